@@ -1,0 +1,46 @@
+"""Giving the model its first look at what the user attached."""
+
+from pathlib import Path
+
+from agent_core.agents.actions import together
+from agent_core.documents.document import Document
+from agent_core.documents.excerpts import first_look
+from agent_core.errors import DeskhandError, StorageError
+from agent_core.events import FileAttached
+from agent_core.safety.path_rules import real_path
+from agent_core.tools.context import AgentContext
+from agent_core.tools.files import list_folder
+
+SMALLEST_SHARE = 300
+
+
+async def attach(files: list[Path], context: AgentContext) -> None:
+    """Read them side by side and log them in order. One that fails does not stop the rest."""
+    if not files:
+        return
+    opened = await together(_open(file, context) for file in files)
+    share = max(await context.reading_budget() // len(files), SMALLEST_SHARE)
+    for file, found in zip(files, opened, strict=True):
+        name = context.paths.name_of(real_path(file))
+        if isinstance(found, DeskhandError):
+            summary, text = str(found), f"The user attached {name}, but: {found}"
+        elif isinstance(found, Document):
+            summary = found.facts.summary
+            text = f"Attached file:\n{context.show(first_look(found, share))}"
+        else:
+            summary = "folder"
+            text = f"Attached folder {name}:\n{await list_folder(context, found, None, share)}"
+        readable = not isinstance(found, DeskhandError)
+        context.log.emit(
+            FileAttached(path=str(file), name=name, summary=summary, text=text, readable=readable)
+        )
+
+
+async def _open(file: Path, context: AgentContext) -> Document | Path | DeskhandError:
+    try:
+        path = await context.paths.readable(str(file))
+        return path if path.is_dir() else await context.open_document(path)
+    except StorageError:
+        raise
+    except DeskhandError as error:
+        return error

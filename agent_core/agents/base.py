@@ -1,0 +1,212 @@
+"""The one loop: reason, select, act, until there is an answer.
+
+Subclasses override the hooks. Logging, guards, budgets, compaction, review and the fail-safe wrap
+those hooks from outside, so no override can lose them.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from agent_core.agents.actions import run_calls, supervised
+from agent_core.agents.calls import json_object
+from agent_core.agents.compaction import Compactor
+from agent_core.agents.conversation import NUDGE, Conversation
+from agent_core.agents.finalizer import finalize
+from agent_core.agents.guards import Guards
+from agent_core.agents.prompts import PromptLoader
+from agent_core.agents.supervisor import Supervisor
+from agent_core.assets import prompt
+from agent_core.config.agent import AgentConfig
+from agent_core.errors import DeskhandError, StorageError
+from agent_core.events import Message, Notice, RunFinished, RunStatus, ToolStarted
+from agent_core.models.failures import TRANSIENT
+from agent_core.models.gateway import Reply
+from agent_core.models.history import estimate_tokens
+from agent_core.models.recording import Visible
+from agent_core.tools.base import BaseTool, Schema
+from agent_core.tools.context import FINISH_STATES, AgentContext, AgentStatesEnum
+from agent_core.tools.reasoning import NextStepToolStub, ReasoningTool
+
+Offer = Iterable[type[BaseTool] | Schema] | type[NextStepToolStub]
+"""Tools as classes, as function schemas, or as a step built by `NextStepToolsBuilder`."""
+
+
+class BaseAgent:
+    name = "base"
+
+    def __init__(
+        self,
+        task: str,
+        config: AgentConfig,
+        toolkit: Iterable[type[BaseTool]],
+        context: AgentContext,
+    ) -> None:
+        self.id = context.log.run
+        self.task = task
+        self.config = config
+        self.toolkit = list(toolkit)
+        self.models = context.models
+        self.conversation = Conversation(context.log)
+        self._context = context
+        self._guards = Guards(context, config.execution, self.conversation)
+        self._compactor = Compactor(task, context, self.conversation)
+        self._supervisor = Supervisor(task, context, config.execution, self.conversation)
+        self._must_finish = False
+        # On the instance, so that it also wraps an override, and calls from an override.
+        self._action_phase = supervised(self._action_phase, context, self._guards)  # type: ignore[method-assign, assignment]
+
+    # Hooks
+
+    async def _prepare_context(self) -> list[Message]:
+        """The messages for the next model call."""
+        return [{"role": "system", "content": await self._instructions()}, *self.conversation]
+
+    async def _prepare_tools(self) -> Offer:
+        """The tools for the next step. The loop narrows them further as limits are reached."""
+        return self.toolkit
+
+    async def _reasoning_phase(self) -> ReasoningTool:
+        """Have the model take stock."""
+        reply = await self._ask(purpose="reasoning", schema=ReasoningTool.arguments_schema())
+        try:
+            return ReasoningTool.model_validate(json_object(reply.text))
+        except ValidationError:
+            return ReasoningTool(current_situation=reply.text)
+
+    async def _select_action_phase(self, reasoning: ReasoningTool) -> BaseTool | Sequence[BaseTool]:
+        """Choose one tool, or several."""
+        raise NotImplementedError(f"{type(self).__name__} must define _select_action_phase")
+
+    async def _action_phase(self, tool: BaseTool) -> str:
+        """Run one tool and return its result."""
+        return await tool(self._context, self.config)
+
+    async def _execution_step(self) -> None:
+        selected = await self._select_action_phase(await self._reasoning_phase())
+        tools = [selected] if isinstance(selected, BaseTool) else selected
+        await run_calls(tools, self._action_phase)
+
+    # The loop
+
+    async def execute(self) -> RunFinished:
+        """Work until the turn ends. Returns the closing event, for the caller to log."""
+        try:
+            while not (reason := self._guards.reason_to_stop()):
+                await self._step()
+                if self._context.state in FINISH_STATES and (closing := await self._conclude()):
+                    return closing
+        except DeskhandError as error:
+            if error.code != "over_budget" or not self.models.spent:
+                raise
+            reason = str(error)
+        return await self._fail_safe(reason)
+
+    async def _step(self) -> None:
+        context = self._context
+        context.iteration += 1
+        context.state, context.execution_result = AgentStatesEnum.RESEARCHING, None
+        while True:
+            try:
+                return await self._execution_step()
+            except DeskhandError as error:
+                if error.code == "overflow" and await self._compactor.recover_from_overflow():
+                    self._guards.forget_results()
+                elif error.code not in TRANSIENT or not self.models.escalate(str(error)):
+                    raise
+
+    async def _conclude(self) -> RunFinished | None:
+        """Close the turn, unless its answer has to go back to the model."""
+        context = self._context
+        if context.state is AgentStatesEnum.WAITING_FOR_CLARIFICATION:
+            return RunFinished(status="needs_input", answer=context.execution_result or "")
+        if context.state is not AgentStatesEnum.COMPLETED:
+            raise DeskhandError(context.execution_result or "The agent gave up without a reason.")
+        if not (candidate := self._candidate()):
+            self.conversation.nudge("That is not an answer. Answer the user's question.")
+            return None
+        answer = await self._supervisor.review(candidate)
+        return None if answer is None else self._closing("completed", answer)
+
+    async def _fail_safe(self, reason: str) -> RunFinished:
+        """One last pass that may only finish; failing that, the best that the trace supports."""
+        self._context.log.emit(Notice(topic="fail_safe", text=reason))
+        self._must_finish = True
+        self.conversation.nudge(prompt("fail_safe", reason=reason))
+        try:
+            await self._step()
+        except StorageError:
+            raise
+        except Exception as error:  # an override may well raise at its own limit
+            self._context.log.emit(Notice(topic="fail_safe", text=f"No last pass: {error}"))
+        answer = self._candidate() or _own_words(await self._supervisor.best_candidate())
+        if not (answer := answer or self._supervisor.sent_back):
+            self._context.unsolvable_reason = reason
+            answer = "" if self.config.execution.exact else self._account_of_work()
+        return self._closing("partial", answer, f"{reason} Continue the chat to go further.")
+
+    def _candidate(self) -> str | None:
+        done = self._context.state is AgentStatesEnum.COMPLETED
+        return _own_words(self._context.execution_result) if done else None
+
+    def _closing(self, status: RunStatus, answer: str, error: str | None = None) -> RunFinished:
+        if self.config.execution.exact:
+            answer = finalize(answer, strip_articles=self.config.execution.strip_articles)
+        reason = self._context.unsolvable_reason
+        return RunFinished(status=status, answer=answer, error=error, unsolvable_reason=reason)
+
+    def _account_of_work(self) -> str:
+        steps = [e.label for e in self._context.log.own_events if isinstance(e, ToolStarted)]
+        done = "".join(f"\n- {label}" for label in list(dict.fromkeys(steps))[:10])
+        return "I did not reach an answer." + (f" The steps I tried:\n{done}" if done else "")
+
+    # For strategies
+
+    async def _instructions(self) -> str:
+        weak = (await self.models.endpoint()).weak
+        text = PromptLoader.get_system_prompt(self.toolkit, self.config.prompts, weak=weak)
+        return f"{text}\n\n{prompt('exact')}" if self.config.execution.exact else text
+
+    async def _offered_tools(self) -> list[type[BaseTool]]:
+        """What `_prepare_tools` chose, less what limits rule out, in a stable order."""
+        offer = await self._prepare_tools()
+        known = {tool.tool_name: tool for tool in self.toolkit}
+        chosen = {
+            known[item["function"]["name"]] if isinstance(item, dict) else item
+            for item in (offer.tools if isinstance(offer, type) else offer)
+        }
+        extra = sorted(chosen - {*self.toolkit}, key=lambda tool: tool.tool_name)
+        return [
+            tool
+            for tool in (*self.toolkit, *extra)
+            if tool in chosen
+            and tool.is_available(self._context, self.config)
+            and (tool.finishes or not self._must_finish)
+        ]
+
+    async def _ask(
+        self, *, purpose: str = "step", visible: Visible | None = None, **parameters: Any
+    ) -> Reply:
+        """Call the working model on `_prepare_context`, compacted to fit."""
+        messages = await self._prepare_context()
+        if await self._compactor.fit(estimate_tokens([messages, parameters.get("tools")])):
+            self._guards.forget_results()
+            messages = await self._prepare_context()
+        llm = self.config.llm
+        parameters = {"temperature": llm.temperature, "max_tokens": llm.max_tokens, **parameters}
+        reply = await self.models.complete(messages, purpose=purpose, visible=visible, **parameters)
+        if reply.refused:
+            said = f" It said: {reply.text.strip()}" if reply.text.strip() else ""
+            raise DeskhandError(
+                f"The model declined this request. Put it another way, or try another model.{said}",
+                "declined",
+            )
+        return reply
+
+
+def _own_words(answer: str | None) -> str | None:
+    """A model under pressure may parrot our note to it, which is no answer."""
+    text = str(answer or "").strip()
+    parroted = NUDGE in text or prompt("fail_safe", reason="")[:60] in text
+    return None if parroted else text or None

@@ -1,0 +1,129 @@
+"""A second look at a candidate answer, with the evidence beside it."""
+
+import re
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from agent_core.agents.calls import json_object
+from agent_core.agents.conversation import Conversation, transcript
+from agent_core.assets import prompt
+from agent_core.config.agent import ExecutionConfig
+from agent_core.errors import DeskhandError, StorageError
+from agent_core.events import Notice, Reviewed, ToolStarted
+from agent_core.models.history import clip
+from agent_core.tools.context import AgentContext
+from agent_core.tools.run import FinalAnswerTool
+
+LONGEST_EVIDENCE = 60_000
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+_CITATION = re.compile(r"\[\^[^\]]+\]")
+
+
+class _Verdict(BaseModel):
+    verdict: Literal["accept", "tighten", "send_back"]
+    reason: str = ""
+    answer: str = ""
+
+
+class _Salvage(BaseModel):
+    answer: str
+
+
+class Supervisor:
+    """It can only help: whenever it fails or oversteps, the candidate stands."""
+
+    def __init__(
+        self, task: str, context: AgentContext, limits: ExecutionConfig, conversation: Conversation
+    ) -> None:
+        self._task = task
+        self._context = context
+        self._limits = limits
+        self._conversation = conversation
+        self.sent_back: str | None = None
+        """The candidate that was sent back. That happens once in a turn at most."""
+
+    async def review(self, candidate: str) -> str | None:
+        """The answer to give, or None if the candidate has gone back to the model."""
+        if not self._is_wanted():
+            return candidate
+        evidence = await self._evidence()
+        form = prompt("review_exact" if self._limits.exact else "review_chat")
+        request = prompt("review", task=self._task, evidence=evidence, answer=candidate, form=form)
+        try:
+            verdict = _Verdict(**await self._ask(request, _Verdict))
+        except ValidationError:
+            self._context.log.emit(Notice(topic="review", text="No verdict; the answer stands."))
+            return candidate
+        if verdict.verdict == "send_back" and self.sent_back is None:
+            self._record("send_back", candidate, "", verdict.reason)
+            self.sent_back = candidate
+            self._conversation.nudge(prompt("sent_back", reason=verdict.reason))
+            return None
+        if verdict.verdict == "tighten" and self._is_faithful(verdict.answer, candidate, evidence):
+            self._record("tighten", candidate, verdict.answer, verdict.reason)
+            return verdict.answer
+        self._record("accept", candidate, candidate, verdict.reason)
+        return candidate
+
+    async def best_candidate(self) -> str | None:
+        """What the trace supports, for a run that never gave an answer."""
+        if not self._limits.review:
+            return None
+        request = prompt("salvage", task=self._task, evidence=await self._evidence())
+        answer = (await self._ask(request, _Salvage)).get("answer")
+        return answer.strip() if isinstance(answer, str) else None
+
+    def _is_wanted(self) -> bool:
+        """Small talk costs no extra call."""
+        used_tools = any(
+            isinstance(event, ToolStarted) and event.name != FinalAnswerTool.tool_name
+            for event in self._context.log.own_events
+        )
+        return self._limits.review and (used_tools or self._limits.exact)
+
+    def _is_faithful(self, tightened: str, candidate: str, evidence: str) -> bool:
+        """Tightening may not bring in a figure from nowhere, nor cost a chat its citations."""
+        invented = _figures(tightened) - _figures(f"{candidate} {evidence}")
+        lost = set(_CITATION.findall(candidate)) - set(_CITATION.findall(tightened))
+        return bool(tightened.strip()) and not invented and (self._limits.exact or not lost)
+
+    async def _evidence(self) -> str:
+        """The latest messages, each cut to a fair share so that a long one hides no other."""
+        window = (await self._context.models.endpoint()).context_window
+        room = min(window, LONGEST_EVIDENCE)
+        pieces = [transcript([message]) for message in self._conversation[-40:]]
+        share = room
+        while sum(min(len(piece), share) for piece in pieces) > room:
+            share = share * 4 // 5
+        return "\n".join(clip(piece, share) for piece in pieces)
+
+    async def _ask(self, request: str, shape: type[BaseModel]) -> dict[str, Any]:
+        fields = shape.model_json_schema()["properties"]
+        properties = {
+            name: {key: field[key] for key in ("type", "enum") if key in field}
+            for name, field in fields.items()
+        }
+        schema = {
+            "type": "object",
+            "properties": properties,
+            "required": list(properties),
+            "additionalProperties": False,
+        }
+        try:
+            reply = await self._context.models.complete(
+                [{"role": "user", "content": request}], purpose="review", schema=schema
+            )
+        except StorageError:
+            raise
+        except DeskhandError as error:
+            self._context.log.emit(Notice(topic="review", text=f"The supervisor failed: {error}"))
+            return {}
+        return json_object(reply.text) or {}
+
+    def _record(self, verdict: Any, before: str, after: str, reason: str) -> None:
+        self._context.log.emit(Reviewed(verdict=verdict, before=before, after=after, reason=reason))
+
+
+def _figures(text: str) -> set[str]:
+    return {re.sub(r"\D", "", figure) for figure in _FIGURE.findall(text)}

@@ -1,0 +1,103 @@
+"""One run, from the user's message to its closing event."""
+
+import logging
+import os
+from pathlib import Path
+
+from agent_core.agents.actions import together
+from agent_core.agents.assistant import agent_named
+from agent_core.agents.attachments import attach
+from agent_core.commands import Answer, Send
+from agent_core.config.agent import AgentConfig, ExecutionConfig
+from agent_core.config.settings import Settings
+from agent_core.errors import DeskhandError, explain
+from agent_core.events import RunFinished, RunStarted
+from agent_core.models.client import ModelClient
+from agent_core.models.tiers import assign_tiers
+from agent_core.safety.approvals import Approvals
+from agent_core.safety.path_gate import PathGate
+from agent_core.storage.run_log import RunLog
+from agent_core.tools.context import AgentContext
+from agent_core.tools.services import Services
+from agent_core.tools.toolkit import DEFAULT_TOOLS
+
+
+class Turn:
+    """The caller owns the chat, and closes `log` with whatever `work` comes to."""
+
+    def __init__(self, services: Services, command: Send) -> None:
+        self.log = RunLog(services.chats, command.chat, command.after)
+        if not (command.text.strip() or command.files or self.log.events):
+            raise DeskhandError("There is no question. Type one, or attach a file.", "usage")
+        self._services = services
+        self._options = command.options
+        self._agent_class = agent_named(command.options.agent)
+        self.context: AgentContext | None = None
+        if command.options.local_only:
+            services.chats.set_local_only(command.chat, True)
+        # Not resolved: a link keeps the name under which the user attached it.
+        files = dict.fromkeys(os.path.abspath(os.path.expanduser(file)) for file in command.files)
+        self._files = [Path(file) for file in files]
+        self.log.emit(RunStarted(text=command.text.strip(), files=tuple(files)))
+
+    async def work(self) -> RunFinished:
+        """Whatever goes wrong, this returns a closing event. Only cancellation is raised."""
+        try:
+            settings = self._services.settings.load()
+            config = self._config(settings)
+            context = self.context = self._context(settings, config)
+            await together([context.models.endpoint(), attach(self._files, context)])
+            weak = (await context.models.endpoint()).weak
+            tools = [tool for tool in DEFAULT_TOOLS if not weak or tool.suits_weak_model(context)]
+            return await self._agent_class(self._task(), config, tools, context).execute()
+        except Exception as error:
+            if not isinstance(error, DeskhandError):
+                logging.getLogger(__name__).exception("A run failed")
+            code = error.code if isinstance(error, DeskhandError) else "unexpected"
+            reason = explain(error) if code == "declined" else None
+            return RunFinished(
+                status="failed", error=explain(error), error_code=code, unsolvable_reason=reason
+            )
+
+    def answer(self, answer: Answer) -> None:
+        if self.context:
+            self.context.approvals.answer(answer)
+
+    def _config(self, settings: Settings) -> AgentConfig:
+        execution = {**settings.agent.execution.model_dump(), **self._options.execution}
+        return settings.agent.model_copy(update={"execution": ExecutionConfig(**execution)})
+
+    def _context(self, settings: Settings, config: AgentConfig) -> AgentContext:
+        services, options, log = self._services, self._options, self.log
+        chat = services.chats.get(log.chat)
+        tier = options.tier or config.llm.tier
+        tiers = settings.tiers.overridden_by(options.tiers)
+        specs = assign_tiers(tiers, tier, local_only=chat.local_only)
+        approvals = Approvals(
+            log, services.settings, options.grants, interactive=options.interactive
+        )
+        attached = [Path(file) for started in log.of_type(RunStarted) for file in started.files]
+        return AgentContext(
+            services=services,
+            settings=settings,
+            log=log,
+            models=ModelClient(
+                services.gateway, specs, log, settings.providers, config.execution, tier
+            ),
+            approvals=approvals,
+            paths=PathGate(services.profile, approvals, attached),
+            local_only=chat.local_only,
+            use_memory=settings.memory and options.memory and not chat.incognito,
+            clarifications_used=self._clarifications_so_far(),
+        )
+
+    def _clarifications_so_far(self) -> int:
+        statuses = [closing.status for closing in reversed(self.log.of_type(RunFinished))]
+        return next(
+            (n for n, status in enumerate(statuses) if status != "needs_input"), len(statuses)
+        )
+
+    def _task(self) -> str:
+        """The question, with the replies to any clarifications that followed it."""
+        said = [started.text for started in self.log.of_type(RunStarted) if started.text]
+        return "\n".join(said[-1 - self._clarifications_so_far() :])

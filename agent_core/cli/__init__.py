@@ -1,0 +1,11 @@
+"""The command line."""
+
+COMMANDS = {
+    "ask": "Run one turn without a window",
+    "chat": "Hold a conversation in the terminal",
+    "read": "Print a document as the model would read it",
+    "trace": "Print a chat's events as JSON Lines",
+    "keys": "Manage provider keys",
+    "models": "Manage local models",
+}
+"""Each is a module here, with `add_arguments(parser)` and `async run(arguments) -> exit code`."""

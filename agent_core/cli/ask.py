@@ -1,0 +1,59 @@
+"""`deskhand ask`"""
+
+import argparse
+
+from agent_core.cli.options import add_run_options, existing, run_options
+from agent_core.cli.terminal import can_ask, run_turn, show_result
+from agent_core.commands import Send
+from agent_core.errors import DeskhandError, explain
+from agent_core.events import Usage
+from agent_core.results import RunResult
+from agent_core.runtime import Runtime
+
+EXIT_CODES = {"completed": 0, "failed": 1, "partial": 3, "needs_input": 4, "cancelled": 130}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("question", help='what to ask; "" with --chat carries on a stopped run')
+    add_chat_options(parser)
+    parser.add_argument("--json", action="store_true", help="print only the result object")
+
+
+def add_chat_options(parser: argparse.ArgumentParser) -> None:
+    about = "attach a file or folder, which grants reading it"
+    parser.add_argument(
+        "--file", metavar="PATH", action="append", type=existing, default=[], help=about
+    )
+    parser.add_argument("--chat", metavar="ID", help="continue that chat")
+    parser.add_argument("--incognito", action="store_true", help="keep neither chat nor memories")
+    add_run_options(parser)
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    try:
+        async with Runtime() as runtime:
+            options = run_options(arguments, runtime, arguments.model, interactive=can_ask())
+            chat = arguments.chat or runtime.new_chat(incognito=arguments.incognito).id
+            files = tuple(map(str, arguments.file))
+            command = Send(chat=chat, text=arguments.question, files=files, options=options)
+            result = await run_turn(runtime, command)
+            _show(result, as_json=arguments.json)
+    except (DeskhandError, OSError) as error:
+        if not arguments.json or getattr(error, "code", "") in ("usage", "no_chat"):
+            raise
+        result = RunResult(
+            status="failed",
+            answer="",
+            chat=arguments.chat or "",
+            error=explain(error),
+            usage=Usage(cost_usd=None),
+        )
+        _show(result, as_json=True)
+    return EXIT_CODES[result.status]
+
+
+def _show(result: RunResult, *, as_json: bool) -> None:
+    if as_json:
+        print(result.model_dump_json(), flush=True)
+    else:
+        show_result(result)

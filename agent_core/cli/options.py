@@ -1,0 +1,115 @@
+"""The options that `ask` shares with the other commands that run agents."""
+
+import argparse
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from agent_core.commands import RunOptions
+from agent_core.config.models import TIERS, ModelSpec, Tiers
+from agent_core.config.settings import Grant, describe_invalid
+from agent_core.errors import DeskhandError
+from agent_core.runtime import Runtime
+
+
+def add_run_options(parser: argparse.ArgumentParser, *, several_models: bool = False) -> None:
+    add = parser.add_argument
+    add(
+        "--model",
+        metavar="M",
+        action="append" if several_models else "store",
+        help="a litellm model id, local/default, local/small or local/PATH.gguf",
+    )
+    add("--api-base", metavar="URL", help="the address of every model named here")
+    add("--cheap-model", metavar="M", help="the model for summaries, titles and memories")
+    add("--rescue-model", metavar="M", help="the model that takes over when a run stalls")
+    add("--agent", metavar="NAME", help="react, sgr or your own; the default suits the model")
+    for access, what in (("read", "reading"), ("write", "reading and writing")):
+        about = f"allow {what} in this folder"
+        add(
+            f"--allow-{access}",
+            metavar="DIR",
+            action="append",
+            type=existing,
+            default=[],
+            help=about,
+        )
+    add("--allow-host", metavar="HOST", action="append", default=[], help="allow this host")
+    add("--exact", action="store_true", help="give a short answer fit for exact matching")
+    add("--max-steps", metavar="N", type=_above(0, int), help="the budget of steps")
+    add("--max-cost", metavar="USD", type=_above(-1e-12, float), help="the budget of money")
+    add("--max-time", metavar="S", type=_above(0, float), help="the budget of time")
+    add("--timeout", metavar="S", type=_above(0, float), help="the longest silence from a model")
+    add("--no-review", action="store_true", help="no supervisor, and no answer is sent back")
+    add("--no-memory", action="store_true", help="neither read nor write long-term memory")
+    add("--local-only", action="store_true", help="keep the chat on this computer")
+    add("--env-file", metavar="PATH", type=existing, help="read provider keys from this file")
+
+
+def run_options(
+    arguments: argparse.Namespace, runtime: Runtime, model: str | None, *, interactive: bool = False
+) -> RunOptions:
+    """Also hands the keys of `--env-file` to `runtime`."""
+    if arguments.env_file:
+        runtime.keys.read_env_file(arguments.env_file)
+    execution = {
+        "max_iterations": arguments.max_steps,
+        "max_cost": arguments.max_cost,
+        "max_seconds": arguments.max_time,
+        "silence_seconds": arguments.timeout,
+        "exact": arguments.exact or None,
+        "review": False if arguments.no_review else None,
+    }
+    grants = [
+        Grant(kind=kind, target=str(target))
+        for kind in ("read", "write", "host")
+        for target in getattr(arguments, f"allow_{kind}")
+    ]
+    return RunOptions(
+        tiers=_tiers(arguments, model, runtime.settings.load().tiers),
+        agent=arguments.agent,
+        grants=tuple(grants),
+        execution={name: value for name, value in execution.items() if value is not None},
+        memory=not arguments.no_memory,
+        local_only=arguments.local_only,
+        interactive=interactive,
+    )
+
+
+def existing(text: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(text)))
+    if not os.path.exists(path):
+        raise argparse.ArgumentTypeError(f"{text} does not exist. Check the path.")
+    return path
+
+
+def _tiers(arguments: argparse.Namespace, model: str | None, saved: Tiers) -> Tiers:
+    names = {"cheap": arguments.cheap_model, "strong": None, "extra_strong": arguments.rescue_model}
+    named = {tier: chosen for tier, name in names.items() if (chosen := name or model)}
+    if arguments.api_base and not named:
+        raise DeskhandError("--api-base needs a model. Add --model.", "usage")
+    # What the settings know of a model still holds when it is named here.
+    known = {spec.model: spec.model_dump() for tier in TIERS if (spec := saved.get(tier))}
+    specs = {}
+    for tier, name in named.items():
+        fields: dict[str, Any] = {**known.get(name, {}), "model": name}
+        if arguments.api_base and arguments.api_base.rstrip("/") != fields.get("api_base"):
+            fields |= {"api_base": arguments.api_base, "key_name": None, "local": None}
+        try:
+            specs[tier] = ModelSpec(**fields)
+        except ValidationError as error:
+            raise DeskhandError(describe_invalid(error), "usage") from error
+    return Tiers(**specs)
+
+
+def _above(floor: float, kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not (math.isfinite(value := kind(text)) and value > floor):
+            raise argparse.ArgumentTypeError(f"{text} is out of range")
+        return value
+
+    return number

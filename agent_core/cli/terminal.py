@@ -1,0 +1,141 @@
+"""A run as the terminal shows it: progress on standard error, approvals, and Ctrl-C."""
+
+import asyncio
+import getpass
+import re
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from pydantic import SecretStr
+
+from agent_core.commands import Answer, Send
+from agent_core.events import (
+    ApprovalAsked,
+    Choice,
+    Event,
+    FileAttached,
+    Notice,
+    Progress,
+    ToolFinished,
+    ToolStarted,
+    Waiting,
+)
+from agent_core.results import RunResult
+from agent_core.runtime import Runtime
+
+_CHOICES: dict[str, Choice] = {"y": "once", "o": "once", "c": "chat", "a": "always"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def printable(text: str) -> str:
+    """Text from a file or a model must not be able to drive the terminal."""
+    return _CONTROL.sub("", text)
+
+
+def tell(text: str) -> None:
+    clear = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(clear + printable(text), file=sys.stderr, flush=True)
+
+
+class ProgressLine:
+    """Rewrites one line on a terminal. In a log it writes a line for each tenth."""
+
+    def __init__(self) -> None:
+        self._last: object = None
+
+    def __call__(self, label: str, fraction: float | None = None) -> None:
+        if sys.stderr.isatty():
+            print(f"\r\x1b[K{printable(label)[:78]}", end="", file=sys.stderr, flush=True)
+        elif (stage := label if fraction is None else int(fraction * 10)) != self._last:
+            self._last = stage
+            tell(label)
+
+
+async def read_line(read: Callable[[], str]) -> str | None:
+    """Wait for typing without blocking the loop, or the exit. None means the input ended."""
+    loop = asyncio.get_running_loop()
+    typed: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def wait() -> None:
+        line = None
+        with suppress(EOFError):
+            line = read()
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(typed.put_nowait, line)
+
+    threading.Thread(target=wait, daemon=True).start()
+    return await typed.get()
+
+
+async def run_turn(runtime: Runtime, command: Send) -> RunResult:
+    loop = asyncio.get_running_loop()
+    progress = ProgressLine()
+    questions: set[asyncio.Task[None]] = set()
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, ApprovalAsked):
+            questions.add(asyncio.create_task(_ask(runtime, event)))
+        elif isinstance(event, Progress):
+            progress(event.label, event.fraction)
+        elif line := _line_for(event):
+            tell(line)
+
+    unsubscribe = runtime.subscribe(on_event)
+    previous = signal.signal(
+        signal.SIGINT, lambda *_: loop.call_soon_threadsafe(runtime.cancel, command.chat)
+    )
+    try:
+        return await runtime.send(command)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        unsubscribe()
+        for question in questions:
+            question.cancel()
+
+
+def show_result(result: RunResult) -> None:
+    if sys.stderr.isatty():
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    if result.answer:
+        print(printable(result.answer) if sys.stdout.isatty() else result.answer, flush=True)
+    if result.error or result.status == "cancelled":
+        tell(result.error or "Stopped.")
+    usage = result.usage
+    cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:.4f}"
+    tell(f"chat {result.chat} · {usage.input_tokens + usage.output_tokens:,} tokens{cost}")
+
+
+def _line_for(event: Event) -> str | None:
+    match event:
+        case FileAttached():
+            return f"{event.name}: {event.summary}" if event.readable else event.summary
+        case ToolStarted() if event.name != "final_answer":
+            return f"· {event.label}"
+        case ToolFinished(status="error"):
+            return f"  {event.output.partition(chr(10))[0][:200]}"
+        case Waiting():
+            return f"{event.reason}; waiting {event.seconds:.1f} s."
+        case Notice(for_user=True):
+            return event.text
+    return None
+
+
+async def _ask(runtime: Runtime, question: ApprovalAsked) -> None:
+    tell(f"{question.title}\n{question.detail}".strip())
+    if question.secret:
+        secret = await read_line(lambda: getpass.getpass("Password: "))
+        choice: Choice = "once" if secret else "deny"
+        given = SecretStr(secret) if secret else None
+        runtime.answer(Answer(request=question.request, choice=choice, secret=given))
+        return
+    wider = f", or {question.grant.target} for this [c]hat or [a]lways" if question.grant else ""
+    print(printable(f"Allow [o]nce{wider}? [N]o: "), end="", file=sys.stderr, flush=True)
+    typed = (await read_line(input) or "").strip().lower()
+    runtime.answer(Answer(request=question.request, choice=_CHOICES.get(typed[:1], "deny")))

@@ -1,0 +1,41 @@
+"""What a front end can ask of the core."""
+
+from typing import Any, Literal
+
+from pydantic import Field, SecretStr
+
+from agent_core.config.models import Tier, Tiers
+from agent_core.config.settings import Grant
+from agent_core.events import Choice, Record
+
+
+class RunOptions(Record):
+    """What holds for one run, ahead of the settings."""
+
+    tiers: Tiers = Tiers()
+    tier: Tier | None = None
+    """The tier that does the work."""
+    agent: str | None = None
+    grants: tuple[Grant, ...] = ()
+    execution: dict[str, Any] = Field(default_factory=dict)
+    """Fields of `ExecutionConfig`."""
+    memory: bool = True
+    local_only: bool = False
+    """Switches the chat to "Keep on this computer", for this run and those after it."""
+    interactive: bool = False
+    """Whether anyone is there to answer approvals. If not, they are refused."""
+
+
+class Send(Record):
+    chat: str
+    text: str = ""
+    files: tuple[str, ...] = ()
+    options: RunOptions = RunOptions()
+    after: int | Literal["head"] | None = "head"
+    """The event to continue from. Any but the head starts a branch; None, one from the start."""
+
+
+class Answer(Record):
+    request: str
+    choice: Choice
+    secret: SecretStr | None = None

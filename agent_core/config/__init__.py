@@ -1,0 +1,1 @@
+"""Settings, profile folders and keys."""

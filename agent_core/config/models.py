@@ -1,0 +1,113 @@
+"""Which model serves which tier."""
+
+import ipaddress
+import os
+from dataclasses import dataclass
+from typing import Literal, get_args
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+Tier = Literal["cheap", "strong", "extra_strong"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+EMBEDDED_PREFIX = "local/"
+
+
+@dataclass(frozen=True)
+class Provider:
+    label: str
+    suggested: dict[Tier, str]
+
+
+HOSTED_PROVIDERS = {
+    "openai": Provider(
+        "OpenAI", {"cheap": "gpt-5-mini", "strong": "gpt-5.5", "extra_strong": "gpt-5.5"}
+    ),
+    "anthropic": Provider(
+        "Anthropic",
+        {
+            "cheap": "claude-haiku-4-5",
+            "strong": "claude-sonnet-5-5",
+            "extra_strong": "claude-opus-5-5",
+        },
+    ),
+    "gemini": Provider(
+        "Google Gemini",
+        {
+            "cheap": "gemini-flash-lite-latest",
+            "strong": "gemini-flash-latest",
+            "extra_strong": "gemini-pro-latest",
+        },
+    ),
+}
+
+
+def ollama_address() -> str:
+    return os.environ.get("OLLAMA_API_BASE", "http://localhost:11434")
+
+
+class ModelSpec(BaseModel):
+    """A model and how to reach it. Facts left as None are looked up."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", str_strip_whitespace=True)
+
+    model: str = Field(min_length=1)
+    api_base: str | None = None
+    key_name: str | None = None
+    native_tools: bool | None = None
+    vision: bool | None = None
+    context_window: int | None = Field(None, ge=1024)
+    local: bool | None = None
+
+    @field_validator("api_base")
+    @classmethod
+    def _is_web_address(cls, address: str | None) -> str | None:
+        if not address:
+            return None
+        parts = urlsplit(address)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("the address must start with http:// or https://")
+        return address.rstrip("/")
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.model.startswith(EMBEDDED_PREFIX)
+
+    @property
+    def is_ollama(self) -> bool:
+        return self.model.startswith(("ollama/", "ollama_chat/"))
+
+    @property
+    def is_local(self) -> bool:
+        """Whether what is sent to this model stays on this computer."""
+        if self.is_embedded:
+            return True
+        if self.local is not None:
+            return self.local
+        if self.is_ollama:
+            relayed = self.model.endswith(("-cloud", ":cloud"))
+            return not relayed and _is_loopback(self.api_base or ollama_address())
+        return self.api_base is not None and _is_loopback(self.api_base)
+
+
+class Tiers(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    cheap: ModelSpec | None = None
+    strong: ModelSpec | None = None
+    extra_strong: ModelSpec | None = None
+
+    def get(self, tier: Tier) -> ModelSpec | None:
+        spec: ModelSpec | None = getattr(self, tier)
+        return spec
+
+    def overridden_by(self, other: "Tiers") -> "Tiers":
+        return Tiers(**{tier: other.get(tier) or self.get(tier) for tier in TIERS})
+
+
+def _is_loopback(address: str) -> bool:
+    host = urlsplit(address).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,110 @@
+"""The user's settings, in one JSON file that the window and the command line share."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+
+from agent_core.config.agent import AgentConfig, Section
+from agent_core.config.atomic import replacing
+from agent_core.config.models import ModelSpec, Tier, Tiers
+from agent_core.config.profile import Profile
+from agent_core.errors import DeskhandError, explain
+
+SETTINGS_VERSION = 1
+
+
+class Grant(BaseModel):
+    """Leave to do something without asking: to `read` or `write` a path, or reach a `host`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: str
+    target: str
+
+
+class ProviderLimits(Section):
+    concurrency: dict[str, PositiveInt] = Field({"openai": 30, "anthropic": 10})
+    default_concurrency: PositiveInt = 10
+    attempts: PositiveInt = 6
+    backoff_seconds: float = Field(1.0, gt=0)
+
+
+class Settings(Section):
+    version: int = SETTINGS_VERSION
+    tiers: Tiers = Tiers()
+    grants: tuple[Grant, ...] = ()
+    agent: AgentConfig = Field(default_factory=AgentConfig)
+    providers: ProviderLimits = Field(default_factory=ProviderLimits)
+    key_names: tuple[str, ...] = ()
+    """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""
+    memory: bool = True
+    theme: Literal["system", "light", "dark"] = "system"
+
+
+class SettingsFile:
+    """Read afresh on each use, so that a change made by another process is seen.
+
+    A file that can't be understood is reported and never overwritten.
+    """
+
+    def __init__(self, profile: Profile) -> None:
+        self.path: Path = profile.config / "settings.json"
+
+    def load(self) -> Settings:
+        try:
+            content = self.path.read_bytes()
+            settings = Settings.model_validate(json.loads(content) if content.strip() else {})
+        except FileNotFoundError:
+            return Settings()
+        except json.JSONDecodeError as error:
+            raise self._damaged(f"line {error.lineno}: {error.msg}") from error
+        except ValidationError as error:
+            raise self._damaged(describe_invalid(error)) from error
+        except UnicodeDecodeError as error:
+            raise self._damaged("it is not saved as UTF-8") from error
+        except OSError as error:
+            raise DeskhandError(explain(error), "settings_file") from error
+        if settings.version > SETTINGS_VERSION:
+            raise DeskhandError(
+                f"{self.path} was written by a newer Deskhand. Upgrade to use it.", "newer_version"
+            )
+        return settings
+
+    def update(self, change: Callable[[Settings], dict[str, object]]) -> Settings:
+        """Save the fields that `change` returns, given the settings as they are now."""
+        from filelock import FileLock
+
+        try:
+            with FileLock(self.path.with_suffix(".lock"), timeout=10):
+                current = self.load()
+                stored = current.model_dump(exclude_unset=True)
+                settings = Settings.model_validate(
+                    {**stored, **change(current), "version": SETTINGS_VERSION}
+                )
+                with replacing(self.path) as draft:
+                    text = settings.model_dump_json(indent=2, exclude_unset=True)
+                    draft.write_text(text + "\n", encoding="utf-8")
+        except OSError as error:
+            raise DeskhandError(f"The settings were not saved. {explain(error)}") from error
+        return settings
+
+    def set_tier(self, tier: Tier, spec: ModelSpec | None) -> Settings:
+        return self.update(lambda now: {"tiers": now.tiers.model_copy(update={tier: spec})})
+
+    def _damaged(self, cause: str) -> DeskhandError:
+        return DeskhandError(
+            f"The settings in {self.path} can't be read ({cause}). Correct the file, or move it "
+            "away to start from the defaults. It has not been changed.",
+            "settings_file",
+        )
+
+
+def describe_invalid(error: ValidationError) -> str:
+    """Each wrong field and what is wrong with it. Values are left out: they may be secret."""
+    return "; ".join(
+        f"{'.'.join(map(str, problem['loc'])) or 'the whole'}: {problem['msg']}"
+        for problem in error.errors()
+    )

@@ -1,0 +1,1 @@
+"""Files as blocks of text that know their place."""

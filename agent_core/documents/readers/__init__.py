@@ -1,0 +1,1 @@
+"""One reader per format. Readers run only in helper processes."""

@@ -1,0 +1,227 @@
+"""What the core says happened. Chat, trace and the model's context are all views of these.
+
+Events are stored as JSON, for good: a field may be added with a default, and is never renamed.
+"""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from agent_core.config.models import Tier
+from agent_core.config.settings import Grant
+
+Message = dict[str, Any]
+"""One message of a conversation, in OpenAI's format."""
+
+RunStatus = Literal["completed", "partial", "needs_input", "failed", "cancelled"]
+Choice = Literal["once", "chat", "always", "deny"]
+
+EVENT_TYPES: dict[str, type["Event"]] = {}
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Event(Record):
+    """The log fills in these fields; whoever emits an event gives only its own."""
+
+    on_branch: ClassVar[bool] = True
+    """False for a passing event, which a later one sums up. It is never anyone's parent."""
+
+    type: str
+    chat: str = ""
+    seq: int = 0
+    """Counts from 1 in each chat."""
+    parent: int | None = None
+    """The event before this one on its branch. Two events with one parent make a fork."""
+    run: str = ""
+    span: str = ""
+    """The run, model call or tool call that this event is part of."""
+    within: str | None = None
+    """The span around `span`."""
+    at: float = 0.0
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        EVENT_TYPES[cls.model_fields["type"].default] = cls
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost_usd: float | None = 0.0
+    """None where a price is unknown."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        cost = None
+        if self.cost_usd is not None and other.cost_usd is not None:
+            cost = self.cost_usd + other.cost_usd
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            cost_usd=cost,
+        )
+
+
+class RunStarted(Event):
+    """The user's turn. With no text and no files, the run carries on from where it is."""
+
+    type: Literal["run_started"] = "run_started"
+    text: str
+    files: tuple[str, ...] = ()
+
+
+class RunFinished(Event):
+    """Exactly one closes each run."""
+
+    type: Literal["run_finished"] = "run_finished"
+    status: RunStatus
+    answer: str = ""
+    error: str | None = None
+    error_code: str | None = None
+    unsolvable_reason: str | None = None
+
+
+class FileAttached(Event):
+    """An attachment was opened. `text` is what the model is given of it."""
+
+    type: Literal["file_attached"] = "file_attached"
+    path: str
+    name: str
+    summary: str
+    text: str
+    readable: bool = True
+
+
+class SourceShown(Event):
+    """The model was shown these blocks of a stored document."""
+
+    type: Literal["source_shown"] = "source_shown"
+    name: str
+    origin: str
+    """A path, or the address that it was fetched from."""
+    document: str
+    blocks: tuple[tuple[int, int], ...]
+    """Half-open ranges of block numbers."""
+
+
+class MessageAdded(Event):
+    type: Literal["message_added"] = "message_added"
+    message: Message
+
+
+class ModelStarted(Event):
+    """One attempt at a model call.
+
+    A request mostly repeats the one before it, so only the difference is stored: the first `kept`
+    messages are those of the request numbered `base`, and so are the `parameters`, if None.
+    """
+
+    type: Literal["model_started"] = "model_started"
+    tier: Tier
+    model: str
+    purpose: str
+    host: str | None = None
+    """Where the request went, unless it stayed on this computer."""
+    base: int | None = None
+    kept: int = 0
+    messages: tuple[Message, ...] = ()
+    parameters: dict[str, Any] | None = None
+
+
+class TextDelta(Event):
+    """More of the text that a model is writing for the user."""
+
+    on_branch = False
+    type: Literal["text_delta"] = "text_delta"
+    text: str
+
+
+class ModelFinished(Event):
+    type: Literal["model_finished"] = "model_finished"
+    message: Message | None = None
+    finish_reason: str | None = None
+    usage: Usage | None = None
+    error: str | None = None
+
+
+class Waiting(Event):
+    """A model call is held back for a provider's cooldown."""
+
+    type: Literal["waiting"] = "waiting"
+    seconds: float
+    reason: str
+
+
+class ToolStarted(Event):
+    type: Literal["tool_started"] = "tool_started"
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    label: str
+    """The step in the user's words: "Read lease.pdf"."""
+
+
+class ToolFinished(Event):
+    type: Literal["tool_finished"] = "tool_finished"
+    call_id: str
+    name: str
+    status: Literal["ok", "error"]
+    output: str
+
+
+class Progress(Event):
+    on_branch = False
+    type: Literal["progress"] = "progress"
+    label: str
+    fraction: float | None = None
+
+
+class ApprovalAsked(Event):
+    type: Literal["approval_asked"] = "approval_asked"
+    request: str
+    title: str
+    detail: str = ""
+    grant: Grant | None = None
+    """What "this chat" or "always" would allow. Without one, the choice is once or no."""
+    secret: bool = False
+    """The answer is a password, which is never stored."""
+
+
+class ApprovalAnswered(Event):
+    type: Literal["approval_answered"] = "approval_answered"
+    request: str
+    choice: Choice | Literal["withdrawn"]
+    grant: Grant | None = None
+
+
+class Notice(Event):
+    """Why the run took a turn. The trace shows all of these, the chat only those `for_user`."""
+
+    type: Literal["notice"] = "notice"
+    topic: str
+    text: str
+    for_user: bool = False
+
+
+class Compacted(Event):
+    """From here on the model sees `summary` in place of the messages that these events gave."""
+
+    type: Literal["compacted"] = "compacted"
+    replaces: tuple[int, ...]
+    summary: str
+    fold: bool = False
+    """The messages go altogether. Otherwise each stays, as a stub that says how to recall it."""
+
+
+class Reviewed(Event):
+    """What the supervisor made of a candidate answer."""
+
+    type: Literal["reviewed"] = "reviewed"
+    verdict: Literal["accept", "tighten", "send_back"]
+    before: str
+    after: str
+    reason: str = ""

@@ -1,0 +1,1 @@
+"""Model calls: the litellm gateway, tiers, cooldowns and the embedded model."""

@@ -1,0 +1,186 @@
+"""One run's models: tiers, retries, the money cap, and every attempt in the log."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from agent_core.config.agent import ExecutionConfig
+from agent_core.config.models import ModelSpec, Tier
+from agent_core.config.settings import ProviderLimits
+from agent_core.errors import DeskhandError, StorageError
+from agent_core.events import Message, ModelFinished, ModelStarted, Notice, Waiting
+from agent_core.models.failures import TRANSIENT, failure
+from agent_core.models.gateway import Endpoint, Gateway, Reply
+from agent_core.models.history import estimate_tokens
+from agent_core.models.lanes import Lane
+from agent_core.models.recording import Request, RequestRecorder, TextStream, Visible
+from agent_core.storage.run_log import RunLog
+
+# Past this, the user is better served by a stop that they can resume.
+LONGEST_WAIT = 300.0
+ATTEMPTS_WHEN_HOPELESS = 3
+_HOPELESS = ("unreachable", "silent", "empty")
+
+
+class ModelClient:
+    def __init__(
+        self,
+        gateway: Gateway,
+        specs: dict[Tier, ModelSpec],
+        log: RunLog,
+        limits: ProviderLimits,
+        execution: ExecutionConfig,
+        tier: Tier = "strong",
+    ) -> None:
+        self.specs = specs
+        self.tier = tier
+        """The tier that does the work, and so the default for every call."""
+        self.spent = 0.0
+        self.dearest_call = 0.0
+        self._gateway = gateway
+        self._log = log
+        self._limits = limits
+        self._execution = execution
+        self._recorder = RequestRecorder(log)
+        self._endpoints: dict[str, Endpoint] = {}
+        self._connecting = asyncio.Lock()
+        self._replay_state = True
+        self._rate_limit_streak = 0
+
+    async def endpoint(self, tier: Tier | None = None) -> Endpoint:
+        spec = self.specs[tier or self.tier]
+        key = spec.model_dump_json()
+        async with self._connecting:
+            if key not in self._endpoints:
+                endpoint = await self._gateway.connect(spec, self._log.progress, self._tell_user)
+                self._endpoints[key] = endpoint
+                unpriced = endpoint.input_price is None and not endpoint.local
+                if unpriced and self._execution.max_cost is not None:
+                    self._tell_user(
+                        f"{spec.model} has no known price, so the money cap can't hold."
+                    )
+        return self._endpoints[key]
+
+    def escalate(self, reason: str) -> bool:
+        """Hand the work to `extra_strong`, if that is another model."""
+        if self.specs["extra_strong"] == self.specs[self.tier]:
+            return False
+        self.tier = "extra_strong"
+        text = f"{self.specs[self.tier].model} takes over: {reason}"
+        self._log.emit(Notice(topic="escalation", text=text, for_user=True))
+        return True
+
+    async def complete(
+        self,
+        messages: Sequence[Message],
+        *,
+        purpose: str,
+        tier: Tier | None = None,
+        schema: dict[str, Any] | None = None,
+        visible: Visible | None = None,
+        **parameters: Any,
+    ) -> Reply:
+        """Call a model, retrying what can pass. A refusal is a reply, not an error.
+
+        With `schema` the reply is JSON of that shape. With `visible`, text streams to the user.
+        Other `parameters`, such as `tools`, are litellm's.
+        """
+        tier = tier or self.tier
+        endpoint = await self.endpoint(tier)
+        lane = self._gateway.lanes.get(endpoint.provider, endpoint.api_base, self._limits)
+        started = ModelStarted(tier=tier, model=endpoint.name, purpose=purpose, host=endpoint.host)
+        if schema:
+            parameters["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": schema},
+            }
+        attempts = 0
+        while True:
+            request = self._gateway.build_request(
+                endpoint, messages, parameters, replay_state=self._replay_state
+            )
+            async with lane.slots:
+                await self._wait_for(lane)
+                self._check_money(endpoint, request)
+                try:
+                    reply = await self._attempt(started, endpoint, request, visible)
+                except DeskhandError as error:
+                    attempts += 1
+                    self._prepare_retry(error, attempts, lane)
+                    continue
+            lane.succeeded()
+            self._rate_limit_streak = 0
+            return reply
+
+    async def _attempt(
+        self, started: ModelStarted, endpoint: Endpoint, request: Request, visible: Visible | None
+    ) -> Reply:
+        with self._log.span():
+            self._recorder.record(started, request)
+            stream = TextStream(self._log, visible or (lambda _: ""))
+            try:
+                try:
+                    silence = self._execution.silence_seconds
+                    reply = await self._gateway.attempt(endpoint, *request, silence, stream.add)
+                finally:
+                    stream.flush()
+            except StorageError:
+                raise
+            except DeskhandError as error:
+                if error.code != "content_filter":
+                    self._log.emit(ModelFinished(error=str(error)))
+                    raise
+                message = {"role": "assistant", "content": str(error)}
+                reply = Reply(message=message, finish_reason="content_filter")
+            cost = reply.usage.cost_usd or 0
+            self.spent += cost
+            self.dearest_call = max(self.dearest_call, cost)
+            usable = reply.text.strip() or reply.calls or reply.refused
+            empty = None if usable else failure("empty", endpoint.who)
+            stored = self._log.emit(
+                ModelFinished(**dict(reply), error=str(empty) if empty else None)
+            )
+            if empty:
+                raise empty
+            return reply.model_copy(update={"message": stored.message})  # as redacted
+
+    def _prepare_retry(self, error: DeskhandError, attempts: int, lane: Lane) -> None:
+        """Raise `error` unless another attempt is worth making."""
+        if error.code == "stale_thinking" and self._replay_state:
+            self._replay_state = False
+            return
+        if error.code not in TRANSIENT:
+            raise error
+        retry_after = error.details.get("retry_after")
+        if (retry_after or 0) > LONGEST_WAIT:
+            minutes = round(error.details["retry_after"] / 60)
+            raise DeskhandError(f"{error} It asks for a pause of {minutes} minutes.", error.code)
+        allowed = self._limits.attempts
+        if error.code in _HOPELESS:
+            allowed = min(allowed, ATTEMPTS_WHEN_HOPELESS)
+        if error.code == "rate_limited":
+            # Counted across calls, so that a review or a summary does not start the wait anew.
+            self._rate_limit_streak += 1
+            attempts = max(attempts, self._rate_limit_streak)
+        lane.cool_down(str(error).partition(" (")[0], self._limits.backoff_seconds, retry_after)
+        if attempts >= allowed:
+            raise error
+
+    async def _wait_for(self, lane: Lane) -> None:
+        while seconds := lane.seconds_to_wait:
+            self._log.emit(Waiting(seconds=seconds, reason=lane.reason))
+            await asyncio.sleep(seconds + 0.002)  # timers may fire a little early
+
+    def _check_money(self, endpoint: Endpoint, request: Request) -> None:
+        cap = self._execution.max_cost
+        if cap is None or not endpoint.input_price:
+            return
+        if self.spent + estimate_tokens(request) * endpoint.input_price > cap:
+            raise DeskhandError(
+                f"The next model call would pass the money cap of ${cap:g} (${self.spent:.4f} is "
+                "spent). Raise the cap and continue this chat.",
+                "over_budget",
+            )
+
+    def _tell_user(self, text: str) -> None:
+        self._log.emit(Notice(topic="model", text=text, for_user=True))

@@ -1,0 +1,207 @@
+"""The one way to a model: from a `ModelSpec` to an endpoint, and single attempts at it."""
+
+import asyncio
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from agent_core.config.keys import KeyStore, key_variable
+from agent_core.config.models import HOSTED_PROVIDERS, ModelSpec, ollama_address
+from agent_core.errors import DeskhandError
+from agent_core.events import Message, Record, Usage
+from agent_core.models.embedded.manager import EmbeddedModels, OnNotice
+from agent_core.models.history import AUTHOR, for_model, with_cache_marks
+from agent_core.models.lanes import Lanes
+from agent_core.workers.worker import OnProgress, Worker
+
+HOSTED_SILENCE = 180.0
+# A local model says nothing while it reads, which on a small processor takes minutes.
+LOCAL_SILENCE = 900.0
+
+_USUAL_HOSTS = {
+    "openai": "api.openai.com",
+    "anthropic": "api.anthropic.com",
+    "gemini": "generativelanguage.googleapis.com",
+}
+# Newer Claude models bind thinking to all that came before it, which compaction and narrowing
+# the tools both change. This has the provider drop what no longer fits, and not fail.
+_DROP_UNBOUND_THINKING = {
+    "type": "adaptive",
+    "block_binding": {"prefix_mismatch_behavior": "drop_block"},
+}
+
+
+def litellm_worker() -> Worker:
+    return Worker("agent_core.models.helper", shared=True)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A model that is ready to be called. The defaults are for one that nobody knows."""
+
+    name: str
+    """As the user knows it."""
+    model: str
+    """As litellm knows it."""
+    provider: str
+    local: bool
+    api_base: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    context_window: int = 32768
+    native_tools: bool = True
+    vision: bool = False
+    weak: bool = False
+    adaptive_thinking: bool = False
+    input_price: float | None = None
+
+    @property
+    def host(self) -> str | None:
+        """Where requests go, unless they stay on this computer."""
+        if self.local:
+            return None
+        return urlsplit(self.api_base or "").hostname or _USUAL_HOSTS.get(
+            self.provider, self.provider
+        )
+
+    @property
+    def who(self) -> str:
+        """How messages name the other side."""
+        if self.provider == "embedded":
+            return f"The model {self.name}"
+        if self.api_base:
+            return f"The server at {urlsplit(self.api_base).netloc.rpartition('@')[2]}"
+        known = HOSTED_PROVIDERS.get(self.provider)
+        return known.label if known else self.provider
+
+
+class Reply(Record):
+    message: Message
+    finish_reason: str | None
+    usage: Usage = Usage()
+
+    @property
+    def text(self) -> str:
+        return self.message.get("content") or ""
+
+    @property
+    def calls(self) -> list[dict[str, Any]]:
+        return self.message.get("tool_calls") or []
+
+    @property
+    def refused(self) -> bool:
+        return self.finish_reason == "content_filter"
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish_reason == "length"
+
+
+class Gateway:
+    def __init__(self, keys: KeyStore, embedded: EmbeddedModels, worker: Worker) -> None:
+        self.lanes = Lanes()
+        self.embedded = embedded
+        self._keys = keys
+        self._worker = worker
+
+    async def warm_up(self) -> None:
+        await self._worker.call("warm_up")
+
+    async def ollama_models(self, api_base: str | None = None) -> list[str]:
+        """What a running Ollama has pulled."""
+        names: list[str] = await self._worker.call(
+            "ollama_models", api_base=api_base or ollama_address()
+        )
+        return names
+
+    async def connect(
+        self, spec: ModelSpec, on_progress: OnProgress, on_notice: OnNotice
+    ) -> Endpoint:
+        """Look up the model and its key; or download and start it, if it is embedded."""
+        if spec.is_embedded:
+            facts, _ = await asyncio.gather(
+                self.embedded.serve(spec, on_progress, on_notice), self.warm_up()
+            )
+            facts |= {"model": "openai/embedded", "provider": "embedded"}
+        else:
+            api_base = spec.api_base or (ollama_address() if spec.is_ollama else None)
+            facts = await self._worker.call("describe", model=spec.model, api_base=api_base)
+            key = await self._key(spec, facts["provider"], api_base)
+            facts |= {"name": spec.model, "api_base": api_base, "api_key": key}
+        stated = spec.model_dump(include={"native_tools", "vision", "context_window"})
+        if spec.is_embedded:
+            del stated["context_window"]  # the server was asked for it, and may have given less
+        known = {k: v for source in (facts, stated) for k, v in source.items() if v is not None}
+        return Endpoint(**known, local=spec.is_local)
+
+    def build_request(
+        self,
+        endpoint: Endpoint,
+        messages: Sequence[Message],
+        parameters: dict[str, Any],
+        *,
+        replay_state: bool = True,
+    ) -> tuple[list[Message], dict[str, Any]]:
+        """The messages and parameters as this provider wants them."""
+        sent = for_model(messages, endpoint.model if replay_state else None)
+        parameters = {name: value for name, value in parameters.items() if value is not None}
+        if endpoint.provider == "anthropic":
+            sent = with_cache_marks(sent)
+            if endpoint.adaptive_thinking and any(m.get("thinking_blocks") for m in sent):
+                parameters["thinking"] = _DROP_UNBOUND_THINKING
+        elif endpoint.provider == "ollama":
+            # Left to itself, Ollama takes a small window and drops what does not fit in silence.
+            parameters["num_ctx"] = endpoint.context_window
+        elif endpoint.provider == "deepseek":
+            parameters["thinking"] = {"type": "enabled"}  # makes litellm fill in missing reasoning
+            if wanted := parameters.get("response_format"):
+                schema = json.dumps(wanted["json_schema"]["schema"])
+                sent.append({"role": "user", "content": f"Reply in JSON of this schema: {schema}"})
+                parameters["response_format"] = {"type": "json_object"}
+        elif endpoint.provider == "embedded":
+            parameters.setdefault("temperature", 0)
+        return sent, parameters
+
+    async def attempt(
+        self,
+        endpoint: Endpoint,
+        messages: list[Message],
+        parameters: dict[str, Any],
+        silence: float | None,
+        on_text: Callable[[str], None] | None = None,
+    ) -> Reply:
+        """Send what `build_request` made, once."""
+        address = {"api_base": endpoint.api_base, "api_key": endpoint.api_key}
+        try:
+            answer = await self._worker.call(
+                "complete",
+                on_text,
+                request={"model": endpoint.model, "messages": messages, **address, **parameters},
+                silence=silence or (LOCAL_SILENCE if endpoint.local else HOSTED_SILENCE),
+                who=endpoint.who,
+            )
+        except DeskhandError as error:
+            # Providers quote a wrong key back.
+            raise DeskhandError(
+                self._keys.redact(str(error)), error.code, **error.details
+            ) from None
+        answer["message"][AUTHOR] = endpoint.model
+        if endpoint.provider in ("embedded", "ollama") and endpoint.local:
+            answer["usage"]["cost_usd"] = 0.0
+        elif endpoint.input_price is None:
+            answer["usage"]["cost_usd"] = None
+        return Reply(**answer)
+
+    async def _key(self, spec: ModelSpec, provider: str, api_base: str | None) -> str | None:
+        name = spec.key_name or provider
+        if key := await asyncio.to_thread(self._keys.get, name):
+            return key
+        if api_base is None and provider in HOSTED_PROVIDERS:
+            raise DeskhandError(
+                f"There is no key for {HOSTED_PROVIDERS[provider].label}. Add one in Settings, run "
+                f"`deskhand keys set {name}`, or set {key_variable(name)}.",
+                "no_key",
+            )
+        # Clients insist on a key even where the server wants none, and would go looking for one.
+        return "none" if api_base and provider != "ollama" else None

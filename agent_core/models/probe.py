@@ -1,0 +1,67 @@
+"""The connection test: a real call, which also finds out whether the model can use tools."""
+
+import time
+
+from agent_core.config.models import ModelSpec
+from agent_core.errors import DeskhandError
+from agent_core.events import Record
+from agent_core.models.gateway import Endpoint, Gateway, Reply
+
+_QUESTION = "Call the tool named ping. If you can't, say hello."
+_PING = {
+    "type": "function",
+    "function": {
+        "name": "ping",
+        "description": "Confirms that the connection works.",
+        "parameters": {"type": "object", "properties": {}},
+    },
+}
+
+
+class Probe(Record):
+    name: str
+    native_tools: bool
+    context_window: int
+    weak: bool
+    seconds: float
+
+    def applied_to(self, spec: ModelSpec) -> ModelSpec:
+        """`spec` with what the test found out that can't be looked up."""
+        if spec.is_embedded:
+            return spec.model_copy(update={"model": self.name})
+        if spec.api_base and not spec.is_ollama:
+            return spec.model_copy(update={"native_tools": self.native_tools})
+        return spec
+
+    @property
+    def summary(self) -> str:
+        style = "calls tools itself" if self.native_tools else "works in guided steps"
+        warning = " It is a weak model, so check its answers." if self.weak else ""
+        return (
+            f"{self.name} answered in {self.seconds:.1f} s. It {style} and reads "
+            f"{self.context_window:,} tokens at a time.{warning}"
+        )
+
+
+async def probe(gateway: Gateway, endpoint: Endpoint) -> Probe:
+    async def ask(**parameters: object) -> Reply:
+        parameters["max_tokens"] = 16 if endpoint.weak else None
+        request = gateway.build_request(
+            endpoint, [{"role": "user", "content": _QUESTION}], parameters
+        )
+        return await gateway.attempt(endpoint, *request, silence=None if endpoint.local else 45)
+
+    started = time.monotonic()
+    try:
+        reply = await ask(tools=[_PING] if endpoint.native_tools else None)
+    except DeskhandError as error:
+        if error.code not in ("bad_request", "overloaded") or not endpoint.native_tools:
+            raise
+        reply = await ask()  # some servers reject any request that carries tools
+    return Probe(
+        name=endpoint.name,
+        native_tools=bool(reply.calls),
+        context_window=endpoint.context_window,
+        weak=endpoint.weak,
+        seconds=time.monotonic() - started,
+    )

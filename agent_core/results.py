@@ -1,0 +1,36 @@
+"""A finished run, summed up from its events."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from agent_core.events import Event, ModelFinished, Record, RunFinished, RunStatus, Usage
+
+
+class RunResult(Record):
+    status: RunStatus
+    answer: str
+    chat: str
+    error: str | None
+    citations: tuple[dict[str, Any], ...] = ()
+    files_changed: tuple[str, ...] = ()
+    usage: Usage
+    unsolvable_reason: str | None = None
+
+    @classmethod
+    def of(cls, events: Sequence[Event]) -> Self:
+        """`events` are those of one run, its closing event among them."""
+        closing = next(event for event in reversed(events) if isinstance(event, RunFinished))
+        return cls(
+            status=closing.status,
+            answer=closing.answer,
+            chat=closing.chat,
+            error=closing.error,
+            usage=total_usage(events),
+            unsolvable_reason=closing.unsolvable_reason,
+        )
+
+
+def total_usage(events: Iterable[Event]) -> Usage:
+    """With no finished model call to go by, the cost is unknown."""
+    spent = [event.usage for event in events if isinstance(event, ModelFinished) and event.usage]
+    return sum(spent, Usage()) if spent else Usage(cost_usd=None)

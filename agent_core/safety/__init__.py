@@ -1,0 +1,1 @@
+"""The one gate for whatever a tool touches."""

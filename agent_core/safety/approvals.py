@@ -1,0 +1,87 @@
+"""Asking the user, and remembering what they allowed."""
+
+import asyncio
+from collections.abc import Iterable
+
+from agent_core.commands import Answer
+from agent_core.config.settings import Grant, SettingsFile
+from agent_core.errors import DeskhandError
+from agent_core.events import ApprovalAnswered, ApprovalAsked
+from agent_core.storage.chats import new_id
+from agent_core.storage.run_log import RunLog
+
+
+class Approvals:
+    """One run's questions to the user. Each is an event, and a future keyed by its id."""
+
+    def __init__(
+        self, log: RunLog, settings: SettingsFile, grants: Iterable[Grant], *, interactive: bool
+    ) -> None:
+        self._log = log
+        self._settings = settings
+        self._interactive = interactive
+        self._pending: dict[str, asyncio.Future[Answer]] = {}
+        self._one_at_a_time = asyncio.Lock()
+        self._refused: set[tuple[str, str]] = set()
+        earlier = [e.grant for e in log.of_type(ApprovalAnswered) if e.grant and e.choice == "chat"]
+        self.grants: set[Grant] = {*settings.load().grants, *earlier, *grants}
+        """From the settings, this chat and this run."""
+        self.seconds_waited = 0.0
+
+    async def require(self, title: str, detail: str = "", grant: Grant | None = None) -> None:
+        """Return if `grant` is held or the user agrees. Otherwise raise, in words for the model."""
+        async with self._one_at_a_time:
+            if grant in self.grants:
+                return
+            if not self._interactive:
+                raise DeskhandError(
+                    f'Refused: "{title}" needs the user\'s approval, and nobody is there to ask. '
+                    "Go on without it, or tell the user what to allow.",
+                    "refused",
+                )
+            if (title, detail) not in self._refused:
+                question = ApprovalAsked(request=new_id(), title=title, detail=detail, grant=grant)
+                answer = await self._ask(question)
+                if answer.choice != "deny":
+                    self._remember(grant, answer)
+                    return
+            self._refused.add((title, detail))
+            raise DeskhandError(
+                f'The user said no to "{title}". Do not try another way round; go on without it.',
+                "refused",
+            )
+
+    async def ask_secret(self, title: str, detail: str = "") -> str | None:
+        """A password, or None if the user declines or is not there. It is never stored."""
+        if not self._interactive:
+            return None
+        async with self._one_at_a_time:
+            question = ApprovalAsked(request=new_id(), title=title, detail=detail, secret=True)
+            answer = await self._ask(question)
+        return answer.secret.get_secret_value() if answer.secret else None
+
+    def answer(self, answer: Answer) -> None:
+        """An answer to a question that is not ours, or no longer open, is ignored."""
+        future = self._pending.get(answer.request)
+        if future and not future.done():
+            future.set_result(answer)
+
+    async def _ask(self, question: ApprovalAsked) -> Answer:
+        future = self._pending[question.request] = asyncio.get_running_loop().create_future()
+        try:
+            asked = self._log.emit(question)
+            answer: Answer = await future
+        finally:
+            del self._pending[question.request]
+        answered = self._log.emit(
+            ApprovalAnswered(request=question.request, choice=answer.choice, grant=question.grant)
+        )
+        self.seconds_waited += answered.at - asked.at
+        return answer
+
+    def _remember(self, grant: Grant | None, answer: Answer) -> None:
+        if grant is None or answer.choice == "once":
+            return
+        self.grants.add(grant)
+        if answer.choice == "always":
+            self._settings.update(lambda now: {"grants": [*now.grants, grant]})

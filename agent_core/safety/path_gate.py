@@ -1,0 +1,146 @@
+"""From a path as the model wrote it to a real one that it may use."""
+
+import difflib
+import os
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from agent_core.config.profile import Profile
+from agent_core.config.settings import Grant
+from agent_core.errors import DeskhandError
+from agent_core.safety.approvals import Approvals
+from agent_core.safety.path_rules import Access, PathRules, Verdict, real_path
+
+NEIGHBOURS_COMPARED = 2000
+
+
+class PathGate:
+    """Every path that a tool touches passes through here. Tools hold no rules of their own."""
+
+    def __init__(self, profile: Profile, approvals: Approvals, attachments: Iterable[Path]) -> None:
+        self._profile = profile
+        self._approvals = approvals
+        self.attachments = list(dict.fromkeys(attachments))
+        """Everything attached on this branch of the chat, oldest first."""
+        self._rules: tuple[frozenset[Grant], PathRules] | None = None
+
+    @property
+    def rules(self) -> PathRules:
+        grants = frozenset(self._approvals.grants)
+        if self._rules is None or self._rules[0] != grants:
+            attached = [Grant(kind="read", target=str(path)) for path in self.attachments]
+            pasted = real_path(self._profile.pasted)
+            own = [path for path in self.attachments if real_path(path).parent == pasted]
+            self._rules = grants, PathRules.build([*grants, *attached], self._profile, own)
+        return self._rules[1]
+
+    @property
+    def places(self) -> list[Path]:
+        """Where to look when no place is named: the attachments, then the granted folders."""
+        granted = sorted({*self.rules.readable, *self.rules.writable})
+        return list(dict.fromkeys([*map(real_path, reversed(self.attachments)), *granted]))
+
+    def name_of(self, path: Path) -> str:
+        """The shortest text that `locate` takes back to `path`."""
+        for attachment in self.attachments:
+            root = real_path(attachment)
+            if path.is_relative_to(root) and len(self._attached_as(attachment.name)) == 1:
+                return (Path(attachment.name) / path.relative_to(root)).as_posix()
+        return shown(path)
+
+    def locate(self, text: str) -> Path:
+        """The real path that `text` means, whether or not it exists or is allowed.
+
+        A relative path is tried as an attachment's name, inside each of `places`, and under `~`.
+        """
+        if "\0" in text:
+            raise DeskhandError("A path can't hold a null character. Check the path.")
+        given = Path(os.path.expanduser(text))
+        if given.is_absolute() or given.root:
+            return real_path(given)
+        first, *rest = given.parts or ("",)
+        attached = self._attached_as(first)
+        if len(attached) > 1:
+            choices = ", ".join(map(shown, attached))
+            raise DeskhandError(f"Several attachments are named {first}. Use one of: {choices}")
+        if attached:
+            return real_path(attached[0].joinpath(*rest))
+        folders = [place for place in self.places if place.is_dir()]
+        candidates = [real_path(folder / given) for folder in (*folders, Path.home())]
+        return next((path for path in candidates if os.path.lexists(path)), candidates[0])
+
+    async def readable(self, text: str) -> Path:
+        """An existing file or folder that may be read, after asking the user if need be."""
+        path = self.locate(text)
+        verdict = self.check(path, "read")
+        if verdict == "ask" and (os.path.lexists(path) or text.startswith("~") or _rooted(text)):
+            folder = path if path.is_dir() else path.parent
+            # Offering the whole home or disk for the sake of one file would be a trap.
+            wide = folder != path and Path.home().is_relative_to(folder)
+            grant = Grant(kind="read", target=str(path if wide else folder))
+            await self._approvals.require(f"Read {shown(path)}", grant=grant)
+            verdict = "allow"
+        if not os.path.exists(path):
+            raise DeskhandError(self._missing(text, path, may_list=verdict == "allow"), "missing")
+        return path
+
+    async def searchable(self, text: str) -> tuple[Path, PathRules]:
+        """A place to search, and the rules to apply to each file on the way."""
+        path = self.locate(text)
+        if path == Path(path.anchor):
+            raise DeskhandError(
+                "Searching from the filesystem's root is refused: it is far too slow. Search "
+                "under ~ or a folder inside it, and broaden the name instead."
+            )
+        path = await self.readable(text)
+        return path, self.rules.also_reading(path)
+
+    def check(self, path: Path, access: Access) -> Verdict:
+        """The rules' verdict, except that a closed path raises."""
+        verdict = self.rules.judge(path, access)
+        if verdict == "deny":
+            raise DeskhandError(
+                f"{shown(path)} is closed: it may hold credentials or Deskhand's own data, and no "
+                "grant opens it. Go on without it.",
+                "refused",
+            )
+        return verdict
+
+    def _attached_as(self, name: str) -> list[Path]:
+        wanted = unicodedata.normalize("NFC", name)
+        return [p for p in self.attachments if unicodedata.normalize("NFC", p.name) == wanted]
+
+    def _missing(self, text: str, path: Path, *, may_list: bool) -> str:
+        """Near matches come only from places that may be read, so they leak no names."""
+        absent = path
+        while not os.path.exists(absent.parent) and absent.parent != absent:
+            absent = absent.parent
+        nearby = list(map(real_path, self.attachments))
+        if may_list and absent.parent.is_dir() and os.access(absent.parent, os.R_OK):
+            nearby += islice(absent.parent.iterdir(), NEIGHBOURS_COMPARED)
+        names = {p.name.casefold(): p for p in nearby if self.rules.judge(real_path(p)) == "allow"}
+        close = dict.fromkeys(
+            self.name_of(names[name])
+            for wanted in (absent.name, path.name)
+            for name in difflib.get_close_matches(wanted.casefold(), names, cutoff=0.5)
+        )
+        if close:
+            return f"{text} does not exist. Did you mean: {', '.join(close)}?"
+        if self.attachments:
+            attached = ", ".join(self.name_of(real_path(p)) for p in self.attachments[-10:])
+            return f"{text} does not exist. Attached: {attached}."
+        return f"{text} does not exist. Try find_files with part of the name, under ~."
+
+
+def shown(path: Path) -> str:
+    """`path` as people write it, with `~` for their home."""
+    home = real_path(Path.home())
+    if path.is_relative_to(home) and home != Path(home.anchor):
+        return (Path("~") / path.relative_to(home)).as_posix()
+    return str(path)
+
+
+def _rooted(text: str) -> bool:
+    return bool(Path(text).anchor)

@@ -1,0 +1,1 @@
+"""What is kept in SQLite: the event log and its migrations."""

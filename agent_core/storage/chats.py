@@ -1,0 +1,157 @@
+"""The event log: chats, and the tree of events in each."""
+
+import json
+import logging
+import secrets
+import time
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from pydantic_core import PydanticSerializationError
+
+from agent_core.errors import DeskhandError
+from agent_core.events import EVENT_TYPES, Event, Record, RunFinished, RunStarted
+from agent_core.storage.database import Database
+
+E = TypeVar("E", bound=Event)
+Listener = Callable[[Event], None]
+
+TITLE_LENGTH = 60
+
+
+class Chat(Record):
+    id: str
+    title: str
+    created: float
+    updated: float
+    head: int | None
+    """The last event of the branch in view."""
+    open_run: str | None
+    local_only: bool
+    incognito: bool
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class ChatStore:
+    """An event is redacted, stored, and only then published."""
+
+    def __init__(self, database: Database, redact: Callable[[str], str]) -> None:
+        self._database = database
+        self._redact = redact
+        self._listeners: list[Listener] = []
+
+    def create(self, *, local_only: bool = False, incognito: bool = False) -> Chat:
+        chat, now = new_id(), time.time()
+        self._database.query(
+            "INSERT INTO chats (id, created, updated, local_only, incognito) VALUES (?,?,?,?,?)",
+            *(chat, now, now, local_only, incognito),
+        )
+        return self.get(chat)
+
+    def get(self, chat: str) -> Chat:
+        found = self._select("WHERE id = ?", chat)
+        if not found:
+            raise DeskhandError(f"There is no chat with the id {chat}. Check the id.", "no_chat")
+        return found[0]
+
+    def recent(self, limit: int = 500) -> list[Chat]:
+        return self._select(
+            "WHERE last_seq > 0 AND NOT incognito ORDER BY updated DESC LIMIT ?", limit
+        )
+
+    def with_open_run(self) -> list[Chat]:
+        return self._select("WHERE open_run IS NOT NULL")
+
+    def rename(self, chat: str, title: str) -> None:
+        title = " ".join(self._redact(title).split())[:TITLE_LENGTH]
+        self._database.query("UPDATE chats SET title = ? WHERE id = ?", title, chat)
+
+    def set_local_only(self, chat: str, local_only: bool) -> None:
+        self._database.query("UPDATE chats SET local_only = ? WHERE id = ?", local_only, chat)
+
+    def delete(self, chat: str) -> None:
+        self._database.query("DELETE FROM chats WHERE id = ?", chat)
+
+    def delete_incognito(self, before: float) -> None:
+        for chat in self._select("WHERE incognito AND updated < ?", before):
+            self.delete(chat.id)
+
+    def append(self, event: E, *, advance: bool) -> E:
+        """Number, store and publish `event`. With `advance`, it becomes the chat's head."""
+        with self._database.transaction():
+            numbered = self._database.query(
+                "UPDATE chats SET last_seq = last_seq + 1 WHERE id = ? RETURNING last_seq",
+                event.chat,
+            )
+            if not numbered:
+                raise DeskhandError("This chat has been deleted. Start a new one.", "no_chat")
+            event = event.model_copy(update={"seq": numbered[0][0], "at": time.time()})
+            body = self._redact(_to_json(event))
+            event = type(event).model_validate_json(body)
+            self._database.query(
+                "INSERT INTO events (chat, seq, type, passing, body) VALUES (?,?,?,?,?)",
+                *(event.chat, event.seq, event.type, not event.on_branch, body),
+            )
+            if advance:
+                self._advance(event)
+        self.publish(event)
+        return event
+
+    def events(self, chat: str, *, after: int = 0, passing: bool = True) -> list[Event]:
+        """Every branch's events in order. Leaving out the `passing` ones is much faster."""
+        only_lasting = "" if passing else "AND passing = 0"
+        rows = self._database.query(
+            f"SELECT type, body FROM events WHERE chat = ? {only_lasting} AND seq > ? ORDER BY seq",
+            *(chat, after),
+        )
+        return [EVENT_TYPES[kind].model_validate_json(body) for kind, body in rows]
+
+    def subscribe(self, listener: Listener) -> Callable[[], None]:
+        """Call `listener` with each new event, until the returned function is called."""
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    def publish(self, event: Event) -> None:
+        for listener in tuple(self._listeners):
+            try:
+                listener(event)
+            except Exception:  # a broken view must not end the run
+                logging.getLogger(__name__).exception("A listener failed on %s", event.type)
+
+    def _advance(self, event: Event) -> None:
+        self._database.query(
+            "UPDATE chats SET head = ?, updated = ?, open_run = ? WHERE id = ?",
+            event.seq,
+            event.at,
+            None if isinstance(event, RunFinished) else event.run,
+            event.chat,
+        )
+        if isinstance(event, RunStarted) and not self.get(event.chat).title:
+            self.rename(event.chat, event.text or "Attached files")
+
+    def _select(self, condition: str, *values: object) -> list[Chat]:
+        rows = self._database.query(f"SELECT * FROM chats {condition}", *values)
+        return [Chat.model_validate(dict(row)) for row in rows]
+
+
+def branch_to(leaf: int | None, events: Iterable[Event]) -> list[Event]:
+    """The events from the chat's start to `leaf`."""
+    by_seq = {event.seq: event for event in events}
+    if leaf is not None and leaf not in by_seq:
+        raise DeskhandError(f"This chat has no step {leaf} to continue from.")
+    branch = []
+    while leaf is not None:
+        branch.append(by_seq[leaf])
+        leaf = branch[-1].parent
+    return branch[::-1]
+
+
+def _to_json(event: Event) -> str:
+    try:
+        return event.model_dump_json()
+    except PydanticSerializationError:
+        # Half a surrogate pair, from a model or a file name that is not UTF-8.
+        return json.dumps(event.model_dump(), ensure_ascii=False).encode(errors="replace").decode()

@@ -1,0 +1,49 @@
+"""Telling a live run from a crashed one.
+
+A run holds a file lock on its chat. The system releases it however the process ends, so an open
+run whose lock is free has crashed.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from agent_core.errors import DeskhandError
+from agent_core.events import RunFinished
+from agent_core.storage.chats import ChatStore
+from agent_core.storage.run_log import RunLog
+
+INTERRUPTED = "Deskhand closed during this run. The work so far is kept; continue to pick it up."
+
+
+class Ownership:
+    def __init__(self, store: ChatStore, lock_folder: Path) -> None:
+        self._store = store
+        self._lock_folder = lock_folder
+
+    @contextmanager
+    def own(self, chat: str) -> Iterator[None]:
+        """Be the chat's only writer, after closing any run that crashed in it."""
+        self._store.get(chat)
+        lock = FileLock(self._lock_folder / f"{chat}.lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise DeskhandError(
+                "This chat is already working on a question. Wait for it, or stop it.", "busy"
+            ) from None
+        try:
+            if crashed := self._store.get(chat).open_run:
+                closing = RunFinished(status="failed", error=INTERRUPTED, error_code="interrupted")
+                RunLog(self._store, chat, run=crashed).close(closing)
+            yield
+        finally:
+            lock.release()
+
+    def recover(self) -> None:
+        """Close every crashed run."""
+        for chat in self._store.with_open_run():
+            with suppress(DeskhandError), self.own(chat.id):
+                pass

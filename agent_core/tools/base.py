@@ -1,0 +1,116 @@
+"""A tool is one pydantic class."""
+
+import inspect
+import re
+from functools import cache
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from agent_core.config.agent import AgentConfig
+from agent_core.tools.context import AgentContext
+
+Schema = dict[str, Any]
+
+_ABOUT_THE_TOOL = ("tool_name", "description")
+
+
+class BaseTool(BaseModel):
+    """Fields are the arguments, the docstring is what the model reads, and a call does the work.
+
+    To fail, raise `DeskhandError` with what to try next: the model gets it as an error result.
+    """
+
+    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+
+    tool_name: ClassVar[str]
+    description: ClassVar[str]
+    read_only: ClassVar[bool] = False
+    """It changes nothing, so it may run beside others, and again."""
+    finishes: ClassVar[bool] = False
+    """It is still offered when the budget is spent."""
+
+    _call_id: str | None = PrivateAttr(None)
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        # `tool_name: str = "…"` in a subclass names the tool; it does not declare an argument.
+        for name in _ABOUT_THE_TOOL:
+            if name in cls.__annotations__:
+                cls.__annotations__[name] = ClassVar[str]
+        if "tool_name" not in vars(cls):
+            words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__.removesuffix("Tool"))
+            cls.tool_name = words.lower()
+        if "description" not in vars(cls) and (cls.__doc__ or not hasattr(cls, "description")):
+            cls.description = " ".join(inspect.cleandoc(cls.__doc__ or cls.tool_name).split())
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        raise NotImplementedError
+
+    @classmethod
+    def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
+        """Asked before each step. Limits are enforced by no longer offering the tool."""
+        return True
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        """A weak model chooses badly among many tools, so it gets those that the chat needs."""
+        return True
+
+    @classmethod
+    def arguments_schema(cls) -> Schema:
+        return _compact_schema(cls)
+
+    @classmethod
+    def function_schema(cls) -> Schema:
+        """The tool as providers take it."""
+        function = {
+            "name": cls.tool_name,
+            "description": cls.description,
+            "parameters": cls.arguments_schema(),
+        }
+        return {"type": "function", "function": function}
+
+    @property
+    def call_name(self) -> str:
+        return self.tool_name
+
+    @property
+    def call_arguments(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True, by_alias=True)
+
+    @property
+    def label(self) -> str:
+        """The step as the chat lists it."""
+        return f"Used {self.call_name}"
+
+
+@cache
+def _compact_schema(tool: type[BaseTool]) -> Schema:
+    """Pydantic's schema without what costs tokens and tells a model nothing."""
+    schema = tool.model_json_schema()
+    schema.pop("description", None)
+    return _compact(schema, schema.pop("$defs", {}), ())
+
+
+def _compact(schema: Schema, definitions: Schema, inside: tuple[str, ...]) -> Schema:
+    schema = {key: value for key, value in schema.items() if key != "title"}
+    if reference := schema.pop("$ref", None):
+        if reference in inside:  # providers reject recursive schemas
+            return {"type": "object"}
+        target = definitions[reference.rpartition("/")[2]]
+        return _compact({**target, **schema}, definitions, (*inside, reference))
+    if schema.get("default", ...) is None:
+        del schema["default"]
+        choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+        if len(choices) == 1:
+            del schema["anyOf"]
+            return _compact({**choices[0], **schema}, definitions, inside)
+    for key, value in schema.items():
+        if key == "properties":
+            schema[key] = {name: _compact(one, definitions, inside) for name, one in value.items()}
+        elif key in ("anyOf", "oneOf", "prefixItems"):
+            schema[key] = [_compact(one, definitions, inside) for one in value]
+        elif key in ("items", "additionalProperties") and isinstance(value, dict):
+            schema[key] = _compact(value, definitions, inside)
+    return schema

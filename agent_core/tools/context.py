@@ -1,0 +1,67 @@
+"""What a tool is given to work with."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from agent_core.config.settings import Settings
+from agent_core.documents.document import Document
+from agent_core.documents.excerpts import Excerpt
+from agent_core.models.client import ModelClient
+from agent_core.safety.approvals import Approvals
+from agent_core.safety.path_gate import PathGate
+from agent_core.storage.run_log import RunLog
+from agent_core.tools.services import Services
+
+LONGEST_READING = 32_000
+LONGEST_WEAK_READING = 2_400
+
+
+class AgentStatesEnum(StrEnum):
+    INITED = "inited"
+    RESEARCHING = "researching"
+    WAITING_FOR_CLARIFICATION = "waiting_for_clarification"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+FINISH_STATES = frozenset(AgentStatesEnum) - {AgentStatesEnum.INITED, AgentStatesEnum.RESEARCHING}
+
+
+@dataclass
+class AgentContext:
+    """One run: the parts that serve it, then its state."""
+
+    services: Services
+    settings: Settings
+    log: RunLog
+    models: ModelClient
+    approvals: Approvals
+    paths: PathGate
+    local_only: bool
+    use_memory: bool
+
+    state: AgentStatesEnum = AgentStatesEnum.INITED
+    iteration: int = 0
+    clarifications_used: int = 0
+    searches_used: int = 0
+    execution_result: str | None = None
+    unsolvable_reason: str | None = None
+    custom_context: Any = None
+
+    async def reading_budget(self) -> int:
+        """How many characters one result may take: about a quarter of the model's window."""
+        endpoint = await self.models.endpoint()
+        longest = LONGEST_WEAK_READING if endpoint.weak else LONGEST_READING
+        return min(endpoint.context_window * 2 // 3, longest)
+
+    async def open_document(self, path: Path) -> Document:
+        """`path` has passed the gate."""
+        return await self.services.library.open(path, self.paths.name_of(path), self.log.progress)
+
+    def show(self, excerpt: Excerpt) -> str:
+        """Record that the model is given `excerpt`, and return its text."""
+        self.log.emit(excerpt.shown)
+        return excerpt.text

@@ -1,0 +1,49 @@
+"""The long-lived parts that all runs share, and their wiring."""
+
+from contextlib import ExitStack
+
+from agent_core.config.keys import KeyStore
+from agent_core.config.profile import Profile
+from agent_core.config.settings import SettingsFile
+from agent_core.documents.library import Library
+from agent_core.errors import StorageError, explain
+from agent_core.models.embedded.manager import EmbeddedModels
+from agent_core.models.gateway import Gateway, litellm_worker
+from agent_core.storage.chats import ChatStore
+from agent_core.storage.database import Database
+from agent_core.workers.worker import Worker, WorkerPool
+
+
+class Services:
+    """Cheap to make: helper processes start when they are first needed."""
+
+    def __init__(self, profile: Profile, litellm: Worker | None = None) -> None:
+        """A `litellm` worker that is passed in stays the caller's to close."""
+        try:
+            profile.create()
+        except OSError as error:
+            raise StorageError(f"The profile can't be made. {explain(error)}") from error
+        self.profile = profile
+        self.settings = SettingsFile(profile)
+        self.keys = KeyStore(self.settings)
+        self.database = Database(profile.database)
+        self.chats = ChatStore(self.database, self.keys.redact)
+
+        self._cleanup = ExitStack()
+        self._cleanup.callback(self.database.close)
+        if litellm is None:
+            litellm = litellm_worker()
+            self._cleanup.callback(litellm.close)
+
+        embedded = EmbeddedModels(profile.models)
+        self._cleanup.callback(embedded.close)
+        self.gateway = Gateway(self.keys, embedded, litellm)
+
+        self.library = Library(profile)
+        self._cleanup.callback(self.library.close)
+
+        self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
+        self._cleanup.callback(self.walkers.close)
+
+    def close(self) -> None:
+        self._cleanup.close()

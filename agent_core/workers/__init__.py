@@ -1,0 +1,1 @@
+"""Killable helper processes, where everything slow or heavy runs."""

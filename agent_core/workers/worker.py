@@ -1,0 +1,96 @@
+"""The caller's side: await a function in a helper process."""
+
+import asyncio
+import itertools
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from agent_core.errors import DeskhandError
+from agent_core.workers.process import HelperProcess, Popen, spawn, worker_command
+
+OnProgress = Callable[..., None]
+"""Called with the keyword arguments that the helper gave to `report`."""
+
+Launch = Callable[[list[str]], Popen]
+
+
+class Worker:
+    """Serves the functions of `module` from a process that starts, and restarts, on demand.
+
+    Arguments and results are JSON. Cancelling a call kills the process, since nothing else stops
+    native code. A `shared` worker serves many coroutines at once, and cancels only the one.
+    """
+
+    def __init__(self, module: str, *, shared: bool = False, launch: Launch = spawn) -> None:
+        self._module = module
+        self._shared = shared
+        self._launch = launch
+        self._process: HelperProcess | None = None
+        self._call_ids = itertools.count()
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.alive
+
+    def start(self) -> HelperProcess:
+        if self._process is None or not self._process.alive:
+            self._process = HelperProcess(self._launch(worker_command(self._module)))
+        return self._process
+
+    async def call(
+        self, function: str, /, on_progress: OnProgress | None = None, **arguments: Any
+    ) -> Any:
+        process, call = self.start(), next(self._call_ids)
+        loop = asyncio.get_running_loop()
+        inbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+
+        def deliver(message: dict[str, Any]) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(inbox.put_nowait, message)
+
+        process.expect(call, deliver)
+        try:
+            process.send(id=call, function=function, arguments=arguments)
+            while "progress" in (message := await inbox.get()):
+                if on_progress:
+                    on_progress(**message["progress"])
+        except BaseException:
+            if self._shared:
+                process.send(cancel=call)
+            else:
+                process.kill()
+            raise
+        finally:
+            process.forget(call)
+        if "error" in message:
+            raise DeskhandError(**message["error"])
+        return message["result"]
+
+    def close(self) -> None:
+        if self._process:
+            self._process.kill()
+
+
+class WorkerPool:
+    """Up to `size` workers, each serving one call at a time. They start only when needed."""
+
+    def __init__(self, module: str, size: int, launch: Launch = spawn) -> None:
+        self._workers = [Worker(module, launch=launch) for _ in range(size)]
+        # Last in, first out: the warm worker is used again.
+        self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
+        for worker in self._workers:
+            self._idle.put_nowait(worker)
+
+    async def call(
+        self, function: str, /, on_progress: OnProgress | None = None, **arguments: Any
+    ) -> Any:
+        worker = await self._idle.get()
+        try:
+            return await worker.call(function, on_progress, **arguments)
+        finally:
+            self._idle.put_nowait(worker)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()

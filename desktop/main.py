@@ -1,0 +1,21 @@
+"""The `deskhand` command: a helper process, a subcommand or the window. Only the last loads Qt."""
+
+import sys
+
+from agent_core.cli import COMMANDS
+from agent_core.workers.child import WORKER_FLAG, serve
+
+
+def main() -> int:
+    words = sys.argv[1:]
+    first = words[0] if words else ""
+    if first == WORKER_FLAG:
+        serve(words[1])
+        return 0
+    if first in COMMANDS or first.startswith("-"):
+        from agent_core.cli.main import main as run_command
+
+        return run_command(words)
+    from desktop.app import run_window
+
+    return run_window(words)

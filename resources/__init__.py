@@ -1,0 +1,1 @@
+"""Prompts, icons and themes, installed as `deskhand_resources`."""

@@ -1,0 +1,83 @@
+import os
+from pathlib import Path
+
+import platformdirs
+import pytest
+from hypothesis import HealthCheck, settings
+
+from agent_core.config.profile import Profile
+from agent_core.config.settings import SettingsFile
+from agent_core.models.gateway import litellm_worker
+from agent_core.runtime import Runtime
+from tests.support.desk import Desk
+from tests.support.provider import FakeProvider
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# No test may touch the developer's own keyring, or spend their keys.
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+for variable in [name for name in os.environ if name.endswith("_API_KEY")]:
+    del os.environ[variable]
+
+MODEL_CACHE = platformdirs.user_cache_path("deskhand-test-models")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch) -> Path:
+    """Every test has a home folder and a profile of its own."""
+    home = tmp_path.resolve() / "home"
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("DESKHAND_HOME", str(home / "profile"))
+    monkeypatch.delenv("DESKHAND_MODELS", raising=False)
+    return home
+
+
+@pytest.fixture
+def profile() -> Profile:
+    profile = Profile.current()
+    profile.create()
+    SettingsFile(profile).update(lambda _: {"providers": {"backoff_seconds": 0.001}})
+    return profile
+
+
+@pytest.fixture
+def model_cache(monkeypatch) -> Path:
+    """Downloaded models are kept between test runs."""
+    monkeypatch.setenv("DESKHAND_MODELS", str(MODEL_CACHE))
+    return MODEL_CACHE
+
+
+@pytest.fixture(scope="session")
+def litellm():
+    """One real litellm helper for all tests, because it takes seconds to start."""
+    worker = litellm_worker()
+    yield worker
+    worker.close()
+
+
+@pytest.fixture
+def provider():
+    with FakeProvider() as provider:
+        yield provider
+    assert provider.rejected == [], "the provider was sent a malformed request"
+
+
+@pytest.fixture
+async def runtime(profile, litellm):
+    async with Runtime(profile, litellm=litellm) as runtime:
+        yield runtime
+
+
+@pytest.fixture
+def desk(runtime, provider) -> Desk:
+    return Desk(runtime, provider)

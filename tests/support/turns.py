@@ -1,0 +1,57 @@
+"""What a fake model can be scripted to do."""
+
+import json
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str = ""
+    calls: tuple = ()
+    """Pairs of a name and its arguments. Arguments given as a string are sent as they are."""
+    thinking: bool = False
+    """Sign the turn, in the way that the provider does."""
+    finish: str = "stop"
+    """stop, length or refusal."""
+    error: str | None = None
+    """A key of the wire format's `ERRORS`."""
+    retry_after: float | None = None
+    breaks: str | None = None
+    """Halfway through, the stream is `cut`, `ended` early, goes `silent` or says `overloaded`."""
+    delay: float = 0
+    """Before the first byte."""
+    pace: float = 0
+    """Between pieces."""
+    piece: int = 12
+    """Characters in each piece."""
+    tokens: tuple = (100, 20)
+
+    def but(self, **changes):
+        return replace(self, **changes)
+
+
+def say(text, **changes):
+    return Turn(text=text, **changes)
+
+
+def call(tool, /, **arguments):
+    return Turn(calls=((tool, arguments),))
+
+
+def calls(*turns):
+    """Several calls in one reply."""
+    return Turn(calls=tuple(one for turn in turns for one in turn.calls))
+
+
+def step(tool, /, **arguments):
+    """A schema-guided step."""
+    function = {"tool": tool, "arguments": arguments}
+    return say(json.dumps({"current_situation": "Working on it.", "function": function}))
+
+
+def fail(error, retry_after=None):
+    return Turn(error=error, retry_after=retry_after)
+
+
+def verdict(verdict, answer="", reason="Because."):
+    return say(json.dumps({"verdict": verdict, "reason": reason, "answer": answer}))
