@@ -108,6 +108,14 @@ class SourceShown(Event):
     """Half-open ranges of block numbers."""
 
 
+class FileProduced(Event):
+    """A file was made for the user, and is there. The chat shows it as a card or a picture."""
+
+    type: Literal["file_produced"] = "file_produced"
+    path: str
+    size: int
+
+
 class MessageAdded(Event):
     type: Literal["message_added"] = "message_added"
     message: Message

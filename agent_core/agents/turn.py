@@ -85,7 +85,7 @@ class Turn:
                 services.gateway, specs, log, settings.providers, config.execution, tier
             ),
             approvals=approvals,
-            paths=PathGate(services.profile, approvals, attached),
+            paths=PathGate(services.profile, approvals, attached, log.chat),
             local_only=chat.local_only,
             use_memory=settings.memory and options.memory and not chat.incognito,
             clarifications_used=self._clarifications_so_far(),

@@ -45,6 +45,10 @@ class Profile:
         """Pasted text and pictures, which need a file in order to be attached."""
         return self.data / "pasted"
 
+    def chat_folder(self, chat: str) -> Path:
+        """The files that belong to one chat, and are deleted with it."""
+        return self.data / "chats" / chat
+
     def create(self) -> None:
         for folder in self.folders:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ from agent_core.config.settings import Grant
 from agent_core.errors import DeskhandError
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_rules import Access, PathRules, Verdict, real_path
+from agent_core.safety.scratch import SCRATCH, unused_path
 
 NEIGHBOURS_COMPARED = 2000
 
@@ -19,12 +20,25 @@ NEIGHBOURS_COMPARED = 2000
 class PathGate:
     """Every path that a tool touches passes through here. Tools hold no rules of their own."""
 
-    def __init__(self, profile: Profile, approvals: Approvals, attachments: Iterable[Path]) -> None:
+    def __init__(
+        self, profile: Profile, approvals: Approvals, attachments: Iterable[Path], chat: str
+    ) -> None:
         self._profile = profile
         self._approvals = approvals
         self.attachments = list(dict.fromkeys(attachments))
         """Everything attached on this branch of the chat, oldest first."""
         self._rules: tuple[frozenset[Grant], PathRules] | None = None
+        self._scratch = real_path(profile.chat_folder(chat) / SCRATCH)
+
+    @property
+    def scratch(self) -> Path:
+        """The chat's own folder, made on first use. The model knows it as `scratch/`."""
+        self._scratch.mkdir(parents=True, exist_ok=True)
+        return self._scratch
+
+    def new_scratch_file(self, name: str) -> Path:
+        """A path in `scratch` that nothing has yet. `name` need not be trusted."""
+        return unused_path(self.scratch, name)
 
     @property
     def rules(self) -> PathRules:
@@ -33,17 +47,20 @@ class PathGate:
             attached = [Grant(kind="read", target=str(path)) for path in self.attachments]
             pasted = real_path(self._profile.pasted)
             own = [path for path in self.attachments if real_path(path).parent == pasted]
-            self._rules = grants, PathRules.build([*grants, *attached], self._profile, own)
+            given = [*grants, *attached, Grant(kind="write", target=str(self._scratch))]
+            self._rules = grants, PathRules.build(given, self._profile, [*own, self._scratch])
         return self._rules[1]
 
     @property
     def places(self) -> list[Path]:
         """Where to look when no place is named: the attachments, then the granted folders."""
-        granted = sorted({*self.rules.readable, *self.rules.writable})
+        granted = sorted({*self.rules.readable, *self.rules.writable} - {self._scratch})
         return list(dict.fromkeys([*map(real_path, reversed(self.attachments)), *granted]))
 
     def name_of(self, path: Path) -> str:
         """The shortest text that `locate` takes back to `path`."""
+        if path.is_relative_to(self._scratch) and not self._attached_as(SCRATCH):
+            return (SCRATCH / path.relative_to(self._scratch)).as_posix()
         for attachment in self.attachments:
             root = real_path(attachment)
             if path.is_relative_to(root) and len(self._attached_as(attachment.name)) == 1:
@@ -53,7 +70,8 @@ class PathGate:
     def locate(self, text: str) -> Path:
         """The real path that `text` means, whether or not it exists or is allowed.
 
-        A relative path is tried as an attachment's name, inside each of `places`, and under `~`.
+        A relative path is tried as an attachment's name, inside each of `places`, in the scratch
+        folder and under `~`.
         """
         if "\0" in text:
             raise DeskhandError("A path can't hold a null character. Check the path.")
@@ -67,8 +85,11 @@ class PathGate:
             raise DeskhandError(f"Several attachments are named {first}. Use one of: {choices}")
         if attached:
             return real_path(attached[0].joinpath(*rest))
+        if first == SCRATCH:
+            return real_path(self.scratch.joinpath(*rest))
         folders = [place for place in self.places if place.is_dir()]
-        candidates = [real_path(folder / given) for folder in (*folders, Path.home())]
+        own = [self._scratch] if given.parts else []
+        candidates = [real_path(folder / given) for folder in (*folders, *own, Path.home())]
         return next((path for path in candidates if os.path.lexists(path)), candidates[0])
 
     async def readable(self, text: str) -> Path:

@@ -42,6 +42,8 @@ class ChatStore:
         self._database = database
         self._redact = redact
         self._listeners: list[Listener] = []
+        self.on_delete: list[Callable[[str], None]] = []
+        """Each is given the id of a deleted chat, to remove what it keeps outside the database."""
 
     def create(self, *, local_only: bool = False, incognito: bool = False) -> Chat:
         chat, now = new_id(), time.time()
@@ -73,7 +75,9 @@ class ChatStore:
         self._database.query("UPDATE chats SET local_only = ? WHERE id = ?", local_only, chat)
 
     def delete(self, chat: str) -> None:
-        self._database.query("DELETE FROM chats WHERE id = ?", chat)
+        if self._database.query("DELETE FROM chats WHERE id = ? RETURNING id", chat):
+            for clean_up in self.on_delete:
+                clean_up(chat)
 
     def delete_incognito(self, before: float) -> None:
         for chat in self._select("WHERE incognito AND updated < ?", before):

@@ -8,6 +8,7 @@ from typing import Any
 from agent_core.config.settings import Settings
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Excerpt
+from agent_core.events import FileProduced
 from agent_core.models.client import ModelClient
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
@@ -60,6 +61,11 @@ class AgentContext:
     async def open_document(self, path: Path) -> Document:
         """`path` has passed the gate."""
         return await self.services.library.open(path, self.paths.name_of(path), self.log.progress)
+
+    def offer_file(self, path: Path) -> str:
+        """Give the user a card for a file just written. Returns the model's name for it."""
+        self.log.emit(FileProduced(path=str(path), size=path.stat().st_size))
+        return self.paths.name_of(path)
 
     def show(self, excerpt: Excerpt) -> str:
         """Record that the model is given `excerpt`, and return its text."""

@@ -9,6 +9,7 @@ from agent_core.documents.library import Library
 from agent_core.errors import StorageError, explain
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
+from agent_core.safety.scratch import remove_chat_folder
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
 from agent_core.workers.worker import Worker, WorkerPool
@@ -28,6 +29,7 @@ class Services:
         self.keys = KeyStore(self.settings)
         self.database = Database(profile.database)
         self.chats = ChatStore(self.database, self.keys.redact)
+        self.chats.on_delete.append(lambda chat: remove_chat_folder(profile, chat))
 
         self._cleanup = ExitStack()
         self._cleanup.callback(self.database.close)

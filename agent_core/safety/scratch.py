@@ -1,0 +1,34 @@
+"""A chat's own folder, where tools may write without asking."""
+
+import itertools
+import os
+import re
+import shutil
+from pathlib import Path, PurePath
+
+from agent_core.config.profile import Profile
+
+SCRATCH = "scratch"
+"""What the model calls the folder, in file tools and in Python alike."""
+
+LONGEST_STEM_BYTES = 120
+
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+def unused_path(folder: Path, name: str) -> Path:
+    """A free place in `folder` for `name`, which may come from a page or a model.
+
+    The name is made valid on every system, and numbered if it is taken: `plot (2).png`.
+    """
+    safe = _UNSAFE.sub("_", name).strip(". ") or "file"
+    wanted = PurePath(f"_{safe}" if _DEVICE.match(safe) else safe)
+    stem = wanted.stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
+    marks = (f" ({number})" if number > 1 else "" for number in itertools.count(1))
+    paths = (folder / f"{stem}{mark}{wanted.suffix[:20]}" for mark in marks)
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def remove_chat_folder(profile: Profile, chat: str) -> None:
+    shutil.rmtree(profile.chat_folder(chat), ignore_errors=True)
