@@ -116,6 +116,36 @@ class FileProduced(Event):
     size: int
 
 
+class SourceFetched(Event):
+    """Something from the web was kept, as it stood at this event's time."""
+
+    type: Literal["source_fetched"] = "source_fetched"
+    address: str
+    """As it was asked for."""
+    as_of: str | None = None
+    """The past date that was asked for."""
+    origin: str
+    """Where it came from in the end, after redirects or from an archive."""
+    title: str = ""
+    document: str | None = None
+    file: str | None = None
+    """The copy in the chat's scratch folder, of what is not a page."""
+    aside: str | None = None
+    """The place in `document` where a page's main text has ended, and its menus begin."""
+
+
+class RequestSent(Event):
+    """Something other than a model call is leaving this computer."""
+
+    type: Literal["request_sent"] = "request_sent"
+    host: str
+    purpose: str
+    address: str = ""
+    content: str = ""
+    """What went along besides the address, such as a query."""
+    proxy: str | None = None
+
+
 class MessageAdded(Event):
     type: Literal["message_added"] = "message_added"
     message: Message

@@ -7,17 +7,22 @@ import re
 import shutil
 import struct
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent_core.errors import DeskhandError
-from agent_core.workers.child import report
+from agent_core.safety.addresses import host_of
+from agent_core.safety.hops import failed_hop
+from agent_core.safety.network import NetworkPolicy, proxy_name
+from agent_core.workers.child import report, report_request
 
 if TYPE_CHECKING:
     import httpx
     from numpy.typing import NDArray
 
 ATTEMPTS = 4
+REDIRECTS = 10
 PROGRESS_BYTES = 4_000_000
 
 
@@ -87,8 +92,7 @@ def _fetch(url: str, partial: Path, repo: str) -> str | None:
 
     have = partial.stat().st_size if partial.exists() else 0
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={have}-"} if have else {})}
-    silence = float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", 60))
-    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=silence) as reply:
+    with _following(url, headers) as reply:
         if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
             partial.unlink()
             return _fetch(url, partial, repo)
@@ -109,6 +113,36 @@ def _fetch(url: str, partial: Path, repo: str) -> str | None:
                     label = f"Downloading {repo}: {have / 1e6:,.0f} of {total / 1e6:,.0f} MB"
                     report(label=label, fraction=have / total)
         return _announced_checksum(reply)
+
+
+@contextmanager
+def _following(url: str, headers: dict[str, str]) -> Iterator["httpx.Response"]:
+    """Redirects are followed here, since each host may have a different way through the proxy."""
+    import httpx
+
+    policy = NetworkPolicy.current()
+    history: list[httpx.Response] = []
+    silence = float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", 60))
+    for _ in range(REDIRECTS):
+        host, proxy = host_of(url), policy.proxy_for(url)
+        address = url.partition("?")[0]  # the rest is a signature
+        report_request(
+            host=host, purpose="download", address=address, proxy=proxy and proxy_name(proxy)
+        )
+        route: dict[str, Any] = {"proxy": proxy, "verify": policy.ssl_context(), "trust_env": False}
+        try:
+            with httpx.stream("GET", url, headers=headers, timeout=silence, **route) as reply:
+                if reply.next_request is None:
+                    reply.history = history
+                    yield reply
+                    return
+                history.append(reply)
+                url = str(reply.next_request.url)
+        except (httpx.ConnectError, httpx.ProxyError) as error:
+            if (hop := failed_hop(error, host, proxy)) and hop.code != "unreachable":
+                raise DeskhandError(str(hop), "download_failed") from error
+            raise
+    raise httpx.TooManyRedirects("too many redirects")
 
 
 def _announced_checksum(reply: "httpx.Response") -> str | None:

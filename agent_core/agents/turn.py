@@ -11,7 +11,7 @@ from agent_core.commands import Answer, Send
 from agent_core.config.agent import AgentConfig, ExecutionConfig
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, explain
-from agent_core.events import RunFinished, RunStarted
+from agent_core.events import RequestSent, RunFinished, RunStarted
 from agent_core.models.client import ModelClient
 from agent_core.models.tiers import assign_tiers
 from agent_core.safety.approvals import Approvals
@@ -20,6 +20,7 @@ from agent_core.storage.run_log import RunLog
 from agent_core.tools.context import AgentContext
 from agent_core.tools.services import Services
 from agent_core.tools.toolkit import DEFAULT_TOOLS
+from agent_core.workers.worker import request_listener
 
 
 class Turn:
@@ -42,6 +43,7 @@ class Turn:
 
     async def work(self) -> RunFinished:
         """Whatever goes wrong, this returns a closing event. Only cancellation is raised."""
+        request_listener.set(lambda **request: self.log.emit(RequestSent(**request)))
         try:
             settings = self._services.settings.load()
             config = self._config(settings)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 from agent_core.config.agent import AgentConfig, Section
 from agent_core.config.atomic import replacing
 from agent_core.config.models import ModelSpec, Tier, Tiers
+from agent_core.config.network import NetworkSettings, WebSettings
 from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError, explain
 
@@ -38,6 +39,8 @@ class Settings(Section):
     grants: tuple[Grant, ...] = ()
     agent: AgentConfig = Field(default_factory=AgentConfig)
     providers: ProviderLimits = Field(default_factory=ProviderLimits)
+    network: NetworkSettings = Field(default_factory=NetworkSettings)
+    web: WebSettings = Field(default_factory=WebSettings)
     key_names: tuple[str, ...] = ()
     """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""
     memory: bool = True

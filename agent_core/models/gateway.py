@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +14,7 @@ from agent_core.events import Message, Record, Usage
 from agent_core.models.embedded.manager import EmbeddedModels, OnNotice
 from agent_core.models.history import AUTHOR, for_model, with_cache_marks
 from agent_core.models.lanes import Lanes
+from agent_core.safety.network import NetworkPolicy
 from agent_core.workers.worker import OnProgress, Worker
 
 HOSTED_SILENCE = 180.0
@@ -99,11 +100,18 @@ class Reply(Record):
 
 
 class Gateway:
-    def __init__(self, keys: KeyStore, embedded: EmbeddedModels, worker: Worker) -> None:
+    def __init__(
+        self,
+        keys: KeyStore,
+        embedded: EmbeddedModels,
+        worker: Worker,
+        network: Callable[[], Awaitable[NetworkPolicy]],
+    ) -> None:
         self.lanes = Lanes()
         self.embedded = embedded
         self._keys = keys
         self._worker = worker
+        self._network = network
 
     async def warm_up(self) -> None:
         await self._worker.call("warm_up")
@@ -111,7 +119,7 @@ class Gateway:
     async def ollama_models(self, api_base: str | None = None) -> list[str]:
         """What a running Ollama has pulled."""
         names: list[str] = await self._worker.call(
-            "ollama_models", api_base=api_base or ollama_address()
+            "ollama_models", api_base=api_base or ollama_address(), network=await self._policy()
         )
         return names
 
@@ -126,7 +134,9 @@ class Gateway:
             facts |= {"model": "openai/embedded", "provider": "embedded"}
         else:
             api_base = spec.api_base or (ollama_address() if spec.is_ollama else None)
-            facts = await self._worker.call("describe", model=spec.model, api_base=api_base)
+            facts = await self._worker.call(
+                "describe", model=spec.model, api_base=api_base, network=await self._policy()
+            )
             key = await self._key(spec, facts["provider"], api_base)
             facts |= {"name": spec.model, "api_base": api_base, "api_key": key}
         stated = spec.model_dump(include={"native_tools", "vision", "context_window"})
@@ -180,6 +190,8 @@ class Gateway:
                 request={"model": endpoint.model, "messages": messages, **address, **parameters},
                 silence=silence or (LOCAL_SILENCE if endpoint.local else HOSTED_SILENCE),
                 who=endpoint.who,
+                address=endpoint.api_base or f"https://{endpoint.host}",
+                network=await self._policy(),
             )
         except DeskhandError as error:
             # Providers quote a wrong key back.
@@ -192,6 +204,9 @@ class Gateway:
         elif endpoint.input_price is None:
             answer["usage"]["cost_usd"] = None
         return Reply(**answer)
+
+    async def _policy(self) -> dict[str, Any]:
+        return vars(await self._network())
 
     async def _key(self, spec: ModelSpec, provider: str, api_base: str | None) -> str | None:
         name = spec.key_name or provider

@@ -4,19 +4,26 @@ import asyncio
 import os
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from agent_core.errors import DeskhandError
 from agent_core.models.failures import classify, failure
+from agent_core.safety.addresses import host_of
+from agent_core.safety.hops import failed_hop
+from agent_core.safety.network import NetworkPolicy, proxy_name
 from agent_core.workers.child import report
 
 OLLAMA_WINDOW = 16384
+
+_direct_hosts: set[str] = set()
 
 
 @cache
 def _litellm() -> Any:
     # Unless told otherwise it downloads price lists and reads a .env file as it is imported.
     os.environ.update(LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION")
+    os.environ.pop("SSL_VERIFY", None)  # it would override the network policy
     import litellm
 
     litellm.suppress_debug_info = True
@@ -28,11 +35,30 @@ def warm_up() -> None:
     _litellm()
 
 
-async def describe(model: str, api_base: str | None) -> dict[str, Any]:
+def _adopt(policy: NetworkPolicy, address: str) -> str | None:
+    """Have litellm follow `policy`, and return the proxy for `address`.
+
+    litellm reads its proxy from the environment as it makes a client, and then keeps the client.
+    """
+    litellm, proxy = _litellm(), policy.proxy_for(address)
+    (_direct_hosts.discard if proxy else _direct_hosts.add)(host_of(address))
+    variables, trust = policy.environment(sorted(_direct_hosts)), policy.ssl_context()
+    if litellm.ssl_verify is not trust or any(os.getenv(k) != v for k, v in variables.items()):
+        os.environ.update(variables)
+        litellm.ssl_verify = trust
+        # That setting is only heeded as a file's name, and the system's store is not a file.
+        clients = import_module("litellm.llms.custom_httpx.http_handler")
+        vars(clients).update(_create_ssl_context=lambda **_: trust, _ssl_context_cache={})
+        litellm.in_memory_llm_clients_cache.flush_cache()
+        vars(litellm).pop("module_level_aclient", None)  # made again when next used
+    return proxy
+
+
+async def describe(model: str, api_base: str | None, network: dict[str, Any]) -> dict[str, Any]:
     """litellm's name for `model`, its provider, and whatever is known of it."""
     litellm = _litellm()
     if model.startswith(("ollama/", "ollama_chat/")):
-        return await _describe_ollama(model.partition("/")[2], api_base)
+        return await _describe_ollama(model.partition("/")[2], api_base, network)
     try:
         name, provider, *_ = litellm.get_llm_provider(model)
     except litellm.BadRequestError:
@@ -57,14 +83,18 @@ async def describe(model: str, api_base: str | None) -> dict[str, Any]:
     }
 
 
-async def ollama_models(api_base: str) -> list[str]:
-    listing = await _ask_ollama(api_base, "GET", "/api/tags")
+async def ollama_models(api_base: str, network: dict[str, Any]) -> list[str]:
+    listing = await _ask_ollama(api_base, network, "GET", "/api/tags")
     return [model["name"] for model in listing.get("models", [])]
 
 
-async def complete(request: dict[str, Any], silence: float, who: str) -> dict[str, Any]:
+async def complete(
+    request: dict[str, Any], silence: float, who: str, address: str, network: dict[str, Any]
+) -> dict[str, Any]:
     """One streamed attempt, with litellm's hidden retries switched off. Text is reported."""
     litellm = _litellm()
+    if proxy := _adopt(NetworkPolicy(**network), address):
+        who += f" (through the proxy at {proxy_name(proxy)})"
     chunks, stream = [], None
     try:
         async with asyncio.timeout(silence) as deadline:
@@ -85,7 +115,7 @@ async def complete(request: dict[str, Any], silence: float, who: str) -> dict[st
     except TimeoutError:
         raise failure("silent", who, f"nothing came for {silence:g} s") from None
     except Exception as error:
-        raise classify(error, who) from error
+        raise _blocked(error, address, proxy) or classify(error, who) from error
     finally:
         if stream is not None:
             with suppress(Exception):  # hanging up is what makes a server stop generating
@@ -99,6 +129,12 @@ async def complete(request: dict[str, Any], silence: float, who: str) -> dict[st
         "finish_reason": "content_filter" if refusal else choice.finish_reason,
         "usage": _usage(request["model"], reply.usage),
     }
+
+
+def _blocked(error: Exception, address: str, proxy: str | None) -> DeskhandError | None:
+    """A proxy or a certificate stood in the way. Trying again would not help."""
+    hop = failed_hop(error, host_of(address), proxy)
+    return hop if hop and hop.code != "unreachable" else None
 
 
 def _overhear_refusal(stream: Any) -> list[str]:
@@ -128,8 +164,10 @@ def _usage(model: str, usage: Any) -> dict[str, Any]:
     }
 
 
-async def _describe_ollama(name: str, api_base: str | None) -> dict[str, Any]:
-    shown = await _ask_ollama(api_base or "", "POST", "/api/show", json={"model": name})
+async def _describe_ollama(
+    name: str, api_base: str | None, network: dict[str, Any]
+) -> dict[str, Any]:
+    shown = await _ask_ollama(api_base or "", network, "POST", "/api/show", json={"model": name})
     details = shown.get("model_info", {})
     windows = [size for key, size in details.items() if key.endswith(".context_length")]
     capabilities = shown.get("capabilities", ["tools"])
@@ -143,16 +181,23 @@ async def _describe_ollama(name: str, api_base: str | None) -> dict[str, Any]:
     }
 
 
-async def _ask_ollama(api_base: str, method: str, path: str, **options: Any) -> dict[str, Any]:
+async def _ask_ollama(
+    api_base: str, network: dict[str, Any], method: str, path: str, **options: Any
+) -> dict[str, Any]:
     import httpx
 
     who = f"Ollama at {api_base}"
+    policy = NetworkPolicy(**network)
+    proxy, trust = policy.proxy_for(api_base), policy.ssl_context()
     try:
-        async with httpx.AsyncClient(timeout=10) as client:
+        async with httpx.AsyncClient(
+            timeout=10, proxy=proxy, verify=trust, trust_env=False
+        ) as client:
             reply = await client.request(method, api_base + path, **options)
         if reply.status_code == httpx.codes.NOT_FOUND:
             raise failure("no_model", who, "fetch it with `ollama pull`")
         answer: dict[str, Any] = reply.raise_for_status().json()
     except (httpx.HTTPError, ValueError) as error:
-        raise failure("unreachable", who, str(error)) from error
+        blocked = _blocked(error, api_base, proxy)
+        raise blocked or failure("unreachable", who, str(error)) from error
     return answer

@@ -1,5 +1,6 @@
 """The long-lived parts that all runs share, and their wiring."""
 
+import asyncio
 from contextlib import ExitStack
 
 from agent_core.config.keys import KeyStore
@@ -9,6 +10,7 @@ from agent_core.documents.library import Library
 from agent_core.errors import StorageError, explain
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
+from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.scratch import remove_chat_folder
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
@@ -39,13 +41,16 @@ class Services:
 
         embedded = EmbeddedModels(profile.models)
         self._cleanup.callback(embedded.close)
-        self.gateway = Gateway(self.keys, embedded, litellm)
+        self.gateway = Gateway(self.keys, embedded, litellm, self.network_policy)
 
         self.library = Library(profile)
         self._cleanup.callback(self.library.close)
 
         self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
         self._cleanup.callback(self.walkers.close)
+
+    async def network_policy(self) -> NetworkPolicy:
+        return await asyncio.to_thread(NetworkPolicy.of, self.settings.load().network, self.keys)
 
     def close(self) -> None:
         self._cleanup.close()

@@ -32,6 +32,11 @@ def report(**progress: Any) -> None:
         reporter(progress)
 
 
+def report_request(**request: Any) -> None:
+    """Say that something is about to leave this computer, in the fields of `RequestSent`."""
+    report(request_sent=request)
+
+
 def serve(module_name: str) -> None:
     """Run until the parent closes our input or dies."""
     if not module_name.startswith("agent_core."):

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 
 from agent_core.errors import DeskhandError
@@ -13,6 +14,9 @@ OnProgress = Callable[..., None]
 """Called with the keyword arguments that the helper gave to `report`."""
 
 Launch = Callable[[list[str]], Popen]
+
+request_listener: ContextVar[Callable[..., object] | None] = ContextVar("requests", default=None)
+"""Hears each `report_request` from the helpers that this task calls, however deep the call."""
 
 
 class Worker:
@@ -53,7 +57,10 @@ class Worker:
         try:
             process.send(id=call, function=function, arguments=arguments)
             while "progress" in (message := await inbox.get()):
-                if on_progress:
+                if request := message["progress"].get("request_sent"):
+                    if listener := request_listener.get():
+                        listener(**request)
+                elif on_progress:
                     on_progress(**message["progress"])
         except BaseException:
             if self._shared:

@@ -1,5 +1,6 @@
 """A loopback HTTP server for fakes to build on."""
 
+import ssl
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,10 +14,10 @@ class Handler(BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.fake.handle(self)
 
-    do_POST = do_HEAD = do_DELETE = do_GET
+    do_POST = do_HEAD = do_DELETE = do_CONNECT = do_GET
 
     def handle(self):
-        with suppress(ConnectionError):  # clients hang up when they are stopped
+        with suppress(ConnectionError, ssl.SSLError):  # clients hang up, or distrust us
             super().handle()
 
     def reply(self, status, body=b"", headers=None, content_type="application/json"):
@@ -53,6 +54,16 @@ class LoopbackServer:
         self._server.fake = self
         self.port = self._server.server_port
         self.url = f"http://127.0.0.1:{self.port}"
+
+    def secured(self, authority, *names):
+        """Speak TLS, with a certificate from a `trustme.CA`. Call this before entering."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert(*names or ["127.0.0.1"]).configure_cert(context)
+        self._server.socket = context.wrap_socket(
+            self._server.socket, server_side=True, do_handshake_on_connect=False
+        )
+        self.url = f"https://127.0.0.1:{self.port}"
+        return self
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
