@@ -263,3 +263,8 @@ class Reviewed(Event):
     before: str
     after: str
     reason: str = ""
+
+
+class Titled(Event):
+    type: Literal["titled"] = "titled"
+    title: str

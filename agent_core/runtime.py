@@ -108,6 +108,16 @@ class Runtime:
             return "Folder"
         return (await self.services.library.open(path, on_progress=on_progress)).facts.summary
 
+    async def keep_pasted(self, name: str, content: Callable[[], bytes]) -> Path:
+        """Give pasted content a file, so that it can be attached. `content` runs in a thread."""
+        path = self.services.profile.pasted / name
+        while path.exists():
+            path = path.with_stem(f"{path.stem}+")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        await asyncio.to_thread(lambda: path.write_bytes(content()))
+        return path
+
     async def check_model(
         self, spec: ModelSpec, on_progress: OnProgress, on_notice: OnNotice
     ) -> Probe:

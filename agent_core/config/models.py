@@ -74,6 +74,11 @@ class ModelSpec(BaseModel):
         return self.model.startswith(EMBEDDED_PREFIX)
 
     @property
+    def short_name(self) -> str:
+        is_file = self.model.lower().endswith(".gguf")
+        return self.model if self.is_embedded and not is_file else self.model.rpartition("/")[2]
+
+    @property
     def is_ollama(self) -> bool:
         return self.model.startswith(("ollama/", "ollama_chat/"))
 
@@ -96,6 +101,10 @@ class Tiers(BaseModel):
     cheap: ModelSpec | None = None
     strong: ModelSpec | None = None
     extra_strong: ModelSpec | None = None
+
+    @property
+    def any(self) -> bool:
+        return bool(self.cheap or self.strong or self.extra_strong)
 
     def get(self, tier: Tier) -> ModelSpec | None:
         spec: ModelSpec | None = getattr(self, tier)

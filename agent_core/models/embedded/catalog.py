@@ -23,10 +23,8 @@ class LocalModel:
 
     @property
     def size_warning(self) -> str:
-        return (
-            f"{self.title} is a {self.download_bytes / 1e9:.1f} GB download, and keeps "
-            f"{self.disk_bytes / 1e9:.1f} GB on disk."
-        )
+        kept = f", of which {self.disk_bytes / 1e9:.1f} GB is kept" if self.quantize else ""
+        return f"{self.title} is a {self.download_bytes / 1e9:.1f} GB download{kept}."
 
 
 DEFAULT = "local/default"

@@ -1,0 +1,71 @@
+"""Starting and ending the window."""
+
+import logging
+import signal
+import sys
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from agent_core.assets import asset
+from agent_core.config.profile import Profile
+from agent_core.errors import DeskhandError, explain
+from desktop.bridge import Bridge
+from desktop.theme import theme
+from desktop.window import MainWindow
+
+# The window's thread gets the interpreter back this soon while the core's thread is busy.
+SWITCH_INTERVAL = 0.0005
+
+
+def run_window(paths: list[str]) -> int:
+    application = QApplication(sys.argv[:1])
+    window = open_window(application, paths)
+    # Qt's loop would keep Python's handler from running. The log makes any exit safe.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        return application.exec()
+    finally:
+        window.bridge.close()
+
+
+def open_window(application: QApplication, paths: list[str]) -> MainWindow:
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    application.setApplicationName("Deskhand")
+    application.setDesktopFileName("deskhand")
+    application.setWindowIcon(QIcon(str(asset("icons/app.svg"))))
+    theme()
+    bridge = Bridge()
+    _report_unexpected_errors(bridge)
+    window = MainWindow(bridge)
+    window.chat.composer.attach([Path(path).expanduser() for path in paths])
+    window.show()
+    QTimer.singleShot(0, bridge.start)
+    return window
+
+
+def _report_unexpected_errors(bridge: Bridge) -> None:
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        logging.getLogger(__name__).error("Unexpected error", exc_info=(kind, error, trace))
+        bridge.failed.emit(DeskhandError(f"{explain(error)}. The details are in {log}."))
+
+    log = Profile.current().cache / "deskhand.log"
+    handler = RotatingFileHandler(log, maxBytes=2**20, backupCount=1, encoding="utf-8", delay=True)
+    handler.setFormatter(_Redacting(bridge))
+    logging.getLogger().addHandler(handler)
+    sys.excepthook = report
+
+
+class _Redacting(logging.Formatter):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__("%(asctime)s %(name)s %(message)s")
+        self._bridge = bridge
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._bridge.redact(super().format(record))

@@ -1,0 +1,1 @@
+"""The conversation: transcript, cards and composer."""

@@ -1,0 +1,84 @@
+"""Questions and problems, as cards in the chat. No dialog interrupts a run."""
+
+from collections.abc import Callable
+from functools import partial
+
+from pydantic import SecretStr
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLineEdit
+
+from agent_core.commands import Answer
+from agent_core.events import ApprovalAsked, Choice
+from desktop.flow_layout import FlowLayout
+from desktop.widgets import Glyph, button, code_box, column, frame, label, row
+
+Remedy = tuple[str, Callable[[], object]]
+
+_LOOKS = {
+    "danger": ("alert", "danger"),
+    "warning": ("info", "warning"),
+    "asking": ("shield", "accent"),
+    "card": ("info", "muted"),
+}
+
+
+class Card(QFrame):
+    """An icon, a sentence, whatever is added to `body`, and buttons."""
+
+    def __init__(self, role: str, text: str, *remedies: Remedy, icon_name: str = "") -> None:
+        super().__init__()
+        usual_icon, token = _LOOKS[role]
+        self.text = label(text, "strong" if role == "asking" else "", wrap=True)
+        self.body = column(self.text)
+        self._buttons = FlowLayout()
+        self.button_row = frame(self._buttons)
+        self.button_row.hide()
+        layout = row(margins=12, spacing=10)
+        layout.addWidget(Glyph(icon_name or usual_icon, token), alignment=Qt.AlignmentFlag.AlignTop)
+        layout.addLayout(column(self.body, self.button_row, spacing=10), 1)
+        self.setLayout(layout)
+        self.setProperty("role", role)
+        for remedy in remedies:
+            self.add_button(*remedy)
+
+    def add_button(self, text: str, on_click: Callable[[], object], role: str = "") -> None:
+        self._buttons.addWidget(button(text, on_click, role))
+        self.button_row.show()
+
+
+class ApprovalCard(Card):
+    def __init__(self, question: ApprovalAsked, reply: Callable[[Answer], object]) -> None:
+        super().__init__("asking", question.title)
+        self.question = question
+        self._reply = reply
+        self._password: QLineEdit | None = None
+        if question.secret:
+            self._ask_for_password(question.detail)
+            return
+        if question.detail:
+            self.body.addWidget(code_box(question.detail, most_lines=14))
+        self.add_button(self.tr("Allow once"), partial(self._choose, "once"), "primary")
+        if question.grant:
+            if question.grant.target:
+                scope = self.tr("“In this chat” and “Always” cover {0}").format(
+                    question.grant.target
+                )
+                self.body.addWidget(label(scope, "small", wrap=True))
+            self.add_button(self.tr("In this chat"), partial(self._choose, "chat"))
+            self.add_button(self.tr("Always"), partial(self._choose, "always"))
+        self.add_button(self.tr("Deny"), partial(self._choose, "deny"))
+
+    def _ask_for_password(self, detail: str) -> None:
+        promise = self.tr("The password is not stored, and no model sees it.")
+        self._password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self._password.setAccessibleName(self.tr("Password"))
+        self._password.returnPressed.connect(partial(self._choose, "once"))
+        self.body.addWidget(label(f"{detail} {promise}".strip(), "small", wrap=True))
+        self.body.addWidget(self._password)
+        self.add_button(self.tr("Unlock"), partial(self._choose, "once"), "primary")
+        self.add_button(self.tr("Skip"), partial(self._choose, "deny"))
+
+    def _choose(self, choice: Choice) -> None:
+        secret = SecretStr(self._password.text()) if self._password and choice != "deny" else None
+        self.setEnabled(False)
+        self._reply(Answer(request=self.question.request, choice=choice, secret=secret))

@@ -1,0 +1,43 @@
+"""The bar above the chat: its title, and what it has cost so far."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from agent_core.events import Event, ModelFinished
+from agent_core.results import total_usage
+from desktop.formats import spending
+from desktop.session import Session
+from desktop.widgets import STRETCH, ElidedLabel, icon_button, label, row
+
+
+class Header(QWidget):
+    sidebar_toggled = Signal()
+    inspector_toggled = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.title = ElidedLabel(role="strong")
+        self.cost = label(role="small")
+        self._incognito = label(self.tr("Incognito: not kept, not remembered"), "small")
+        chats = icon_button(
+            "panel-left", self.tr("Show or hide the chats"), self.sidebar_toggled.emit
+        )
+        trace = icon_button(
+            "panel-right", self.tr("Show or hide the trace"), self.inspector_toggled.emit
+        )
+        self.setLayout(
+            row(chats, self.title, self._incognito, STRETCH, self.cost, trace, margins=8)
+        )
+        session.changed.connect(self._refresh)
+        session.added.connect(self._notice)
+        self._refresh()
+
+    def _notice(self, event: Event) -> None:
+        if isinstance(event, ModelFinished):
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self.title.setText(self._session.title[:200])
+        self._incognito.setVisible(self._session.incognito)
+        self.cost.setText(spending(total_usage(self._session.events)))

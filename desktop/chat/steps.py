@@ -1,0 +1,93 @@
+"""What a run did on the way, folded into one line."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from desktop.formats import duration
+from desktop.widgets import ElidedLabel, Glyph, button, clear, column, frame, row, set_tip
+
+State = Literal["running", "ok", "error", "note"]
+
+NAMED_WHEN_FOLDED = 2
+_GLYPHS: dict[State, tuple[str, str]] = {
+    "running": ("dot", "accent"),
+    "ok": ("check", "muted"),
+    "error": ("alert", "warning"),
+    "note": ("info", "muted"),
+}
+
+
+@dataclass
+class Step:
+    text: str
+    span: str
+    state: State
+
+
+class Steps(QWidget):
+    opened = Signal(str)
+    """The span of the step that was clicked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.steps: list[Step] = []
+        self._seconds: float | None = None
+        self._arrow = Glyph("chevron-right", size=14)
+        self.summary = ElidedLabel(role="muted")
+        self.toggle = _line(self._arrow, self.summary)
+        self.toggle.clicked.connect(self._toggle)
+        self._rows = column(spacing=0, margins=(16, 0, 0, 0))
+        self._details = frame(self._rows)
+        self._details.hide()
+        self.setLayout(column(self.toggle, self._details, spacing=0))
+        self.hide()
+
+    def add(self, text: str, span: str, state: State) -> None:
+        self.steps.append(Step(text, span, state))
+        self._refresh()
+
+    def settle(self, span: str, state: State) -> None:
+        for step in self.steps:
+            if step.span == span and step.state == "running":
+                step.state = state
+        self._refresh()
+
+    def finish(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._refresh()
+
+    def _toggle(self) -> None:
+        self._details.setVisible(self._details.isHidden())
+        self._arrow.change("chevron-right" if self._details.isHidden() else "chevron-down")
+        self._refresh()
+
+    def _refresh(self) -> None:
+        actions = [step for step in self.steps if step.state != "note"] or self.steps
+        names = list(dict.fromkeys(step.text for step in actions))
+        parts = names[:NAMED_WHEN_FOLDED]
+        if len(names) > NAMED_WHEN_FOLDED:
+            parts.append(self.tr("{0} more").format(len(names) - NAMED_WHEN_FOLDED))
+        if self._seconds is not None:
+            parts.append(duration(self._seconds))
+        self.summary.setText(" · ".join(parts))
+        self.toggle.setAccessibleName(self.summary.text())
+        self.setVisible(bool(self.steps))
+        if self._details.isHidden():
+            return
+        clear(self._rows)
+        for step in self.steps:
+            line = _line(Glyph(*_GLYPHS[step.state], size=14), ElidedLabel(step.text, "muted"))
+            line.setAccessibleName(step.text)
+            line.clicked.connect(lambda _=False, span=step.span: self.opened.emit(span))
+            set_tip(line, step.text)
+            self._rows.addWidget(line)
+
+
+def _line(glyph: Glyph, text: ElidedLabel) -> QPushButton:
+    line = button("", role="quiet")
+    text.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    line.setLayout(row(glyph, text, spacing=6, margins=(0, 0, 8, 0)))
+    return line

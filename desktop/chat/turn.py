@@ -1,0 +1,241 @@
+"""One run in the transcript. Live display and replay are the same: events go into `apply`."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from agent_core.events import (
+    ApprovalAnswered,
+    ApprovalAsked,
+    Compacted,
+    Event,
+    FileAttached,
+    ModelFinished,
+    ModelStarted,
+    Notice,
+    Progress,
+    Reviewed,
+    RunFinished,
+    RunStarted,
+    TextDelta,
+    ToolFinished,
+    ToolStarted,
+    Waiting,
+)
+from agent_core.results import total_usage
+from desktop.chat.cards import ApprovalCard, Card
+from desktop.chat.chips import Chip
+from desktop.chat.steps import Steps
+from desktop.chat.text_view import TextView
+from desktop.flow_layout import FlowLayout
+from desktop.formats import duration, spending
+from desktop.session import Session
+from desktop.widgets import (
+    STRETCH,
+    Status,
+    column,
+    discard,
+    frame,
+    icon_button,
+    label,
+    row,
+)
+
+LONGEST_QUESTION_SHOWN = 4000
+WIDEST_BUBBLE = 560
+SETTINGS_FOR = {
+    "bad_key": "keys",
+    "no_key": "keys",
+    "no_keyring": "keys",
+    "no_model": "models",
+    "no_quota": "models",
+    "unreachable": "models",
+    "bad_request": "models",
+    "over_budget": "general",
+}
+
+
+class TurnView(QWidget):
+    trace_requested = Signal(str)
+    settings_requested = Signal(str)
+    continue_requested = Signal()
+
+    def __init__(self, started: RunStarted, session: Session) -> None:
+        super().__init__()
+        self.run = started.run
+        self._session = session
+        self._events: list[Event] = [started]
+        self._approvals: dict[str, ApprovalCard] = {}
+        self._ending: Card | None = None
+        self.chips = {path: Chip(path) for path in started.files}
+        self.steps = Steps()
+        self.steps.opened.connect(self.trace_requested)
+        self.status = Status()
+        self.answer = TextView()
+        self.answer.setAccessibleName(self.tr("Answer"))
+        self.before_answer = column()
+        self.after_answer = column()
+        self.cost = label(role="small")
+        self._copy = icon_button("copy", self.tr("Copy"), self._copy_answer)
+        trace = icon_button(
+            "trace", self.tr("Show the trace"), lambda: self.trace_requested.emit(self.run)
+        )
+        self.footer = row(self._copy, trace, self.cost, STRETCH, spacing=2)
+        self._copy.hide()
+
+        parts = (self.steps, self.before_answer, self.answer, self.after_answer, self.status)
+        self.setLayout(column(self._question(started), *parts, self.footer, margins=(0, 8, 0, 8)))
+        self.status.say(self.tr("Starting…"))
+        self._handlers: dict[type[Event], Callable[..., object]] = {
+            FileAttached: self._file_attached,
+            Progress: lambda event: self.status.progress(event.label, event.fraction),
+            ModelStarted: self._model_started,
+            TextDelta: self._text_arrived,
+            ModelFinished: lambda _: self.cost.setText(spending(total_usage(self._events))),
+            Waiting: self._waiting,
+            ToolStarted: self._tool_started,
+            ToolFinished: lambda event: self.steps.settle(event.span, event.status),
+            ApprovalAsked: self._approval_asked,
+            ApprovalAnswered: self._approval_answered,
+            Notice: self._notice,
+            Compacted: lambda event: self._note(self.tr("Summarised earlier work"), event),
+            Reviewed: self._reviewed,
+            RunFinished: self._finished,
+        }
+
+    @property
+    def is_finished(self) -> bool:
+        return any(isinstance(event, RunFinished) for event in reversed(self._events))
+
+    def apply(self, event: Event) -> None:
+        # Of the work done in the background after a run, only the cost belongs in the chat.
+        background = not isinstance(event, ModelFinished) and self.is_finished
+        if event.on_branch:
+            self._events.append(event)
+        if not background and (handler := self._handlers.get(type(event))):
+            handler(event)
+
+    def supersede(self) -> None:
+        """A later run has begun, so this one's remedies no longer apply."""
+        self.status.say("")
+        if self._ending:
+            self._ending.button_row.hide()
+
+    def _question(self, started: RunStarted) -> QVBoxLayout:
+        question = column(margins=(64, 0, 0, 8))
+        if self.chips:
+            chips = FlowLayout(align_right=True)
+            for chip in reversed(self.chips.values()):
+                chips.addWidget(chip)
+            question.addWidget(frame(chips))
+        if text := started.text:
+            shown = (
+                text if len(text) <= LONGEST_QUESTION_SHOWN else text[:LONGEST_QUESTION_SHOWN] + "…"
+            )
+            words = label(shown, wrap=True)
+            # A wrapping label would otherwise choose a narrow shape for itself.
+            widest = max(map(words.fontMetrics().horizontalAdvance, shown.split("\n"))) + 4
+            bubble = frame(row(words, margins=(14, 10, 14, 10)), "bubble")
+            bubble.setMaximumWidth(min(widest, WIDEST_BUBBLE) + 28)
+            line = row(STRETCH)
+            line.addWidget(bubble, 1000)
+            question.addLayout(line)
+        return question
+
+    def _file_attached(self, event: FileAttached) -> None:
+        if chip := self.chips.get(event.path):
+            (chip.show_state if event.readable else chip.show_failure)(event.summary)
+        if event.readable:
+            self.steps.add(self.tr("Opened {0}").format(event.name), event.run, "ok")
+        else:
+            self.before_answer.addWidget(Card("warning", event.summary))
+
+    def _model_started(self, event: ModelStarted) -> None:
+        if event.purpose == "step":
+            self.answer.set_text("")  # a retry, or a new step, starts its text afresh
+        doing = {"review": self.tr("Checking the answer…"), "summary": self.tr("Summarising…")}
+        self.status.say(doing.get(event.purpose, self.tr("Thinking…")))
+
+    def _text_arrived(self, event: TextDelta) -> None:
+        self.status.say("")
+        self.answer.add_text(event.text)
+
+    def _waiting(self, event: Waiting) -> None:
+        text = self.tr("{0}. Trying again in {1}.").format(
+            event.reason.rstrip("."), duration(event.seconds)
+        )
+        self.status.say(text)
+        self._note(text, event)
+
+    def _tool_started(self, event: ToolStarted) -> None:
+        if event.name != "final_answer":
+            self.steps.add(event.label, event.span, "running")
+            self.status.say(self.tr("Working…"))
+
+    def _approval_asked(self, event: ApprovalAsked) -> None:
+        self._approvals[event.request] = ApprovalCard(event, self._session.answer)
+        self.after_answer.addWidget(self._approvals[event.request])
+        self.status.say("")
+
+    def _approval_answered(self, event: ApprovalAnswered) -> None:
+        if card := self._approvals.pop(event.request, None):
+            outcomes = {
+                "deny": self.tr("You denied: {0}"),
+                "withdrawn": self.tr("Not answered: {0}"),
+            }
+            outcome = outcomes.get(event.choice, self.tr("You allowed: {0}"))
+            self._note(outcome.format(card.question.title), event)
+            discard(card)
+
+    def _notice(self, event: Notice) -> None:
+        if event.for_user:
+            self.before_answer.addWidget(Card("warning", event.text))
+        else:
+            self._note(event.text, event)
+
+    def _reviewed(self, event: Reviewed) -> None:
+        if event.verdict != "accept":
+            done = (
+                self.tr("Tightened the answer")
+                if event.verdict == "tighten"
+                else self.tr("Sent the answer back")
+            )
+            self._note(f"{done}: {event.reason}", event)
+
+    def _finished(self, event: RunFinished) -> None:
+        self.status.say("")
+        self.steps.finish(event.at - self._events[0].at if event.at else 0)
+        self.answer.set_text(event.answer)
+        self._copy.setVisible(bool(event.answer))
+        attached = {e.path for e in self._events if isinstance(e, FileAttached)}
+        for path in self.chips.keys() - attached:
+            self.chips[path].show_state(self.tr("Not read yet"))
+        if ending := self._card_for(event):
+            self._ending = ending
+            self.after_answer.addWidget(ending)
+
+    def _card_for(self, event: RunFinished) -> Card | None:
+        carry_on = (self.tr("Continue"), self.continue_requested.emit)
+        match event.status:
+            case "needs_input":
+                return Card("card", self.tr("Reply below to go on."), icon_name="question")
+            case "cancelled":
+                return Card("card", self.tr("You stopped this run."), carry_on)
+            case "partial":
+                return Card("warning", self.tr("Partial answer. {0}").format(event.error), carry_on)
+            case "failed":
+                card = Card("danger", event.error or "", (self.tr("Try again"), carry_on[1]))
+                if page := SETTINGS_FOR.get(event.error_code or ""):
+                    card.add_button(
+                        self.tr("Open settings"), lambda: self.settings_requested.emit(page)
+                    )
+                return card
+        return None
+
+    def _note(self, text: str, event: Event) -> None:
+        self.steps.add(text, event.span, "note")
+
+    def _copy_answer(self) -> None:
+        QGuiApplication.clipboard().setText(self.answer.markdown)

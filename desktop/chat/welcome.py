@@ -1,0 +1,52 @@
+"""An empty chat: an invitation, or on first launch the choice of a model."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from agent_core.config.settings import Settings
+from desktop.bridge import Bridge
+from desktop.chat.transcript import reading_column
+from desktop.widgets import STRETCH, Glyph, button, column, frame, label, row
+
+
+class Welcome(QScrollArea):
+    sample_requested = Signal()
+    settings_requested = Signal(str)
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(widgetResizable=True)
+        self._bridge = bridge
+        self.setup: QWidget | None = None
+        title = label(self.tr("Drop in any file, and ask"), "display")
+        self._subtitle = label(role="muted", wrap=True)
+        for text in (title, self._subtitle):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.sample = button(
+            self.tr("Try it with a sample file"), self.sample_requested.emit, "", "table"
+        )
+        self._body = column(row(STRETCH, self.sample, STRETCH), margins=(0, 16, 0, 0))
+        logo = row(STRETCH, Glyph("app", size=48), STRETCH, margins=(0, 0, 0, 8))
+        content = frame(column(STRETCH, logo, title, self._subtitle, self._body, STRETCH))
+        self.setWidget(frame(reading_column(content, (24, 0, 24, 16))))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._show_ready(True)
+        bridge.settings_changed.connect(self._settings_changed)
+
+    def _settings_changed(self, settings: Settings) -> None:
+        if not settings.tiers.any and self.setup is None:
+            from desktop.settings.first_run import FirstRun
+
+            self.setup = FirstRun(self._bridge, self.settings_requested.emit)
+            self._body.addWidget(self.setup)
+        self._show_ready(settings.tiers.any)
+
+    def _show_ready(self, ready: bool) -> None:
+        invitation = self.tr(
+            "Spreadsheets, PDFs, recordings or whole folders. Each answer shows its work."
+        )
+        self._subtitle.setText(
+            invitation if ready else self.tr("First, choose a model to answer with.")
+        )
+        self.sample.setVisible(ready)
+        if self.setup:
+            self.setup.setVisible(not ready)

@@ -1,0 +1,62 @@
+"""What Deskhand may do without asking."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFileDialog
+
+from agent_core.config.settings import Grant, Settings
+from desktop.bridge import Bridge
+from desktop.settings.page import Page
+from desktop.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Glyph,
+    button,
+    clear,
+    column,
+    frame,
+    icon_button,
+    label,
+    row,
+)
+
+
+class GrantsPage(Page):
+    def __init__(self, bridge: Bridge) -> None:
+        about = self.tr(
+            "Deskhand reads what you attach, and asks about anything else unless it is listed "
+            "here. Credential folders and .env files stay closed, even inside these folders."
+        )
+        super().__init__(bridge, self.tr("Folders"), about)
+        self.rows = column()
+        read = button(self.tr("Allow reading…"), partial(self._pick, "read"), icon_name="plus")
+        write = button(self.tr("Allow changes…"), partial(self._pick, "write"), icon_name="plus")
+        self.body.addLayout(row(read, write, STRETCH))
+        self.body.addLayout(self.rows)
+
+    def show_settings(self, settings: Settings) -> None:
+        clear(self.rows)
+        kinds = {"read": self.tr("Read"), "write": self.tr("Read and change")}
+        for grant in settings.grants:
+            name = self.tr("Take back {0}").format(grant.target)
+            line = row(
+                Glyph("folder" if grant.kind in kinds else "shield"),
+                ElidedLabel(grant.target or grant.kind, middle=True),
+                STRETCH,
+                label(kinds.get(grant.kind, grant.kind), "small"),
+                icon_button("trash", name, partial(self._revoke, grant)),
+                margins=(12, 8, 8, 8),
+            )
+            self.rows.addWidget(frame(line, "card"))
+        if not settings.grants:
+            self.rows.addWidget(label(self.tr("Nothing is allowed in advance."), "small"))
+
+    def _pick(self, kind: str) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, self.tr("Choose a folder")):
+            grant = Grant(kind=kind, target=folder)
+            self.bridge.change_settings(
+                lambda now: {"grants": list(dict.fromkeys([*now.grants, grant]))}
+            )
+
+    def _revoke(self, grant: Grant) -> None:
+        self.bridge.change_settings(lambda now: {"grants": [g for g in now.grants if g != grant]})

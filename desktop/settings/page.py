@@ -1,0 +1,46 @@
+"""What all settings pages share."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFormLayout, QFrame, QLayout, QScrollArea, QWidget
+
+from agent_core.config.settings import Settings
+from desktop.bridge import Bridge
+from desktop.widgets import STRETCH, Part, column, frame, label
+
+
+class Page(QScrollArea):
+    """Changes are saved as they are made. Subclasses add to `body` and define `show_settings`."""
+
+    def __init__(self, bridge: Bridge, title: str, introduction: str) -> None:
+        super().__init__(widgetResizable=True)
+        self.bridge = bridge
+        self.title = title
+        self.body = column(spacing=12, margins=(0, 8, 0, 0))
+        heading = (label(title, "heading"), label(introduction, "muted", wrap=True))
+        self.setWidget(frame(column(*heading, self.body, STRETCH, margins=24)))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        bridge.settings_changed.connect(self.show_settings)
+
+    def show_settings(self, settings: Settings) -> None:
+        raise NotImplementedError
+
+
+def section(title: str, about: str, *parts: Part) -> QFrame:
+    heading = column(label(title, "strong"), spacing=2)
+    if about:
+        heading.addWidget(label(about, "small", wrap=True))
+    return frame(column(heading, *parts, spacing=10, margins=16), "card")
+
+
+def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
+    layout = QFormLayout()
+    layout.setHorizontalSpacing(16)
+    layout.setVerticalSpacing(8)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for name, field in fields:
+        caption = label(name, "muted")
+        caption.setMinimumSize(72, 32)
+        if isinstance(field, QWidget):
+            field.setAccessibleName(name)
+        layout.addRow(caption, field)
+    return layout

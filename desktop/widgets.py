@@ -1,0 +1,216 @@
+"""Small parts that every view is made of. Text given to them stays text."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from desktop.theme import icon, monospace_font
+
+STRETCH = None
+"""Put this among a row's or a column's parts to take up the spare room."""
+
+W = TypeVar("W", bound=QWidget)
+Part = QWidget | QLayout | None
+Margins = int | tuple[int, int, int, int]
+
+
+def row(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, parts, spacing, margins)
+    return layout
+
+
+def column(*parts: Part, spacing: int = 8, margins: Margins = 0) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, parts, spacing, margins)
+    return layout
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    made.setLayout(layout)
+    return made
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            discard(widget)
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Roles are styled in `resources/themes/widgets.qss`."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
+def set_tip(widget: QWidget, text: str) -> None:
+    """Tooltips render HTML, and have no switch against it."""
+    widget.setToolTip(f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else "")
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setProperty("role", role)
+    if wrap:
+        made.setWordWrap(True)
+        made.setMinimumWidth(1)  # or a long path would hold the window open
+        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return made
+
+
+def button(
+    text: str, on_click: Callable[[], object] | None = None, role: str = "", icon_name: str = ""
+) -> QPushButton:
+    made = QPushButton(literal(text))
+    made.setProperty("role", role)
+    made.setAutoDefault(False)
+    if icon_name:
+        made.setIcon(icon(icon_name))
+    _clickable(made, on_click)
+    return made
+
+
+def icon_button(
+    icon_name: str, name: str, on_click: Callable[[], object] | None = None
+) -> QToolButton:
+    made = QToolButton()
+    made.setIcon(icon(icon_name))
+    made.setIconSize(QSize(18, 18))
+    made.setAccessibleName(name)
+    set_tip(made, name)
+    _clickable(made, on_click)
+    return made
+
+
+def named(widget: W, name: str) -> W:
+    """For screen readers."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & marks a shortcut."""
+    return text.replace("&", "&&")
+
+
+def code_box(text: str = "", most_lines: int | None = None) -> QPlainTextEdit:
+    box = QPlainTextEdit()
+    box.setPlainText(text)
+    box.setReadOnly(True)
+    box.setProperty("role", "code")
+    box.setFont(monospace_font())
+    if most_lines:
+        lines = sum(1 + len(line) // 80 for line in text.split("\n")[:most_lines])
+        box.setFixedHeight(min(lines, most_lines) * box.fontMetrics().lineSpacing() + 24)
+    return box
+
+
+class Glyph(QWidget):
+    """An icon that is not a button."""
+
+    def __init__(self, name: str, token: str = "muted", size: int = 18) -> None:
+        super().__init__()
+        self._icon = icon(name, token)
+        self.setFixedSize(size, size)
+
+    def change(self, name: str, token: str = "muted") -> None:
+        self._icon = icon(name, token)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._icon.paint(painter, self.rect())
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way when there is no room."""
+
+    def __init__(self, text: str = "", role: str = "", *, middle: bool = False) -> None:
+        super().__init__()
+        self._mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(" ".join(text.split()))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), self._mode, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().color(self.foregroundRole()))
+            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
+
+
+class Status(QWidget):
+    """A line that says how something is going, with a bar while that can be measured."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.label = label(role="small", wrap=True)
+        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self.setLayout(column(self.label, self._bar, spacing=4))
+        self.hide()
+
+    def say(self, text: str, role: str = "small", fraction: float | None = None) -> None:
+        self.label.setText(text)
+        set_role(self.label, role)
+        self._bar.setVisible(fraction is not None)
+        self._bar.setValue(int((fraction or 0) * 1000))
+        self.setVisible(bool(text))
+
+    def progress(self, label: str, fraction: float | None = None) -> None:
+        self.say(label, fraction=fraction)
+
+    def failed(self, error: Exception) -> None:
+        self.say(str(error), "danger")
+
+
+def _clickable(made: QPushButton | QToolButton, on_click: Callable[[], object] | None) -> None:
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if on_click:
+        made.clicked.connect(lambda: on_click())
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, margins: Margins) -> None:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)

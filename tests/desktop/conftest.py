@@ -1,0 +1,27 @@
+import pytest
+
+from agent_core.config.settings import SettingsFile
+from tests.support.window import App
+
+
+@pytest.fixture
+def launch(qtbot, profile, litellm):
+    """Opens a real window on the test's profile. Calling it again restarts the app."""
+    apps = []
+
+    def launch():
+        if apps:
+            apps[-1].quit()
+        apps.append(App(qtbot, litellm))
+        return apps[-1]
+
+    yield launch
+    if apps:
+        apps[-1].quit()
+
+
+@pytest.fixture
+def app(launch, profile, provider) -> App:
+    """A window whose model is the fake provider."""
+    SettingsFile(profile).set_tier("strong", provider.spec())
+    return launch()

@@ -1,0 +1,123 @@
+import sqlite3
+from contextlib import closing
+
+from PySide6.QtWidgets import QFileDialog
+
+from agent_core.config.settings import Grant, SettingsFile
+from desktop.theme import theme
+from tests.support.turns import call, say
+
+KEY = "sk-window-0123456789abcdef"
+
+
+def choose(box, data):
+    box.setCurrentIndex(box.findData(data))
+    box.activated.emit(box.currentIndex())
+
+
+def test_first_launch_reaches_an_answer_with_ollama(launch, provider, monkeypatch):
+    monkeypatch.setenv("OLLAMA_API_BASE", provider.url)
+    app = launch()
+    app.composer.editor.setPlainText("Hello?")
+    app.click("Send")
+    app.see("Choose a model above first")
+    assert app.composer.editor.toPlainText() == "Hello?"
+
+    provider.script(call("ping"), say("58,500."))
+    app.click("Find Ollama")
+    app.click("Use")
+    app.click("Try it with a sample file")
+    app.click("Send")
+    app.see("58,500.")
+    assert provider.seen()[-1].model == "qwen3:4b"
+    assert "58500" in provider.seen()[-1].text
+
+
+def test_first_launch_without_a_key_says_what_is_missing(launch, profile):
+    app = launch()
+    app.click("Connect")
+    app.see("There is no key for OpenAI")
+    assert not SettingsFile(profile).load().tiers.any
+
+
+def test_a_server_and_its_key_are_set_up_and_really_tested(launch, provider, profile):
+    provider.valid_key = KEY
+    app = launch()
+    editor = app.settings("models").editors["strong"]
+    choose(editor.provider, "compatible")
+    editor.address.setText(provider.url)
+    editor.model.setCurrentText("house-model")
+    app.click("Test", editor)
+    app.see("did not accept the key", editor)
+
+    keys = app.settings("keys").editors[f"127.0.0.1:{provider.port}"]
+    provider.script(then=say("Hello."))
+    keys.field.setText(KEY)
+    app.click("Save and test", keys)
+    app.see("house-model answered", keys)
+    app.see("no keyring", keys)
+    app.see("Kept until you quit.", keys)
+
+    app.settings("models")
+    app.click("Test", editor)
+    app.see("works in guided steps", editor)
+    app.wait(lambda: SettingsFile(profile).load().tiers.strong.native_tools is False)
+    files = [file for folder in profile.folders for file in folder.rglob("*") if file.is_file()]
+    assert not any(KEY.encode() in file.read_bytes() for file in files)
+
+
+def test_each_tier_has_its_own_provider(app, profile):
+    editors = app.settings("models").editors
+    choose(editors["cheap"].provider, "gemini")
+    choose(editors["extra_strong"].provider, "anthropic")
+    app.settle()
+    tiers = SettingsFile(profile).load().tiers
+    providers = [spec.model.partition("/")[0] for _, spec in tiers]
+    assert providers == ["gemini", "openai", "anthropic"]
+
+
+def test_a_wrong_address_is_explained_and_not_saved(app, profile, provider):
+    editor = app.settings("models").editors["strong"]
+    editor.address.setText("localhost:8080")
+    editor.address.editingFinished.emit()
+    app.see("must start with http", editor)
+    assert SettingsFile(profile).load().tiers.strong.api_base == provider.url
+
+
+def test_a_folder_is_granted_and_taken_back(app, profile, home, monkeypatch):
+    page = app.settings("grants")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(home))
+    app.click("Allow reading…", page)
+    app.see(str(home), page)
+    assert SettingsFile(profile).load().grants == (Grant(kind="read", target=str(home)),)
+    app.click(f"Take back {home}", page)
+    app.see("Nothing is allowed in advance", page)
+
+
+def test_the_theme_and_the_budgets_are_saved(app, profile):
+    page = app.settings("general")
+    light = theme().color("background")
+    choose(page.theme, "dark")
+    page.cost.setValue(0.25)
+    page.cost.editingFinished.emit()
+    app.settle()
+    assert theme().color("background").lightness() < 50 < light.lightness()
+    assert SettingsFile(profile).load().agent.execution.max_cost == 0.25
+
+
+def test_damaged_settings_are_reported_left_alone_and_taken_up_once_mended(launch, profile):
+    path = SettingsFile(profile).path
+    path.write_text('{"theme": "dark",\n oops}')
+    app = launch()
+    app.see("line 2")
+    assert "oops" in path.read_text()
+    path.write_text('{"theme": "dark"}')
+    app.click("Try again")
+    app.see("First, choose a model")
+    assert app.chat.problem is None
+
+
+def test_a_database_from_a_newer_version_is_reported(launch, profile):
+    with closing(sqlite3.connect(profile.database)) as database:
+        database.execute("PRAGMA user_version = 999")
+    launch().see("newer Deskhand")
