@@ -1,0 +1,124 @@
+"""A table is the same however it was saved, and what is ambiguous is said."""
+
+import subprocess
+import sys
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+
+from agent_core.documents.tables.load import load_table
+from agent_core.errors import DeskhandError
+
+HEADER = ["city", "code", "amount", "day"]
+ROWS = [["Köln", "00123", 1234.5, date(2024, 3, 14)], ["NA", None, -7.25, date(2024, 4, 3)]]
+CLEAN = "city,code,amount,day\nKöln,00123,1234.5,2024-03-14\nNA,,-7.25,2024-04-03\n"
+GERMAN = "city;code;amount;day\r\nKöln;00123;1.234,50;14.03.2024\r\nNA;;-7,25;03.04.2024\r\n"
+SAVED = {
+    "clean": CLEAN.encode(),
+    "mark": CLEAN.encode("utf-8-sig"),
+    "wide tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "wide without a mark": CLEAN.encode("utf-16-le"),
+    "old line ends": CLEAN.replace("\n", "\r").encode(),
+    "bars and padding": CLEAN.replace(",", " | ").encode(),
+    "german": GERMAN.encode("cp1252"),
+    "declared separator": f"sep=;\r\n{GERMAN}".encode(),
+    "title": f"Sales, first quarter\nExported:,2024-05-01\n\n{CLEAN}".encode(),
+    "blank rows": CLEAN.replace("\n", "\n,,,\n\n").encode(),
+    "trailing separators": CLEAN.replace("\n", ",,\n").encode(),
+    "totals": f"{CLEAN}Total,,1227.25,\n".encode(),
+    "note": f"{CLEAN}\nSource: our own books\n".encode(),
+    "accounts": CLEAN.replace("1234.5", '"$1,234.50"').replace("-7.25", "($7.25)").encode(),
+    "american": CLEAN.replace("2024-03-14", "3/14/24").replace("2024-04-03", "4/3/24").encode(),
+    "named months": CLEAN.replace("2024-03-14", "14-Mar-2024").encode(),
+}
+
+
+@pytest.fixture
+def csv(home):
+    def load(content, **options):
+        path = home / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_table(path, **options)
+
+    return load
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_is_the_same_however_it_was_saved(csv, way):
+    table = csv(SAVED[way])
+    assert (table.header, table.rows) == (HEADER, ROWS)
+    assert [column.kind for column in table.columns] == ["text", "text", "number", "date"]
+
+
+def test_guesses_are_stated_and_a_clean_file_has_none(csv):
+    assert csv(CLEAN).notices == []
+    said = " ".join(csv(SAVED["german"]).notices)
+    assert all(guess in said for guess in ("cp1252", "semicolons", "decimal commas", "day first"))
+    assert "Line 4 holds the totals" in csv(SAVED["totals"]).notices[0]
+
+
+def test_an_ambiguous_date_stays_text_until_the_order_is_given(csv):
+    content = "day,n\n03/04/2024,1\n05/06/2024,2\n"
+    table = csv(content)
+    assert table.rows[0][0] == "03/04/2024"
+    assert "ambiguous" in table.notices[0]
+    assert csv(content, day_first=True).rows[0][0] == date(2024, 4, 3)
+
+
+def test_an_ambiguous_number_is_reported_unless_another_column_settles_it(csv):
+    assert "ambiguous: 1.234 was read as 1234" in csv("a;b\nx;1.234\n").notices[-1]
+    settled = csv("a;b\n0.5;1.234\n")
+    assert settled.rows == [[0.5, 1.234]]
+    assert "ambiguous" not in " ".join(settled.notices)
+
+
+def test_a_row_named_total_that_is_no_sum_stays_data(csv):
+    table = csv("firm,staff\nShell,90\nEni,30\nTotal,100\n")
+    assert len(table) == 3
+    assert "may hold totals" in table.notices[0]
+
+
+def test_a_stray_quote_does_not_swallow_the_rows_after_it(csv):
+    table = csv('item,n\n"two\nlines",1\n"5 inch,2\nnail,3\n')
+    assert [row[1] for row in table.rows] == [1, 2, 3]
+    assert table.row_numbers == [2, 4, 5]
+    assert "Line 4 has a quote" in table.notices[0]
+
+
+def test_one_column_of_decimal_commas_is_not_two_columns(csv):
+    assert csv("price\n1,5\n22,75\n").rows == [[1.5], [22.75]]
+
+
+def test_a_file_with_no_header_loses_no_row(csv):
+    table = csv("a,1\nb,2\n")
+    assert (table.header, len(table)) == (["A", "B"], 2)
+
+
+def test_a_sheet_with_a_title_merges_and_a_hidden_row(home):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    for row in (
+        ["Sales"],
+        [],
+        ["region", "code", "amount", "at"],
+        ["NA", "00123", 10, datetime(2024, 1, 2, 3, 4)],
+        [None, None, None, datetime(2024, 1, 3, 3, 4)],
+    ):
+        sheet.append(row)
+    for span in ("A1:D1", "A4:A5", "C4:C5"):
+        sheet.merge_cells(span)
+    sheet.row_dimensions[5].hidden = True
+    book.save(home / "sales.xlsx")
+    table = load_table(home / "sales.xlsx")
+    assert table.header == ["region", "code", "amount", "at"]
+    assert [row[:3] for row in table.rows] == [["NA", "00123", 10], ["NA", None, None]]
+    assert (table.header_row, table.row_numbers, table.hidden_rows) == (3, [4, 5], [5])
+    with pytest.raises(DeskhandError, match="no sheet 'Costs', only: Sheet"):
+        load_table(home / "sales.xlsx", "Costs")
+
+
+def test_loading_a_table_needs_no_profile_or_database():
+    code = "import sys, agent_core.documents.tables.load; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sqlite3", "agent_core.config.profile"} & set(loaded)
