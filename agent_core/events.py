@@ -130,6 +130,8 @@ class SourceFetched(Event):
     document: str | None = None
     file: str | None = None
     """The copy in the chat's scratch folder, of what is not a page."""
+    notices: tuple[str, ...] = ()
+    """What there is to say of `file`, such as which archived copy it is."""
     aside: str | None = None
     """The place in `document` where a page's main text has ended, and its menus begin."""
 
@@ -209,6 +211,7 @@ class ToolFinished(Event):
     name: str
     status: Literal["ok", "error"]
     output: str
+    error_code: str | None = None
 
 
 class Progress(Event):

@@ -9,7 +9,9 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.models.gateway import litellm_worker
 from agent_core.runtime import Runtime
+from agent_core.safety.web_gate import STAND_IN_VARIABLE
 from tests.support.desk import Desk
+from tests.support.internet import Internet
 from tests.support.provider import FakeProvider
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -28,6 +30,26 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_web():
+    """No test can reach a real site or service, in this process or in one that it starts.
+
+    The web tools look up no name, and send everything to a stand-in on loopback that has no sites.
+    """
+    with Internet() as nowhere, pytest.MonkeyPatch.context() as patch:
+        patch.setenv(STAND_IN_VARIABLE, nowhere.url)
+        yield nowhere
+
+
+@pytest.fixture
+def internet(monkeypatch):
+    """A stand-in of this test's own, to put sites and services on."""
+    with Internet() as internet:
+        monkeypatch.setenv(STAND_IN_VARIABLE, internet.url)
+        monkeypatch.setenv("no_proxy", "*")  # a developer's proxy can't reach loopback
+        yield internet
 
 
 @pytest.fixture(autouse=True)

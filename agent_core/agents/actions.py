@@ -41,7 +41,9 @@ def supervised(action: Action, context: AgentContext, guards: Guards) -> Action:
                 if not isinstance(error, DeskhandError | OSError):
                     logging.getLogger(__name__).exception("The tool %s failed", tool.call_name)
                 output = explain(error) + guards.failed(tool, error)
-                return context.log.emit(ToolFinished(**call, status="error", output=output)).output
+                code = error.code if isinstance(error, DeskhandError) else None
+                failed = ToolFinished(**call, status="error", output=output, error_code=code)
+                return context.log.emit(failed).output
             # The answer is in the call already, and need not be paid for twice.
             logged = "Delivered." if isinstance(tool, FinalAnswerTool) else output or "(no output)"
             context.log.emit(ToolFinished(**call, status="ok", output=logged))

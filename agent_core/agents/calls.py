@@ -34,7 +34,7 @@ class InvalidCall(BaseTool):
         return self.arguments
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        raise DeskhandError(self.problem)
+        raise DeskhandError(self.problem, "invalid_call")
 
 
 class SpokenAnswer(FinalAnswerTool):

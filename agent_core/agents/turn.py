@@ -16,6 +16,7 @@ from agent_core.models.client import ModelClient
 from agent_core.models.tiers import assign_tiers
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
+from agent_core.safety.web_gate import WebGate
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.context import AgentContext
 from agent_core.tools.services import Services
@@ -88,6 +89,13 @@ class Turn:
             ),
             approvals=approvals,
             paths=PathGate(services.profile, approvals, attached, log.chat),
+            web=WebGate(
+                log,
+                approvals,
+                settings.web,
+                services.network_policy,
+                local_only=lambda: chat.local_only or services.chats.get(log.chat).local_only,
+            ),
             local_only=chat.local_only,
             use_memory=settings.memory and options.memory and not chat.incognito,
             clarifications_used=self._clarifications_so_far(),

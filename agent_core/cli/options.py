@@ -14,6 +14,7 @@ from agent_core.config.models import TIERS, ModelSpec, Tiers
 from agent_core.config.settings import Grant, describe_invalid
 from agent_core.errors import DeskhandError
 from agent_core.runtime import Runtime
+from agent_core.safety.web_gate import SEARCH_GRANT
 
 
 def add_run_options(parser: argparse.ArgumentParser, *, several_models: bool = False) -> None:
@@ -39,6 +40,7 @@ def add_run_options(parser: argparse.ArgumentParser, *, several_models: bool = F
             help=about,
         )
     add("--allow-host", metavar="HOST", action="append", default=[], help="allow this host")
+    add("--allow-search", action="store_true", help="search even if the chat holds your files")
     add("--exact", action="store_true", help="give a short answer fit for exact matching")
     add("--max-steps", metavar="N", type=_above(0, int), help="the budget of steps")
     add("--max-cost", metavar="USD", type=_above(-1e-12, float), help="the budget of money")
@@ -69,6 +71,7 @@ def run_options(
         for kind in ("read", "write", "host")
         for target in getattr(arguments, f"allow_{kind}")
     ]
+    grants += [SEARCH_GRANT] if arguments.allow_search else []
     return RunOptions(
         tiers=_tiers(arguments, model, runtime.settings.load().tiers),
         agent=arguments.agent,

@@ -19,7 +19,7 @@ class Approvals:
     ) -> None:
         self._log = log
         self._settings = settings
-        self._interactive = interactive
+        self.interactive = interactive
         self._pending: dict[str, asyncio.Future[Answer]] = {}
         self._one_at_a_time = asyncio.Lock()
         self._refused: set[tuple[str, str]] = set()
@@ -33,7 +33,7 @@ class Approvals:
         async with self._one_at_a_time:
             if grant in self.grants:
                 return
-            if not self._interactive:
+            if not self.interactive:
                 raise DeskhandError(
                     f'Refused: "{title}" needs the user\'s approval, and nobody is there to ask. '
                     "Go on without it, or tell the user what to allow.",
@@ -53,7 +53,7 @@ class Approvals:
 
     async def ask_secret(self, title: str, detail: str = "") -> str | None:
         """A password, or None if the user declines or is not there. It is never stored."""
-        if not self._interactive:
+        if not self.interactive:
             return None
         async with self._one_at_a_time:
             question = ApprovalAsked(request=new_id(), title=title, detail=detail, secret=True)

@@ -13,7 +13,7 @@ _CERTIFICATE = re.compile(
     r"(?!.*certificate verify failed)([\w ,.'-]*)",
     re.IGNORECASE,
 )
-_PROXY_SAID = re.compile(r"ProxyError: (\d{3})|tunnel error: (unsuccessful|proxy auth)")
+_PROXY_SAID = re.compile(r"(?:ProxyError:|proxy CONNECT failed: \S+) (\d{3})")
 _NO_NAME = re.compile(r"gaierror|dns error|Name or service not known|getaddrinfo failed")
 _NO_CONNECTION = re.compile(
     r"Connect\w*(Error|Timeout)|ConnectionRefused|ProxyConnectionError|Cannot connect to host"
@@ -30,7 +30,7 @@ def failed_hop(error: BaseException, host: str, proxy: str | None) -> DeskhandEr
             "certificate",
         )
     if proxy and (found := _PROXY_SAID.search(text)):
-        return proxy_refusal(host, proxy, found[1] or ("407" if "auth" in found[2] else ""))
+        return proxy_refusal(host, proxy, found[1])
     if not (_NO_NAME.search(text) or _NO_CONNECTION.search(text)):
         return None
     if proxy:
@@ -56,10 +56,9 @@ def proxy_refusal(host: str, proxy: str, status: str) -> DeskhandError:
     if status == "407":
         cause = f"wants a user name and password. Enter them {_SETTINGS}"
     else:
-        said = f" (HTTP {status})" if status else ""
         cause = (
-            f"would not connect to {host}{said}. If that host is on your own network, add it to "
-            f"the bypass list {_SETTINGS}"
+            f"would not connect to {host} (HTTP {status}). If that host is on your own network, "
+            f"add it to the bypass list {_SETTINGS}"
         )
     return DeskhandError(f"The proxy at {proxy_name(proxy)} {cause}.", "proxy")
 

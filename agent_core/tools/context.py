@@ -12,6 +12,7 @@ from agent_core.events import FileProduced
 from agent_core.models.client import ModelClient
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
+from agent_core.safety.web_gate import WebGate
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.services import Services
 
@@ -41,6 +42,7 @@ class AgentContext:
     models: ModelClient
     approvals: Approvals
     paths: PathGate
+    web: WebGate
     local_only: bool
     use_memory: bool
 

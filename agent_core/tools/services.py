@@ -14,6 +14,7 @@ from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.scratch import remove_chat_folder
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
+from agent_core.web.helpers import WebHelpers
 from agent_core.workers.worker import Worker, WorkerPool
 
 
@@ -48,6 +49,9 @@ class Services:
 
         self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
         self._cleanup.callback(self.walkers.close)
+
+        self.web = WebHelpers()
+        self._cleanup.callback(self.web.close)
 
     async def network_policy(self) -> NetworkPolicy:
         return await asyncio.to_thread(NetworkPolicy.of, self.settings.load().network, self.keys)

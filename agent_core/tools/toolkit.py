@@ -2,13 +2,33 @@
 
 from agent_core.tools.base import BaseTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, GrepTool, LsTool, ReadFileTool
+from agent_core.tools.report import CreateReportTool
 from agent_core.tools.run import ClarificationTool, FinalAnswerTool, RecallResultTool
+from agent_core.tools.scholarly import (
+    ArxivSearchTool,
+    CountJournalArticlesTool,
+    CrossrefSearchTool,
+    FilterEntitiesTool,
+)
+from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
+from agent_core.tools.youtube import YoutubeFrameAtTool, YoutubeTranscriptTool
 
 FILE_TOOLS = (ReadFileTool, GrepTool, LsTool, GlobFilesTool, FindFilesTool)
 
-RUN_TOOLS = (RecallResultTool, ClarificationTool, FinalAnswerTool)
+WEB_TOOLS = (WebSearchTool, ExtractPageContentTool, YoutubeTranscriptTool, YoutubeFrameAtTool)
+
+SCHOLARLY_TOOLS = (
+    ArxivSearchTool,
+    CrossrefSearchTool,
+    CountJournalArticlesTool,
+    FilterEntitiesTool,
+)
+
+RUN_TOOLS = (CreateReportTool, RecallResultTool, ClarificationTool, FinalAnswerTool)
 
 DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *FILE_TOOLS,
+    *WEB_TOOLS,
+    *SCHOLARLY_TOOLS,
     *RUN_TOOLS,
 )

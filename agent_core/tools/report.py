@@ -1,0 +1,124 @@
+"""Writing a report for the user to keep."""
+
+import re
+from pathlib import PurePath
+from urllib.parse import quote
+
+from pydantic import Field
+
+from agent_core.config.agent import AgentConfig
+from agent_core.config.atomic import replacing
+from agent_core.documents.blocks import counted
+from agent_core.errors import DeskhandError
+from agent_core.events import SourceFetched, SourceShown, ToolFinished
+from agent_core.tools.base import BaseTool
+from agent_core.tools.context import AgentContext
+from agent_core.tools.sources import fetched_on
+
+_PIECE = re.compile(
+    r"(?s:^```.*?^```)|`[^`\n]+`"  # code, which is left as it is
+    r"|^ {0,3}\[\^([^\]\s]+)\]:(.*)\n?"  # a footnote
+    r"|\[\^([^\]\s]+)\]",  # its mark
+    re.MULTILINE,
+)
+_CITATION = re.compile(r"(.+?)(?:#(\w+=.+?))?(?:\s+[\"“](.*)[\"”]\.?)?")
+_EMPTY_HEADING = re.compile(r"\n#+ *(Sources|References)\s*$", re.IGNORECASE)
+
+
+class CreateReportTool(BaseTool):
+    """Save a Markdown report for the user, if they want one. Cite with footnotes, as in answers."""
+
+    title: str = Field(pattern=r"\S")
+    content: str = Field(pattern=r"\S")
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return False
+
+    @property
+    def label(self) -> str:
+        return f"Wrote the report “{self.title}”"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        title = " ".join(self.title.split())
+        body, notes = _numbered(self.content)
+        sources = [_source(context, note) for note in notes]
+        parts = [body if body.startswith("# ") else f"# {_literal(title)}\n\n{body}"]
+        if sources:
+            listed = (f"{number}. {line}" for number, (line, _) in enumerate(sources, 1))
+            parts += ["## Sources", "\n".join(listed)]
+        path = context.paths.new_scratch_file(f"{title}.md")
+        with replacing(path) as draft:
+            draft.write_text(_inert("\n\n".join(parts)) + "\n", encoding="utf-8")
+        result = f"Saved {context.offer_file(path)}, with {counted(len(sources), 'source')}."
+        if unread := [str(n) for n, (_, was_read) in enumerate(sources, 1) if not was_read]:
+            result += f" Marked as never opened in this chat: {', '.join(unread)}."
+        return f"{result} The user has a card for it. Answer with a short summary."
+
+
+def _numbered(content: str) -> tuple[str, list[str]]:
+    """The text with `[1]` for each footnote mark, and the notes in the order of first use."""
+    content = content.replace("\r\n", "\n")
+    defined = {found[1]: found[2].strip() for found in _PIECE.finditer(content) if found[1]}
+    notes: list[str] = []
+
+    def rewrite(found: re.Match[str]) -> str:
+        if found[1]:
+            return ""
+        if not found[3]:
+            return found[0]
+        if not (note := defined.get(found[3])):
+            raise DeskhandError(
+                f"The footnote [^{found[3]}] is not defined. Add it, and call again."
+            )
+        if note not in notes:
+            notes.append(note)
+        return f"\\[{notes.index(note) + 1}\\]"
+
+    body = _EMPTY_HEADING.sub("", _PIECE.sub(rewrite, content).strip()).strip()
+    return body, list(dict.fromkeys([*notes, *filter(None, defined.values())]))
+
+
+def _source(context: AgentContext, note: str) -> tuple[str, bool]:
+    """A line of the list, and whether the chat ever had that source before it."""
+    name, place, quoted = found.groups() if (found := _CITATION.fullmatch(note)) else (note, "", "")
+    name = name.strip("<>")
+    fetched = {
+        address.rstrip("/"): source
+        for source in context.log.of_type(SourceFetched)
+        for address in (source.address, source.origin)
+    }.get(name.rstrip("/"))
+    shown = context.log.of_type(SourceShown)
+    opened = bool(fetched) or any(name in (e.name, e.origin, PurePath(e.name).name) for e in shown)
+    results = (e.output for e in context.log.of_type(ToolFinished) if e.name.endswith("_search"))
+    if name.startswith(("http://", "https://")):
+        address = quote(fetched.origin if fetched else name, safe="%/:?#=&@+,;~!$*")
+        parts = [
+            f"[{_literal(fetched.title)}]({address})"
+            if fetched and fetched.title
+            else f"<{address}>"
+        ]
+    else:
+        parts = [_literal(name)]
+    parts += [_literal(place.replace("=", " ", 1))] if place else []
+    parts += [f"fetched {fetched_on(fetched)}"] if fetched else []
+    line = ", ".join(parts) + (f": “{_literal(quoted)}”" if quoted else "")
+    if opened or name.lower().startswith("step"):
+        return line, True
+    listed = any(name in result for result in results)
+    return f"{line} *({'seen only in search results' if listed else 'not opened'})*", False
+
+
+def _inert(markdown: str) -> str:
+    """A viewer fetches pictures and runs HTML unasked, which could carry a file's text out."""
+    from markdown_it import MarkdownIt
+
+    blocks = MarkdownIt("commonmark").enable("table").parse(markdown)
+    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
+    if not kinds & {"image", "html_block", "html_inline"}:
+        return markdown
+    return re.sub(r"<(?!https?://)", "&lt;", re.sub(r"!+\[", "[", markdown))
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>])", r"\\\1", text)

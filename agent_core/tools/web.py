@@ -1,0 +1,180 @@
+"""Searching the web, and reading what is on it."""
+
+import asyncio
+import re
+from datetime import date as Date
+from typing import Any
+
+from pydantic import Field
+
+from agent_core.config.agent import AgentConfig
+from agent_core.config.network import KEYED_SEARCH
+from agent_core.documents.excerpts import as_data
+from agent_core.errors import DeskhandError, StorageError
+from agent_core.events import Notice, RunStarted
+from agent_core.safety.addresses import clean_address
+from agent_core.safety.permit import Permit
+from agent_core.safety.provenance import user_wrote
+from agent_core.tools.base import BaseTool
+from agent_core.tools.context import AgentContext
+from agent_core.tools.fetching import LATEST, fetch_source
+from agent_core.tools.sources import kept_source, show_source
+from agent_core.web.dates import period
+from agent_core.web.videos import video_in
+
+RESULTS = 8
+LONGEST_SNIPPET = 400
+
+_KEYLESS = "ddgs"
+_LABELS = {**KEYED_SEARCH, "searxng": "SearXNG", _KEYLESS: "public search engines"}
+_ADDRESS = re.compile(r"https?://|\bwww\.")
+
+
+class OnlineTool(BaseTool):
+    """A tool that uses the web. It is not offered in a chat that is kept on this computer."""
+
+    read_only = True
+
+    @classmethod
+    def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
+        return context.web.is_open
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return False
+
+
+class WebSearchTool(OnlineTool):
+    """Search the web. Read a result with fetch_url before relying on it."""
+
+    query: str = Field(pattern=r"\S")
+
+    @classmethod
+    def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
+        return context.web.is_open and context.searches_used < config.search.max_searches
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return context.web.is_open and not context.paths.places
+
+    @property
+    def label(self) -> str:
+        return f"Searched the web for “{self.query}”"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        context.web.require_open()
+        engines = await _engines(context)
+        names = ", or else ".join(_LABELS[engine] for engine in engines)
+        own_server = filter(None, [context.settings.web.searxng_url])
+        permit = await context.web.search(self.query, names, *own_server)
+        # Checked here too: one step may hold several searches.
+        if context.searches_used >= config.search.max_searches:
+            raise DeskhandError(
+                f"The limit of {config.search.max_searches} searches is reached. Work with what "
+                "you have; fetch_url still works."
+            )
+        context.searches_used += 1
+        problems: list[str] = []
+        silent: list[str] | None = None
+        for engine, setting in engines.items():
+            try:
+                found = await self._ask(context, permit, engine, setting)
+            except StorageError:
+                raise
+            except DeskhandError as error:
+                cause = context.services.keys.redact(str(error)).rstrip(".")
+                problems.append(f"{_LABELS[engine]}: {cause}.")
+                context.log.emit(Notice(topic="search", text=problems[-1]))
+                continue
+            if found["hits"]:
+                return _listing(found, await context.reading_budget())
+            silent = [*(silent or ()), *found["silent"]]
+        if silent is None:
+            raise DeskhandError(
+                f"The search could not be made, which does not mean that nothing exists. "
+                f"{' '.join(problems)} Try again shortly, or fetch a site that you know.",
+                "search_failed",
+            )
+        return " ".join(
+            ["No results. Try fewer or other words.", *problems, _doubt(silent)]
+        ).strip()
+
+    async def _ask(self, context: AgentContext, permit: Permit, engine: str, setting: str) -> Any:
+        web, progress = context.services.web, context.log.progress
+        asked = {"query": " ".join(self.query.split()), "count": RESULTS}
+        if engine == _KEYLESS:
+            return await web.call_library("search", permit, progress, permit.seconds + 30, **asked)
+        return await web.call("search", permit, progress, engine=engine, setting=setting, **asked)
+
+
+class ExtractPageContentTool(OnlineTool):
+    """Read a web page or an online file, a part at a time."""
+
+    tool_name = "fetch_url"
+
+    url: str
+    find: str | None = Field(None, description="Show only passages with this phrase")
+    offset: int = Field(0, ge=0)
+    date: str | None = Field(
+        None, description="As it was on YYYY-MM-DD, from Wikipedia's history or the Wayback Machine"
+    )
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        named = user_wrote(_ADDRESS, context.log.of_type(RunStarted))
+        return context.web.is_open and (named or not context.paths.places)
+
+    @property
+    def label(self) -> str:
+        address = re.sub(r"^https?://(www\.)?", "", self.url.strip()).rstrip("/")
+        shown = address if len(address) <= 70 else f"{address[:69]}…"
+        return f"Read {shown} as of {self.date}" if self.date else f"Read {shown}"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        context.web.require_open()
+        address, as_of, find = clean_address(self.url), self._as_of(), (self.find or "").strip()
+        if video_in(address) and not as_of:
+            hint = "\nThis is a video: youtube_transcript gives what is said in it."
+        else:
+            hint = ""
+        source = kept_source(context, address, as_of, continuing=bool(self.offset or find))
+        try:
+            source = source or await fetch_source(context, address, as_of)
+        except DeskhandError as error:
+            error.args = (f"{error}{hint}",)
+            raise
+        return await show_source(context, source, self.offset, find) + hint
+
+    def _as_of(self) -> str | None:
+        text = (self.date or "").strip().lower()
+        if text in ("", LATEST):
+            return text or None
+        last = period(text)[1]
+        return last.isoformat() if last < Date.today() else None
+
+
+async def _engines(context: AgentContext) -> dict[str, str]:
+    """Those that are set up, each with its key or address, in the order in which to try them."""
+    engines = {}
+    for name in KEYED_SEARCH:
+        try:
+            engines[name] = await asyncio.to_thread(context.services.keys.get, name)
+        except DeskhandError as error:  # a locked keyring must not stop the keyless search
+            context.log.emit(Notice(topic="search", text=f"{KEYED_SEARCH[name]}: {error}"))
+    engines["searxng"] = context.settings.web.searxng_url
+    return {**{name: setting for name, setting in engines.items() if setting}, _KEYLESS: ""}
+
+
+def _listing(found: dict[str, Any], budget: int) -> str:
+    hits = list({hit["url"]: hit for hit in found["hits"]}.values())
+    length = min(LONGEST_SNIPPET, budget // len(hits) // 2)
+    entries = [
+        f"{number}. {hit['title'][:150]}\n{hit['url']}\n{hit['snippet'][:length]}".strip()
+        for number, hit in enumerate(hits, 1)
+    ]
+    return f"{as_data(chr(10).join(entries), 'search results')}\n{_doubt(found['silent'])}".strip()
+
+
+def _doubt(silent: list[str]) -> str:
+    names = ", ".join(silent)[:200]
+    return f"Some engines were throttled or down ({names}), so more may exist." if silent else ""

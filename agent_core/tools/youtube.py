@@ -1,0 +1,85 @@
+"""What is said and shown in a YouTube video."""
+
+from pydantic import Field
+
+from agent_core.config.agent import AgentConfig
+from agent_core.events import RunStarted, SourceFetched
+from agent_core.tools.context import AgentContext
+from agent_core.tools.sources import kept_source, show_source
+from agent_core.tools.web import OnlineTool
+from agent_core.web.videos import clock, seconds_in, video_id, watch_address
+
+DOWNLOAD_SECONDS = 900
+
+
+class YoutubeTranscriptTool(OnlineTool):
+    """Read a YouTube video's captions, with times in seconds."""
+
+    url: str
+    language: str = "en"
+    find: str | None = None
+    offset: int = Field(0, ge=0)
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        named = any("youtu" in asked.text.lower() for asked in context.log.of_type(RunStarted))
+        return context.web.is_open and named
+
+    @property
+    def label(self) -> str:
+        return "Read a video's captions"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        context.web.require_open()
+        video = video_id(self.url)
+        origin = watch_address(video)
+        address = f"{origin}#captions={self.language}"
+        source = kept_source(context, address, None, continuing=True)
+        if source is None:
+            permit = await context.web.video(video, origin)
+            document = await context.services.web.call_library(
+                "transcript",
+                permit,
+                context.log.progress,
+                3 * permit.seconds,
+                video=video,
+                language=self.language,
+                folder=str(context.services.library.folder),
+            )
+            source = context.log.emit(
+                SourceFetched(address=address, origin=origin, document=document)
+            )
+        return await show_source(context, source, self.offset, self.find)
+
+
+class YoutubeFrameAtTool(OnlineTool):
+    """Save the frame of a YouTube video at a time such as 83 or 1:23, as an image."""
+
+    url: str
+    time: str
+
+    @property
+    def label(self) -> str:
+        return f"Took a video's frame at {self.time}"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        context.web.require_open()
+        video, seconds = video_id(self.url), seconds_in(self.time)
+        permit = await context.web.video(video, watch_address(video))
+        image = context.paths.new_scratch_file(f"frame-{video}-{seconds:g}s.jpg")
+        shown_at = await context.services.web.call_library(
+            "frame",
+            permit,
+            context.log.progress,
+            DOWNLOAD_SECONDS,
+            video=video,
+            seconds=seconds,
+            folder=str(context.services.profile.chat_folder(context.log.chat) / "videos"),
+            target=str(image),
+        )
+        origin = f"{watch_address(video)}&t={int(seconds)}"
+        context.log.emit(SourceFetched(address=f"{origin}#frame", origin=origin, file=str(image)))
+        return (
+            f"The frame at {clock(shown_at)} is saved as {context.offer_file(image)}. Look at it "
+            "with inspect_visual_content."
+        )

@@ -1,0 +1,1 @@
+"""Clients for pages, search engines, archives, YouTube and scholarly indexes."""

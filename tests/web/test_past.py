@@ -1,0 +1,79 @@
+"""Pages as they were: the Wayback Machine, and Wikipedia's history."""
+
+import pytest
+
+from agent_core.events import SourceFetched
+from tests.support.archives import Wayback, Wikipedia
+from tests.support.internet import article
+
+PAGE = "https://port.example/fees"
+KIEL = "https://en.m.wikipedia.org/wiki/Kiel_Canal"
+
+
+@pytest.fixture
+def desk(fresh_desk):
+    return fresh_desk
+
+
+@pytest.fixture
+def wayback(internet):
+    copies = {
+        "20190301120000": article('The fee is 10. <a href="/more">More</a>'),
+        "20200702120000": article("The fee is 20."),
+    }
+    return internet.add(Wayback(PAGE, copies))
+
+
+async def test_a_date_gives_the_last_copy_before_it_not_the_closest(desk, wayback):
+    text = await desk.run("fetch_url", url=PAGE, date="2020-06")
+    assert "The fee is 10. [More](https://port.example/more)" in text
+    assert "copy of 2019-03-01" in text
+    assert "toolbar" not in text
+    source = desk.events(SourceFetched)[0]
+    assert source.origin == f"https://web.archive.org/web/20190301120000/{PAGE}"
+    assert "The fee is 20." in await desk.run("fetch_url", url=PAGE, date="latest")
+
+    wayback.index_up = False
+    assert "AFTER 2020-06-29" in await desk.run("fetch_url", url=PAGE, date="2020-06-29")
+    assert "offers no copy" in await desk.error("fetch_url", url=f"{PAGE}/other", date="2020")
+    assert "is not a date" in await desk.error("fetch_url", url=PAGE, date="2020-13")
+
+
+async def test_a_dead_page_comes_from_the_archive_unless_it_may_be_private(
+    desk, internet, wayback, home
+):
+    internet.serve("port.example", "Gone", status=404)
+    text = await desk.run("fetch_url", url=PAGE)
+    assert "The page itself is gone." in text
+    assert "The fee is 20." in text
+
+    asked = len(internet.visits_to("archive.org"))
+    assert 'date="latest"' in await desk.error("fetch_url", url=f"{PAGE}?token=abc")
+    assert "private" in await desk.error("fetch_url", url=internet.url, date="2020")
+    (home / "notes.txt").write_text(f"See {PAGE}")
+    assert "404" in await desk.error("fetch_url", {"files": [home / "notes.txt"]}, url=PAGE)
+    assert len(internet.visits_to("archive.org")) == asked
+
+
+async def test_wikipedia_as_of_a_date(desk, internet, configure):
+    configure(web={"contact": "ann@office.example"})
+    history = {"2021-05-01T08:00:00Z": "It is 98 km long.", "2023-01-01T00:00:01Z": "It is 99 km."}
+    wikipedia = internet.add(Wikipedia("Kiel Canal", history))
+    wikipedia.throttles = 1
+    text = await desk.run("fetch_url", url=KIEL, date="2022")
+    assert "It is 98 km long." in text
+    assert "revision 100 of 2021-05-01" in text
+    assert "(https://en.wikipedia.org/wiki/Ship)" in text
+    assert desk.events(SourceFetched)[0].origin.endswith("title=Kiel_Canal&oldid=100")
+    assert internet.visits[1].at - internet.visits[0].at >= 1
+    assert "ann@office.example" in internet.visits[0].headers["User-Agent"]
+
+    assert "did not exist yet" in await desk.error("fetch_url", url=KIEL, date="2020")
+    assert "no article named" in await desk.error("fetch_url", url=f"{KIEL}s", date="2022")
+    wikipedia.failing = {"parse"}
+    assert "'''It is 99 km.'''" in await desk.run("fetch_url", url=KIEL, date="2023")
+    wikipedia.failing = {"query"}
+    assert "A database error." in await desk.error("fetch_url", url=KIEL, date="2024")
+
+    await desk.run("fetch_url", url=internet.serve(PAGE, article()))
+    assert "ann@" not in str(internet.visits[-1].headers)

@@ -1,0 +1,70 @@
+import pytest
+
+from agent_core.events import Notice, RequestSent, ToolFinished
+from tests.support.search_services import Brave, PublicEngines, Searxng, Tavily
+from tests.support.turns import call, calls
+
+
+@pytest.fixture
+def all_set_up(desk, configure):
+    desk.runtime.keys.hold("tavily", Tavily.key)
+    desk.runtime.keys.hold("brave", Brave.key)
+    configure(web={"searxng_url": Searxng.url})
+
+
+async def test_search_needs_no_key(desk, internet):
+    engines = internet.add(PublicEngines())
+    text = await desk.run("web_search", query="Häfen & ships")
+    assert text.startswith(
+        '<data source="search results">\n1. Port of Kiel\nhttps://kiel.example/port'
+    )
+    assert engines.queries == ["Häfen & ships"]
+    assert {sent.host for sent in desk.events(RequestSent)} == {v.host for v in internet.visits}
+
+
+async def test_being_throttled_is_not_finding_nothing(desk, internet):
+    engines = internet.add(PublicEngines(hits=()))
+    assert await desk.run("web_search", query="a") == "No results. Try fewer or other words."
+    engines.throttled = ["html.duckduckgo.com"]
+    assert "throttled or down (html.duckduckgo.com)" in await desk.run("web_search", query="b")
+    engines.throttled = engines.hosts
+    error = await desk.error("web_search", query="c")
+    assert "throttled" in error
+    assert "No results" not in error
+
+
+@pytest.mark.usefixtures("all_set_up")
+async def test_search_falls_from_one_service_to_the_next(desk, internet):
+    tavily, brave, searxng, engines = map(
+        internet.add, (Tavily(), Brave(), Searxng(), PublicEngines())
+    )
+    assert "By Tavily" in await desk.run("web_search", query="ships")
+    assert len(internet.visits) == 1
+    tavily.status = 432
+    assert "Ships & ports" in await desk.run("web_search", query="ships " * 90)
+    assert "Tavily: says that the plan's limit is reached" in desk.events(Notice)[-1].text
+    brave.empty = True
+    assert "By SearXNG" in await desk.run("web_search", query="ships")
+    searxng.engines_down = True
+    assert "Port of Kiel" in await desk.run("web_search", query="ships")
+
+    tavily.key, brave.status, searxng.allows_json = "another", 429, False
+    engines.throttled = engines.hosts
+    error = await desk.error("web_search", query="ships")
+    for cause in (
+        "did not accept the key",
+        "limiting requests",
+        "does not allow JSON",
+        "throttled",
+    ):
+        assert cause in error
+    assert "dummy-key" not in str(desk.events())
+
+
+async def test_the_limit_on_searches_holds_within_a_step(desk, internet, configure):
+    configure(agent={"search": {"max_searches": 2}}, web={"searxng_url": Searxng.url})
+    internet.add(Searxng())
+    await desk.tool(calls(*(call("web_search", query=word) for word in "abc")))
+    assert sorted(event.status for event in desk.events(ToolFinished)) == ["error", "ok", "ok"]
+    assert len(internet.visits) == 2
+    assert ["web_search" in str(seen.tools) for seen in desk.provider.seen()] == [True, False]
