@@ -1,0 +1,64 @@
+"""Start-up, memory and pauses of the real window. It needs a display; `xvfb-run` will do."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+from agent_core.config.profile import Profile
+from agent_core.config.settings import SettingsFile
+from benchmarks.harness import Figure, side_by_side, throwaway_profile
+from tests.support.provider import FakeProvider
+from tests.support.turns import say
+
+LINES = 3000
+_SECTION = """## Part {n}
+
+Revenue in part {n} rose by **4.2%**, as `growth()` shows in [the report](https://example.com).
+
+- North held its share
+- South fell back a little
+
+| Region | Units |
+|---|--:|
+| West | {n} |
+
+```python
+total = sum(row.units for row in rows)  # part {n}
+```
+
+"""
+ANSWERS = {
+    "mixed": "".join(_SECTION.format(n=n) for n in range(LINES // _SECTION.count("\n"))),
+    "code": "```python\n"
+    + "".join(f"total_{n} = add({n}, 'a')\n" for n in range(LINES))
+    + "```",
+    "table": "| A | B |\n|---|--:|\n" + "".join(f"| Row {n} | {n * 7} |\n" for n in range(LINES)),
+    "list": "".join(f"- Item {n} of a very long list\n" for n in range(LINES)),
+}
+
+
+def probe(*words: str) -> dict[str, float]:
+    started = time.time()
+    lines = subprocess.check_output([sys.executable, "-m", "benchmarks._window_probe", *words])
+    figures = {key: value for line in lines.splitlines() for key, value in json.loads(line).items()}
+    return figures | {"start": figures["painted"] - started}
+
+
+def measure() -> Iterator[Figure]:
+    with throwaway_profile(), FakeProvider() as provider:
+        SettingsFile(Profile.current()).set_tier("strong", provider.spec(context_window=10**6))
+        empty, ours = side_by_side(
+            lambda: probe("empty")["start"], lambda: probe("deskhand")["start"], rounds=9
+        )
+        detail = f"{ours:.2f} s against {empty:.2f} s"
+        yield Figure("window on screen ÷ an empty Qt window", ours / empty, "×", 3, detail=detail)
+
+        provider.script(*(say(text, piece=40, pace=0.002) for text in ANSWERS.values()))
+        used = probe("deskhand", *ANSWERS)
+    yield Figure("longest pause while the core warms up", used["warming_up"], "ms", 50)
+    for shape in ANSWERS:
+        yield Figure(f"longest pause while {LINES:,} lines stream: {shape}", used[shape], "ms", 50)
+    yield Figure("the window's process, after all four answers", used["memory"], "MB", 150)
+    yield Figure("its helper (litellm)", used["helpers"], "MB")
