@@ -59,7 +59,9 @@ class SettingsFile:
     def load(self) -> Settings:
         try:
             content = self.path.read_bytes()
-            settings = Settings.model_validate(json.loads(content) if content.strip() else {})
+            stored = json.loads(content) if content.strip() else {}
+            self._refuse_newer(stored)
+            return Settings.model_validate(stored)
         except FileNotFoundError:
             return Settings()
         except json.JSONDecodeError as error:
@@ -70,11 +72,6 @@ class SettingsFile:
             raise self._damaged("it is not saved as UTF-8") from error
         except OSError as error:
             raise DeskhandError(explain(error), "settings_file") from error
-        if settings.version > SETTINGS_VERSION:
-            raise DeskhandError(
-                f"{self.path} was written by a newer Deskhand. Upgrade to use it.", "newer_version"
-            )
-        return settings
 
     def update(self, change: Callable[[Settings], dict[str, object]]) -> Settings:
         """Save the fields that `change` returns, given the settings as they are now."""
@@ -96,6 +93,13 @@ class SettingsFile:
 
     def set_tier(self, tier: Tier, spec: ModelSpec | None) -> Settings:
         return self.update(lambda now: {"tiers": now.tiers.model_copy(update={tier: spec})})
+
+    def _refuse_newer(self, stored: object) -> None:
+        version = stored.get("version") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > SETTINGS_VERSION:
+            raise DeskhandError(
+                f"{self.path} was written by a newer Deskhand. Upgrade to use it.", "newer_version"
+            )
 
     def _damaged(self, cause: str) -> DeskhandError:
         return DeskhandError(

@@ -1,0 +1,139 @@
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+
+import keyring
+import pytest
+from keyring.backend import KeyringBackend
+
+from agent_core.config.keys import KeyStore
+from agent_core.config.settings import SettingsFile
+from tests.support.desk import deskhand
+from tests.support.turns import call, say
+
+KEY = "sk-test-0123456789abcdef"
+
+
+def files_holding(secret, folder):
+    return [f for f in folder.rglob("*") if f.is_file() and secret.encode() in f.read_bytes()]
+
+
+@pytest.fixture
+def secret_service(home):
+    """The environment for a real, unlocked GNOME Keyring on a bus of its own."""
+    if not all(map(shutil.which, ("dbus-daemon", "dbus-send", "gnome-keyring-daemon"))):
+        pytest.skip("needs dbus and gnome-keyring")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with tempfile.TemporaryDirectory() as sockets:
+        env = {**os.environ, "XDG_RUNTIME_DIR": sockets, "XDG_DATA_HOME": str(home / "xdg")}
+        bus_command = [
+            "dbus-daemon",
+            "--session",
+            "--print-address",
+            f"--address=unix:dir={sockets}",
+        ]
+        with subprocess.Popen(bus_command, env=env, **pipes) as bus:
+            env["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
+            env["PYTHON_KEYRING_BACKEND"] = "keyring.backends.SecretService.Keyring"
+            daemon_command = [
+                "gnome-keyring-daemon",
+                "--foreground",
+                "--unlock",
+                "--components=secrets",
+            ]
+            with subprocess.Popen(daemon_command, env=env, **pipes) as daemon:
+                daemon.stdin.write("a password")
+                daemon.stdin.close()
+                ask = [
+                    "dbus-send",
+                    "--print-reply",
+                    "--dest=org.freedesktop.DBus",
+                    "/",
+                    "org.freedesktop.DBus.ListNames",
+                ]
+                while b"org.freedesktop.secrets" not in subprocess.check_output(ask, env=env):
+                    time.sleep(0.05)
+                yield env
+                daemon.kill()
+            bus.kill()
+
+
+def test_a_key_in_the_real_keyring_is_used_and_written_nowhere(secret_service, provider, home):
+    assert deskhand("keys", "set", "openai", stdin=KEY + "\n", env=secret_service).returncode == 0
+    assert "openai       from the keyring" in deskhand("keys", env=secret_service).stdout
+    provider.valid_key = KEY
+    provider.script(say(f"I see {KEY} here."))
+    model = ("--model", "openai/x", "--api-base", provider.url)
+    asked = deskhand("ask", f"Is {KEY} my key?", *model, "--json", env=secret_service)
+
+    assert json.loads(asked.stdout)["answer"] == "I see [secret] here."
+    assert KEY not in asked.stdout + asked.stderr + provider.seen()[0].text
+    assert files_holding(KEY, home) == []
+    deskhand("keys", "delete", "openai", env=secret_service)
+    assert "openai       not set" in deskhand("keys", env=secret_service).stdout
+
+
+def test_without_a_keyring_the_command_explains_and_stores_nothing(home):
+    done = deskhand("keys", "set", "openai", stdin=KEY)
+    assert done.returncode == 1
+    assert "no keyring" in done.stderr
+    assert "OPENAI_API_KEY" in done.stderr
+    assert files_holding(KEY, home) == []
+
+
+class LikeWindows(KeyringBackend):
+    priority = -1
+
+    def __init__(self):
+        self.entries = {}
+
+    def get_password(self, service, username):
+        return self.entries.get(username)
+
+    def set_password(self, service, username, password):
+        if len(password) > 1280:
+            raise OSError(1783, "The stub received bad data")
+        self.entries[username] = password
+
+    def delete_password(self, service, username):
+        del self.entries[username]
+
+
+@pytest.fixture
+def vault():
+    before, vault = keyring.get_keyring(), LikeWindows()
+    keyring.set_keyring(vault)
+    yield vault
+    keyring.set_keyring(before)
+
+
+def test_a_key_longer_than_windows_allows_is_kept_in_parts(vault, profile):
+    keys = KeyStore(SettingsFile(profile))
+    for length in (1500, 2400, 1200, 20):
+        keys.save("gemini", "k" * length)
+        assert KeyStore(SettingsFile(profile)).get("gemini") == "k" * length
+    keys.delete("gemini")
+    assert vault.entries == {}
+
+
+def test_the_usual_variable_comes_before_the_keyring(vault, profile, monkeypatch):
+    KeyStore(SettingsFile(profile)).save("anthropic", "from-the-keyring")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    assert KeyStore(SettingsFile(profile)).find("anthropic") == (KEY, "environment")
+
+
+async def test_a_key_is_redacted_from_errors_and_from_what_tools_find(
+    desk, provider, runtime, home
+):
+    runtime.keys.hold("openai", KEY)
+    (home / "notes.txt").write_text(f"my key is {KEY}, not sk-another-0123456789")
+    result = await desk.tool(call("read_file", path="~/notes.txt"), read=[home])
+    assert "my key is [secret], not sk-another-0123456789" in result.output
+    assert KEY not in provider.seen()[1].text
+
+    provider.valid_key = "another"
+    assert "Incorrect API key: [secret]" in (await desk.ask()).error
+    assert not any(KEY in event.model_dump_json() for event in desk.events())
