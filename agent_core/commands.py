@@ -19,7 +19,8 @@ class RunOptions(Record):
     grants: tuple[Grant, ...] = ()
     execution: dict[str, Any] = Field(default_factory=dict)
     """Fields of `ExecutionConfig`."""
-    memory: bool = True
+    memory: bool | Literal["isolated"] = True
+    """`isolated` is an empty store that lasts for this run, as an evaluation needs."""
     local_only: bool = False
     """Switches the chat to "Keep on this computer", for this run and those after it."""
     interactive: bool = False

@@ -271,3 +271,14 @@ class Reviewed(Event):
 class Titled(Event):
     type: Literal["titled"] = "titled"
     title: str
+
+
+class Recalled(Event):
+    """The model was given memories, and so this chat takes on their marks."""
+
+    type: Literal["recalled"] = "recalled"
+    memories: tuple[int, ...]
+    local_only: bool
+    about_files: bool
+    hint: str = ""
+    """What is put before the question. Empty where a tool's result carries the memories."""

@@ -23,6 +23,7 @@ from agent_core.workers.worker import OnProgress, Worker
 
 # An incognito chat is deleted on quitting. One that a crash left behind goes after this long.
 INCOGNITO_SECONDS = 24 * 3600
+BACKGROUND_SECONDS = 30
 
 
 class Runtime:
@@ -35,6 +36,7 @@ class Runtime:
         self.chats = self.services.chats
         self._ownership = Ownership(self.chats, self.services.profile.data / "locks")
         self._turns: dict[str, tuple[Turn, asyncio.Task[RunFinished]]] = {}
+        self._background: set[asyncio.Task[None]] = set()
         self._incognito: list[str] = []
 
     async def __aenter__(self) -> Self:
@@ -49,6 +51,7 @@ class Runtime:
             self.cancel(chat)
         # Each run's sender began waiting before this, and so closes its log before this returns.
         await asyncio.gather(*(work for _, work in self._turns.values()), return_exceptions=True)
+        await self.settle(seconds=0)
         with suppress(DeskhandError):
             for chat in self._incognito:
                 self.chats.delete(chat)
@@ -92,7 +95,19 @@ class Runtime:
             finally:
                 del self._turns[command.chat]
                 turn.log.close(closing)
-        return RunResult.of(turn.log.own_events)
+        result = RunResult.of(turn.log.own_events)
+        if result.status not in ("failed", "cancelled"):
+            reflecting = asyncio.create_task(turn.reflect())
+            self._background.add(reflecting)
+            reflecting.add_done_callback(self._background.discard)
+        return result
+
+    async def settle(self, seconds: float = BACKGROUND_SECONDS) -> None:
+        """Give titles and memories this long to be written, and then give them up."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(
+                asyncio.gather(*self._background, return_exceptions=True), seconds
+            )
 
     def answer(self, answer: Answer) -> None:
         for turn, _ in self._turns.values():

@@ -31,9 +31,7 @@ total = sum(row.units for row in rows)  # part {n}
 """
 ANSWERS = {
     "mixed": "".join(_SECTION.format(n=n) for n in range(LINES // _SECTION.count("\n"))),
-    "code": "```python\n"
-    + "".join(f"total_{n} = add({n}, 'a')\n" for n in range(LINES))
-    + "```",
+    "code": "```python\n" + "".join(f"total_{n} = add({n}, 'a')\n" for n in range(LINES)) + "```",
     "table": "| A | B |\n|---|--:|\n" + "".join(f"| Row {n} | {n * 7} |\n" for n in range(LINES)),
     "list": "".join(f"- Item {n} of a very long list\n" for n in range(LINES)),
 }

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from agent_core.agents.conversation import Conversation, Entry, transcript
+from agent_core.agents.side_calls import ask
 from agent_core.assets import prompt
 from agent_core.config.models import Tier
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.events import Compacted, Notice
 from agent_core.models.history import clip, estimate_tokens
 from agent_core.tools.context import AgentContext
@@ -101,16 +102,9 @@ class Compactor:
         if (size := estimate_tokens(text)) > room:
             text = clip(text, len(text) * room // size)
         request = prompt("summarise", task=clip(self._task, 600), length=length, text=text)
-        try:
-            reply = await self._context.models.complete(
-                [{"role": "user", "content": request}], purpose="summary", tier=tier
-            )
-        except StorageError:
-            raise
-        except DeskhandError as error:
-            self._context.log.emit(Notice(topic="compaction", text=f"No summary: {error}"))
-            return f"(No summary could be made. It began and ended:) {clip(text, length)}"
-        return clip(reply.text.strip() or text, length)
+        if summary := await ask(self._context, request, "summary", tier):
+            return clip(summary, length)
+        return f"(No summary could be made. It began and ended:) {clip(text, length)}"
 
     async def _batches(self, entries: list[Entry]) -> list[list[Entry]]:
         return list(_in_batches(entries, (await self._summariser())[1])) if entries else []

@@ -11,6 +11,7 @@ from agent_core.events import (
     FileAttached,
     Message,
     MessageAdded,
+    Recalled,
     RunFinished,
     RunStarted,
     ToolFinished,
@@ -82,6 +83,8 @@ class Conversation(Sequence[Message]):
                 self._start_turn(event)
             case FileAttached():
                 self._before_question(Entry(event.seq, _said("user", event.text), "result"))
+            case Recalled() if event.hint:
+                self._before_question(Entry(event.seq, _said("user", event.hint)))
             case MessageAdded():
                 self._add(event.seq, event.message)
             case ToolStarted() if event.call_id not in self._awaited:

@@ -1,19 +1,20 @@
 """A second look at a candidate answer, with the evidence beside it."""
 
 import re
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from agent_core.agents.calls import json_object
 from agent_core.agents.conversation import Conversation, transcript
+from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
 from agent_core.config.agent import ExecutionConfig
-from agent_core.errors import DeskhandError, StorageError
-from agent_core.events import Notice, Reviewed, ToolStarted
+from agent_core.events import Reviewed, ToolStarted
 from agent_core.models.history import clip
 from agent_core.tools.context import AgentContext
 from agent_core.tools.run import FinalAnswerTool
+
+Ruling = Literal["accept", "tighten", "send_back"]
 
 LONGEST_EVIDENCE = 60_000
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
@@ -21,7 +22,7 @@ _CITATION = re.compile(r"\[\^[^\]]+\]")
 
 
 class _Verdict(BaseModel):
-    verdict: Literal["accept", "tighten", "send_back"]
+    verdict: Ruling
     reason: str = ""
     answer: str = ""
 
@@ -50,10 +51,8 @@ class Supervisor:
         evidence = await self._evidence()
         form = prompt("review_exact" if self._limits.exact else "review_chat")
         request = prompt("review", task=self._task, evidence=evidence, answer=candidate, form=form)
-        try:
-            verdict = _Verdict(**await self._ask(request, _Verdict))
-        except ValidationError:
-            self._context.log.emit(Notice(topic="review", text="No verdict; the answer stands."))
+        verdict = await ask_for(_Verdict, self._context, request, "review")
+        if verdict is None:
             return candidate
         if verdict.verdict == "send_back" and self.sent_back is None:
             self._record("send_back", candidate, "", verdict.reason)
@@ -71,8 +70,8 @@ class Supervisor:
         if not self._limits.review:
             return None
         request = prompt("salvage", task=self._task, evidence=await self._evidence())
-        answer = (await self._ask(request, _Salvage)).get("answer")
-        return answer.strip() if isinstance(answer, str) else None
+        salvage = await ask_for(_Salvage, self._context, request, "review")
+        return salvage.answer.strip() if salvage else None
 
     def _is_wanted(self) -> bool:
         """Small talk costs no extra call."""
@@ -98,30 +97,7 @@ class Supervisor:
             share = share * 4 // 5
         return "\n".join(clip(piece, share) for piece in pieces)
 
-    async def _ask(self, request: str, shape: type[BaseModel]) -> dict[str, Any]:
-        fields = shape.model_json_schema()["properties"]
-        properties = {
-            name: {key: field[key] for key in ("type", "enum") if key in field}
-            for name, field in fields.items()
-        }
-        schema = {
-            "type": "object",
-            "properties": properties,
-            "required": list(properties),
-            "additionalProperties": False,
-        }
-        try:
-            reply = await self._context.models.complete(
-                [{"role": "user", "content": request}], purpose="review", schema=schema
-            )
-        except StorageError:
-            raise
-        except DeskhandError as error:
-            self._context.log.emit(Notice(topic="review", text=f"The supervisor failed: {error}"))
-            return {}
-        return json_object(reply.text) or {}
-
-    def _record(self, verdict: Any, before: str, after: str, reason: str) -> None:
+    def _record(self, verdict: Ruling, before: str, after: str, reason: str) -> None:
         self._context.log.emit(Reviewed(verdict=verdict, before=before, after=after, reason=reason))
 
 

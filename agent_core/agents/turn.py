@@ -7,18 +7,22 @@ from pathlib import Path
 from agent_core.agents.actions import together
 from agent_core.agents.assistant import agent_named
 from agent_core.agents.attachments import attach
+from agent_core.agents.reflection import reflect
 from agent_core.commands import Answer, Send
 from agent_core.config.agent import AgentConfig, ExecutionConfig
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, explain
-from agent_core.events import RequestSent, RunFinished, RunStarted
+from agent_core.events import Recalled, RequestSent, RunFinished, RunStarted
 from agent_core.models.client import ModelClient
 from agent_core.models.tiers import assign_tiers
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.web_gate import WebGate
+from agent_core.storage.database import Database
+from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.context import AgentContext
+from agent_core.tools.memory import offer_hints
 from agent_core.tools.services import Services
 from agent_core.tools.toolkit import DEFAULT_TOOLS
 from agent_core.workers.worker import request_listener
@@ -50,6 +54,7 @@ class Turn:
             config = self._config(settings)
             context = self.context = self._context(settings, config)
             await together([context.models.endpoint(), attach(self._files, context)])
+            offer_hints(context, self._task())
             weak = (await context.models.endpoint()).weak
             tools = [tool for tool in DEFAULT_TOOLS if not weak or tool.suits_weak_model(context)]
             return await self._agent_class(self._task(), config, tools, context).execute()
@@ -62,6 +67,11 @@ class Turn:
                 status="failed", error=explain(error), error_code=code, unsolvable_reason=reason
             )
 
+    async def reflect(self) -> None:
+        """What is done in the background once the run is closed: a title, and memories."""
+        if self.context:
+            await reflect(self.context, self._task(), give_title=self._options.interactive)
+
     def answer(self, answer: Answer) -> None:
         if self.context:
             self.context.approvals.answer(answer)
@@ -73,9 +83,11 @@ class Turn:
     def _context(self, settings: Settings, config: AgentConfig) -> AgentContext:
         services, options, log = self._services, self._options, self.log
         chat = services.chats.get(log.chat)
+        # Switching the mark off frees this chat's own content, but not that of other chats.
+        local_only = chat.local_only or any(e.local_only for e in log.of_type(Recalled))
         tier = options.tier or config.llm.tier
         tiers = settings.tiers.overridden_by(options.tiers)
-        specs = assign_tiers(tiers, tier, local_only=chat.local_only)
+        specs = assign_tiers(tiers, tier, local_only=local_only)
         approvals = Approvals(
             log, services.settings, options.grants, interactive=options.interactive
         )
@@ -94,12 +106,17 @@ class Turn:
                 approvals,
                 settings.web,
                 services.network_policy,
-                local_only=lambda: chat.local_only or services.chats.get(log.chat).local_only,
+                local_only=lambda: local_only or services.chats.get(log.chat).local_only,
             ),
-            local_only=chat.local_only,
-            use_memory=settings.memory and options.memory and not chat.incognito,
+            local_only=local_only,
+            memory=self._memory() if settings.memory and not chat.incognito else None,
             clarifications_used=self._clarifications_so_far(),
         )
+
+    def _memory(self) -> MemoryStore | None:
+        if self._options.memory == "isolated":
+            return MemoryStore(Database(None), self._services.keys.redact)
+        return self._services.memory if self._options.memory else None
 
     def _clarifications_so_far(self) -> int:
         statuses = [closing.status for closing in reversed(self.log.of_type(RunFinished))]

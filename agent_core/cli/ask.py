@@ -38,6 +38,7 @@ async def run(arguments: argparse.Namespace) -> int:
             command = Send(chat=chat, text=arguments.question, files=files, options=options)
             result = await run_turn(runtime, command)
             _show(result, as_json=arguments.json)
+            await runtime.settle()
     except (DeskhandError, OSError) as error:
         if not arguments.json or getattr(error, "code", "") in ("usage", "no_chat"):
             raise

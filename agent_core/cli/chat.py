@@ -39,6 +39,7 @@ async def run(arguments: argparse.Namespace) -> int:
                 command = Send(chat=chat, text=text, files=tuple(files), options=options)
                 show_result(await run_turn(runtime, command))
                 files.clear()
+        await runtime.settle()
     return 0
 
 

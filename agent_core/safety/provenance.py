@@ -12,6 +12,7 @@ from agent_core.events import (
     ApprovalAsked,
     Event,
     FileAttached,
+    Recalled,
     RunStarted,
     SourceFetched,
     SourceShown,
@@ -23,11 +24,11 @@ from agent_core.safety.scratch import SCRATCH
 # A tool that is in none of these lists is assumed to read and write anything.
 _WEB_SOURCES = {"web_search", "fetch_url", "youtube_transcript", "arxiv_search", "crossref_search"}
 _FILE_SOURCES = {"read_file", "grep", "search_files", "inspect_pdf", "transcribe_audio"}
-_OTHER_READERS = {"ls", "glob_files", "find_files", "inspect_visual_content", "search_memory"}
+_OTHER_READERS = {"ls", "glob_files", "find_files", "inspect_visual_content"}
 _TOUCH_NO_FILE = {
     *_WEB_SOURCES,
     *("youtube_frame_at", "count_journal_articles"),
-    *("final_answer", "ask_user", "recall_result", "reasoning"),
+    *("final_answer", "ask_user", "recall_result", "search_memory", "reasoning"),
 }
 _NEVER_RAN = ("invalid_call", "refused", "repeat")
 
@@ -43,7 +44,7 @@ def holds_local_content(events: Sequence[Event]) -> bool:
     approved: set[str] = set()
     for event in events:
         match event:
-            case FileAttached():
+            case FileAttached() | Recalled(about_files=True):
                 return True
             case SourceFetched(file=str(file)):
                 fetched |= {file, f"{SCRATCH}/{PurePath(file).name}"}

@@ -29,4 +29,22 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE INDEX lasting_events ON events (chat, passing, seq)",
     ),
+    (
+        """CREATE TABLE memories (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            kind TEXT NOT NULL,
+            text TEXT NOT NULL,
+            quote TEXT NOT NULL,
+            chat TEXT NOT NULL,
+            created REAL NOT NULL,
+            local_only INTEGER NOT NULL,
+            about_files INTEGER NOT NULL
+        )""",
+        """CREATE VIRTUAL TABLE memory_terms
+            USING fts5 (terms, tokenize = 'porter unicode61 remove_diacritics 2')""",
+        """CREATE TRIGGER forget_terms AFTER DELETE ON memories
+            BEGIN DELETE FROM memory_terms WHERE rowid = old.id; END""",
+        """CREATE TRIGGER forget_chat AFTER DELETE ON chats
+            BEGIN DELETE FROM memories WHERE chat = old.id; END""",
+    ),
 )

@@ -59,7 +59,7 @@ class BaseTool(BaseModel):
 
     @classmethod
     def arguments_schema(cls) -> Schema:
-        return _compact_schema(cls)
+        return compact_schema(cls)
 
     @classmethod
     def function_schema(cls) -> Schema:
@@ -86,9 +86,9 @@ class BaseTool(BaseModel):
 
 
 @cache
-def _compact_schema(tool: type[BaseTool]) -> Schema:
+def compact_schema(model: type[BaseModel]) -> Schema:
     """Pydantic's schema without what costs tokens and tells a model nothing."""
-    schema = tool.model_json_schema()
+    schema = model.model_json_schema()
     schema.pop("description", None)
     return _compact(schema, schema.pop("$defs", {}), ())
 

@@ -13,6 +13,7 @@ from agent_core.models.client import ModelClient
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.web_gate import WebGate
+from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.services import Services
 
@@ -44,7 +45,7 @@ class AgentContext:
     paths: PathGate
     web: WebGate
     local_only: bool
-    use_memory: bool
+    memory: MemoryStore | None
 
     state: AgentStatesEnum = AgentStatesEnum.INITED
     iteration: int = 0

@@ -14,6 +14,7 @@ from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.scratch import remove_chat_folder
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
+from agent_core.storage.memory import MemoryStore
 from agent_core.web.helpers import WebHelpers
 from agent_core.workers.worker import Worker, WorkerPool
 
@@ -33,6 +34,7 @@ class Services:
         self.database = Database(profile.database)
         self.chats = ChatStore(self.database, self.keys.redact)
         self.chats.on_delete.append(lambda chat: remove_chat_folder(profile, chat))
+        self.memory = MemoryStore(self.database, self.keys.redact)
 
         self._cleanup = ExitStack()
         self._cleanup.callback(self.database.close)

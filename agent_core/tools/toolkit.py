@@ -2,6 +2,7 @@
 
 from agent_core.tools.base import BaseTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, GrepTool, LsTool, ReadFileTool
+from agent_core.tools.memory import SearchMemoryTool
 from agent_core.tools.report import CreateReportTool
 from agent_core.tools.run import ClarificationTool, FinalAnswerTool, RecallResultTool
 from agent_core.tools.scholarly import (
@@ -24,7 +25,13 @@ SCHOLARLY_TOOLS = (
     FilterEntitiesTool,
 )
 
-RUN_TOOLS = (CreateReportTool, RecallResultTool, ClarificationTool, FinalAnswerTool)
+RUN_TOOLS = (
+    CreateReportTool,
+    SearchMemoryTool,
+    RecallResultTool,
+    ClarificationTool,
+    FinalAnswerTool,
+)
 
 DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *FILE_TOOLS,

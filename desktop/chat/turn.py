@@ -16,6 +16,7 @@ from agent_core.events import (
     ModelStarted,
     Notice,
     Progress,
+    Recalled,
     Reviewed,
     RunFinished,
     RunStarted,
@@ -101,6 +102,7 @@ class TurnView(QWidget):
             ApprovalAnswered: self._approval_answered,
             Notice: self._notice,
             Compacted: lambda event: self._note(self.tr("Summarised earlier work"), event),
+            Recalled: lambda event: self._note(self.tr("Drew on memory"), event),
             Reviewed: self._reviewed,
             RunFinished: self._finished,
         }

@@ -7,6 +7,7 @@ from desktop.bridge import Bridge
 from desktop.settings.general import GeneralPage
 from desktop.settings.grants import GrantsPage
 from desktop.settings.keys import KeysPage
+from desktop.settings.memory import MemoryPage
 from desktop.settings.models import ModelsPage
 from desktop.settings.page import Page
 from desktop.theme import icon
@@ -28,6 +29,9 @@ class SettingsDialog(QDialog):
         self._add("models", "chip", ModelsPage(bridge))
         self._add("keys", "key", KeysPage(bridge))
         self._add("grants", "folder", GrantsPage(bridge))
+        memory = MemoryPage(bridge)
+        memory.chat_requested.connect(self.chat_requested)
+        self._add("memory", "memory", memory)
         self._add("general", "settings", GeneralPage(bridge))
         side = frame(column(self._contents, margins=(8, 16, 8, 8)), "panel")
         side.setFixedWidth(184)

@@ -173,7 +173,7 @@ def test_a_long_chat_is_paged_in(app, provider):
     async def fill(runtime):
         chat = runtime.new_chat().id
         for number in range(FIRST_PAGE + 2):
-            options = RunOptions(memory=False)
+            options = RunOptions()
             await runtime.send(Send(chat=chat, text=f"Question {number}.", options=options))
 
     provider.script(then=say("Answer."))

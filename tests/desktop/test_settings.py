@@ -4,6 +4,7 @@ from contextlib import closing
 from PySide6.QtWidgets import QFileDialog
 
 from agent_core.config.settings import Grant, SettingsFile
+from desktop.settings.memory import MemoryRow
 from desktop.theme import theme
 from tests.support.turns import call, say
 
@@ -121,3 +122,26 @@ def test_a_database_from_a_newer_version_is_reported(launch, profile):
     with closing(sqlite3.connect(profile.database)) as database:
         database.execute("PRAGMA user_version = 999")
     launch().see("newer Deskhand")
+
+
+def test_memories_are_listed_with_their_source_edited_and_forgotten(app, provider):
+    provider.script(say("Noted."))
+    fact = '{"facts": [{"quote": "I audit ships", "text": "The user audits ships."}]}'
+    provider.script(say(fact), purpose="facts")
+    app.ask("I audit ships.")
+    app.core(lambda runtime: runtime.settle())
+    app.click("New chat")
+    page = app.settings("memory")
+    app.see("you said “I audit ships”", page)
+    app.click("Open chat", page)
+    app.see("Noted.", app.chat)
+
+    app.click("Edit", page)
+    editor = page.findChild(MemoryRow).editor
+    editor.setText("The user audits ferries.")
+    editor.editingFinished.emit()
+    page.search.setText("ferry")
+    app.settle()
+    app.see("The user audits ferries.", page)
+    app.click("Forget", page)
+    app.see("No memory matches.", page)

@@ -55,7 +55,9 @@ class Desk:
         )
         files = tuple(map(str, files))
         command = Send(chat=self.chat, text=text, files=files, options=options, after=after)
-        return await self.runtime.send(command)
+        result = await self.runtime.send(command)
+        await self.runtime.settle()
+        return result
 
     async def tool(self, turn, **asking):
         """Have the model make one call, and return that call's `ToolFinished`."""

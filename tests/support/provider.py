@@ -17,6 +17,9 @@ from tests.support.wires import WIRES, Rejected
 SIDE_CALLS = {
     "review": verdict("accept"),
     "salvage": say('{"answer": ""}'),
+    "title": say("A title from the model"),
+    "facts": say('{"facts": []}'),
+    "episode": say("An episode from the model."),
     "summarise": say("A summary of the notes."),
 }
 

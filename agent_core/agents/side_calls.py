@@ -1,0 +1,69 @@
+"""Model calls beside the main work: reviews, summaries, titles, memories. They may all fail."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from agent_core.agents.calls import json_object
+from agent_core.config.models import Tier
+from agent_core.errors import DeskhandError, StorageError
+from agent_core.events import Notice
+from agent_core.tools.base import Schema, compact_schema
+from agent_core.tools.context import AgentContext
+
+M = TypeVar("M", bound=BaseModel)
+
+# A weak model can go on until its window is full.
+WEAK_MODEL_TOKENS = 400
+
+
+async def ask(
+    context: AgentContext,
+    request: str,
+    purpose: str,
+    tier: Tier | None = None,
+    schema: Schema | None = None,
+) -> str | None:
+    """The reply's text. A failure goes into the trace and gives None."""
+    try:
+        weak = (await context.models.endpoint(tier)).weak
+        reply = await context.models.complete(
+            [{"role": "user", "content": request}],
+            purpose=purpose,
+            tier=tier,
+            schema=schema,
+            max_tokens=WEAK_MODEL_TOKENS if weak else None,
+        )
+    except StorageError:
+        raise
+    except DeskhandError as error:
+        context.log.emit(Notice(topic=purpose, text=f"The {purpose} call failed: {error}"))
+        return None
+    return None if reply.refused else reply.text.strip() or None
+
+
+async def ask_for(
+    shape: type[M], context: AgentContext, request: str, purpose: str, tier: Tier | None = None
+) -> M | None:
+    text = await ask(context, request, purpose, tier, _strict(compact_schema(shape)))
+    try:
+        return None if text is None else shape.model_validate(json_object(text))
+    except ValidationError:
+        context.log.emit(Notice(topic=purpose, text=f"The {purpose} reply made no sense."))
+        return None
+
+
+def _strict(schema: Schema) -> Schema:
+    """Closed objects with every field required: the form that all providers accept."""
+    schema = {key: value for key, value in schema.items() if key != "default"}
+    if "items" in schema:
+        return {**schema, "items": _strict(schema["items"])}
+    if "properties" in schema:
+        fields = {name: _strict(field) for name, field in schema["properties"].items()}
+        return {
+            **schema,
+            "properties": fields,
+            "required": [*fields],
+            "additionalProperties": False,
+        }
+    return schema

@@ -1,0 +1,82 @@
+"""Long-term memory as the model meets it: hints before the question, and a search."""
+
+from datetime import date
+
+from pydantic import Field
+
+from agent_core.assets import prompt
+from agent_core.config.agent import AgentConfig
+from agent_core.documents.excerpts import as_data
+from agent_core.errors import DeskhandError
+from agent_core.events import Recalled
+from agent_core.storage.memory import Memory
+from agent_core.tools.base import BaseTool
+from agent_core.tools.context import AgentContext
+
+MOST_PREFERENCES = 5
+MOST_FACTS = 5
+MOST_EPISODES = 2
+MOST_FOUND = 10
+# An episode has many words, so one in common with the question is mostly chance.
+SHARED_WITH_EPISODE = 2
+
+
+class SearchMemoryTool(BaseTool):
+    """Search what the user said, and what was done, in earlier chats."""
+
+    read_only = True
+
+    query: str = Field(min_length=1)
+
+    @classmethod
+    def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
+        return context.memory is not None
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return False
+
+    @property
+    def label(self) -> str:
+        return f"Searched memory for “{self.query}”"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        if context.memory is None:
+            raise DeskhandError("Memory is switched off in this chat. Go on without it.")
+        found = context.memory.search(self.query, local_only=context.local_only, limit=MOST_FOUND)
+        if not found:
+            return "Nothing is remembered about that. Try other words, or ask the user."
+        context.log.emit(_recalled(found))
+        return _listed(found)
+
+
+def offer_hints(context: AgentContext, question: str) -> None:
+    """Put the memories that bear on `question` before it, unless this chat has them already."""
+    if (store := context.memory) is None:
+        return
+    known = {memory for event in context.log.of_type(Recalled) for memory in event.memories}
+
+    def search(shared: int) -> list[Memory]:
+        return store.search(question, local_only=context.local_only, limit=50, shared=shared)
+
+    relevant = [
+        *store.latest(local_only=context.local_only, kinds=("preference",), limit=MOST_PREFERENCES),
+        *[memory for memory in search(1) if memory.kind == "fact"][:MOST_FACTS],
+        *[m for m in search(SHARED_WITH_EPISODE) if m.kind == "episode"][:MOST_EPISODES],
+    ]
+    if new := [m for m in relevant if m.id not in known and m.chat != context.log.chat]:
+        context.log.emit(_recalled(new, hint=prompt("hints", memories=_listed(new))))
+
+
+def _recalled(memories: list[Memory], hint: str = "") -> Recalled:
+    return Recalled(
+        memories=tuple(memory.id for memory in memories),
+        local_only=any(memory.local_only for memory in memories),
+        about_files=any(memory.about_files for memory in memories),
+        hint=hint,
+    )
+
+
+def _listed(memories: list[Memory]) -> str:
+    lines = (f"- {m.kind}, {date.fromtimestamp(m.created)}: {m.text}" for m in memories)
+    return as_data("\n".join(lines), "memory")
