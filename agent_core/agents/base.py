@@ -164,7 +164,7 @@ class BaseAgent:
     # For strategies
 
     async def _instructions(self) -> str:
-        weak = (await self.models.endpoint()).weak
+        weak = (await self.models.endpoint()).is_limited
         text = PromptLoader.get_system_prompt(self.toolkit, self.config.prompts, weak=weak)
         return f"{text}\n\n{prompt('exact')}" if self.config.execution.exact else text
 

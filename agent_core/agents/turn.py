@@ -55,7 +55,7 @@ class Turn:
             context = self.context = self._context(settings, config)
             await together([context.models.endpoint(), attach(self._files, context)])
             offer_hints(context, self._task())
-            weak = (await context.models.endpoint()).weak
+            weak = (await context.models.endpoint()).is_limited
             tools = [tool for tool in DEFAULT_TOOLS if not weak or tool.suits_weak_model(context)]
             return await self._agent_class(self._task(), config, tools, context).execute()
         except Exception as error:

@@ -17,6 +17,7 @@ from agent_core.models.lanes import Lanes
 from agent_core.safety.network import NetworkPolicy
 from agent_core.workers.worker import OnProgress, Worker
 
+SMALL_WINDOW = 8192
 HOSTED_SILENCE = 180.0
 # A local model says nothing while it reads, which on a small processor takes minutes.
 LOCAL_SILENCE = 900.0
@@ -56,6 +57,11 @@ class Endpoint:
     weak: bool = False
     adaptive_thinking: bool = False
     input_price: float | None = None
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether it should get the short prompt, and only the tools that the chat needs."""
+        return self.weak or self.context_window <= SMALL_WINDOW
 
     @property
     def host(self) -> str | None:

@@ -167,7 +167,7 @@ async def test_the_trace_lists_what_left_by_host(desk, internet):
     lines = map(json.loads, deskhand("trace", desk.chat, "--hosts").stdout.splitlines())
     hosts = {line["host"]: [sent["detail"] for sent in line["requests"]] for line in lines}
     assert list(hosts) == ["127.0.0.1", "short.example", "port.example"]
-    assert len(hosts["127.0.0.1"]) == 2
+    assert len(hosts["127.0.0.1"]) == 3, "two steps and an episode"
     assert hosts["port.example"] == ["https://port.example/a"]
 
 
