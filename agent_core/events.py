@@ -148,6 +148,42 @@ class RequestSent(Event):
     proxy: str | None = None
 
 
+class PythonRan(Event):
+    """`printed` is what the model was shown of the code's output, with none of our own notes."""
+
+    type: Literal["python_ran"] = "python_ran"
+    code: str
+    printed: str
+    backend: str
+    files: tuple[str, ...] = ()
+    """Those that this call brought in, besides the attachments."""
+
+
+class FileChange(Record):
+    step: int
+    """Its number in the run's journal."""
+    action: Literal["created", "edited", "moved", "deleted"]
+    path: str
+    to: str | None = None
+
+
+class FilesChanged(Event):
+    """More of the run's changes, as its journal has them."""
+
+    type: Literal["files_changed"] = "files_changed"
+    changes: tuple[FileChange, ...]
+
+
+class ChangesUndone(Event):
+    """The user took back the changes of `run`. It hangs off that run's closing event."""
+
+    type: Literal["changes_undone"] = "changes_undone"
+    changes: tuple[FileChange, ...]
+    notes: tuple[str, ...] = ()
+    """What was kept as it is, and why."""
+    complete: bool = True
+
+
 class MessageAdded(Event):
     type: Literal["message_added"] = "message_added"
     message: Message

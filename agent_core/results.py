@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from agent_core.events import Event, ModelFinished, Record, RunFinished, RunStatus, Usage
+from agent_core.events import (
+    Event,
+    FilesChanged,
+    ModelFinished,
+    Record,
+    RunFinished,
+    RunStatus,
+    Usage,
+)
 
 
 class RunResult(Record):
@@ -25,9 +33,16 @@ class RunResult(Record):
             answer=closing.answer,
             chat=closing.chat,
             error=closing.error,
+            files_changed=changed_paths(events),
             usage=total_usage(events),
             unsolvable_reason=closing.unsolvable_reason,
         )
+
+
+def changed_paths(events: Iterable[Event]) -> tuple[str, ...]:
+    """Each path that the journal shows was written, deleted, or moved from or to."""
+    changes = (one for event in events if isinstance(event, FilesChanged) for one in event.changes)
+    return tuple(dict.fromkeys(path for one in changes for path in (one.path, one.to) if path))
 
 
 def total_usage(events: Iterable[Event]) -> Usage:

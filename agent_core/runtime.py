@@ -12,10 +12,11 @@ from agent_core.commands import Answer, Send
 from agent_core.config.models import ModelSpec
 from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError
-from agent_core.events import Event, RunFinished
+from agent_core.events import ChangesUndone, Event, RunFinished
 from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.probe import Probe, probe
 from agent_core.results import RunResult
+from agent_core.safety.sandbox.sandbox import Health
 from agent_core.storage.chats import Chat, Listener, branch_to
 from agent_core.storage.ownership import Ownership
 from agent_core.tools.services import Services
@@ -34,7 +35,8 @@ class Runtime:
         self.settings = self.services.settings
         self.keys = self.services.keys
         self.chats = self.services.chats
-        self._ownership = Ownership(self.chats, self.services.profile.data / "locks")
+        locks = self.services.profile.data / "locks"
+        self._ownership = Ownership(self.chats, locks, self.services.changes.catch_up)
         self._turns: dict[str, tuple[Turn, asyncio.Task[RunFinished]]] = {}
         self._background: set[asyncio.Task[None]] = set()
         self._incognito: list[str] = []
@@ -116,6 +118,15 @@ class Runtime:
     def cancel(self, chat: str) -> None:
         if chat in self._turns:
             self._turns[chat][1].cancel()
+
+    async def undo(self, chat: str, run: str | None = None) -> ChangesUndone:
+        """Take back the file changes of `run`, or of the chat's last run that made any."""
+        with self._ownership.own(chat):
+            return await self.services.changes.undo(chat, run)
+
+    async def check_sandbox(self) -> Health:
+        """The self-test, on the backends that the settings choose."""
+        return await self.services.sandbox.check(self.settings.load().sandbox)
 
     async def preview(self, path: Path, on_progress: OnProgress) -> str:
         """Read a file ahead of the question, and say what it holds."""

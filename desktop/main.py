@@ -10,7 +10,7 @@ def main() -> int:
     words = sys.argv[1:]
     first = words[0] if words else ""
     if first == WORKER_FLAG:
-        serve(words[1])
+        serve(*words[1:])
         return 0
     if first in COMMANDS or first.startswith("-"):
         from agent_core.cli.main import main as run_command

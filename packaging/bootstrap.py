@@ -19,6 +19,7 @@ UV_REQUIREMENT = "uv>=0.9,<1"
 
 # Debian and Ubuntu packages.
 FOR_THE_APP = [
+    "bubblewrap",
     "fonts-dejavu-core",
     "libdbus-1-3",
     "libegl1",

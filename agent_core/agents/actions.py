@@ -12,6 +12,7 @@ from agent_core.errors import DeskhandError, StorageError, explain
 from agent_core.events import ToolFinished, ToolStarted
 from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool
+from agent_core.tools.change_step import share_cards
 from agent_core.tools.context import AgentContext
 from agent_core.tools.run import FinalAnswerTool
 
@@ -54,6 +55,7 @@ def supervised(action: Action, context: AgentContext, guards: Guards) -> Action:
 
 async def run_calls(tools: Sequence[BaseTool], action: Action) -> None:
     """In the order given, except that neighbours which change nothing run side by side."""
+    share_cards(tools)
     for read_only, group in groupby(tools, key=lambda tool: tool.read_only):
         if read_only:
             await together(action(tool) for tool in group)

@@ -7,6 +7,7 @@ from pathlib import Path
 from agent_core.agents.actions import together
 from agent_core.agents.assistant import agent_named
 from agent_core.agents.attachments import attach
+from agent_core.agents.conversation import Conversation
 from agent_core.agents.reflection import reflect
 from agent_core.commands import Answer, Send
 from agent_core.config.agent import AgentConfig, ExecutionConfig
@@ -55,6 +56,8 @@ class Turn:
             context = self.context = self._context(settings, config)
             await together([context.models.endpoint(), attach(self._files, context)])
             offer_hints(context, self._task())
+            if undone := self._services.changes.news_for(self.log):
+                Conversation(self.log).nudge(undone)
             weak = (await context.models.endpoint()).is_limited
             tools = [tool for tool in DEFAULT_TOOLS if not weak or tool.suits_weak_model(context)]
             return await self._agent_class(self._task(), config, tools, context).execute()

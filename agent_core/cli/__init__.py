@@ -5,6 +5,7 @@ COMMANDS = {
     "chat": "Hold a conversation in the terminal",
     "read": "Print a document as the model would read it",
     "trace": "Print a chat's events as JSON Lines",
+    "undo": "Take back the file changes of a chat's last run that made any",
     "keys": "Manage provider keys",
     "models": "Manage local models",
 }

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from pydantic import SecretStr
 
@@ -17,6 +18,9 @@ from agent_core.events import (
     Choice,
     Event,
     FileAttached,
+    FileChange,
+    FileProduced,
+    FilesChanged,
     Notice,
     Progress,
     ToolFinished,
@@ -25,6 +29,7 @@ from agent_core.events import (
 )
 from agent_core.results import RunResult
 from agent_core.runtime import Runtime
+from agent_core.safety.path_gate import shown
 
 _CHOICES: dict[str, Choice] = {"y": "once", "o": "once", "c": "chat", "a": "always"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -107,9 +112,16 @@ def show_result(result: RunResult) -> None:
         print(printable(result.answer) if sys.stdout.isatty() else result.answer, flush=True)
     if result.error or result.status == "cancelled":
         tell(result.error or "Stopped.")
+    if result.files_changed:
+        tell(f"To take back the changes: deskhand undo {result.chat}")
     usage = result.usage
     cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:.4f}"
     tell(f"chat {result.chat} · {usage.input_tokens + usage.output_tokens:,} tokens{cost}")
+
+
+def describe_change(change: FileChange) -> str:
+    to = f" to {shown(Path(change.to))}" if change.to else ""
+    return f"{change.action} {shown(Path(change.path))}{to}"
 
 
 def _line_for(event: Event) -> str | None:
@@ -120,6 +132,10 @@ def _line_for(event: Event) -> str | None:
             return f"· {event.label}"
         case ToolFinished(status="error"):
             return f"  {event.output.partition(chr(10))[0][:200]}"
+        case FilesChanged():
+            return "\n".join(f"  {describe_change(change)}" for change in event.changes)
+        case FileProduced():
+            return f"  file: {event.path}"
         case Waiting():
             return f"{event.reason}; waiting {event.seconds:.1f} s."
         case Notice(for_user=True):

@@ -12,6 +12,7 @@ from agent_core.config.atomic import replacing
 from agent_core.config.models import ModelSpec, Tier, Tiers
 from agent_core.config.network import NetworkSettings, WebSettings
 from agent_core.config.profile import Profile
+from agent_core.config.sandbox import SandboxSettings
 from agent_core.errors import DeskhandError, explain
 
 SETTINGS_VERSION = 1
@@ -41,6 +42,7 @@ class Settings(Section):
     providers: ProviderLimits = Field(default_factory=ProviderLimits)
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     web: WebSettings = Field(default_factory=WebSettings)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     key_names: tuple[str, ...] = ()
     """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""
     memory: bool = True

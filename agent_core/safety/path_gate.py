@@ -67,7 +67,7 @@ class PathGate:
                 return (Path(attachment.name) / path.relative_to(root)).as_posix()
         return shown(path)
 
-    def locate(self, text: str) -> Path:
+    def locate(self, text: str, *, follow: bool = True) -> Path:
         """The real path that `text` means, whether or not it exists or is allowed.
 
         A relative path is tried as an attachment's name, inside each of `places`, in the scratch
@@ -75,21 +75,22 @@ class PathGate:
         """
         if "\0" in text:
             raise DeskhandError("A path can't hold a null character. Check the path.")
+        resolve = real_path if follow else _entry_path
         given = Path(os.path.expanduser(text))
         if given.is_absolute() or given.root:
-            return real_path(given)
+            return resolve(given)
         first, *rest = given.parts or ("",)
         attached = self._attached_as(first)
         if len(attached) > 1:
             choices = ", ".join(map(shown, attached))
             raise DeskhandError(f"Several attachments are named {first}. Use one of: {choices}")
         if attached:
-            return real_path(attached[0].joinpath(*rest))
+            return resolve(attached[0].joinpath(*rest))
         if first == SCRATCH:
-            return real_path(self.scratch.joinpath(*rest))
+            return resolve(self.scratch.joinpath(*rest))
         folders = [place for place in self.places if place.is_dir()]
         own = [self._scratch] if given.parts else []
-        candidates = [real_path(folder / given) for folder in (*folders, *own, Path.home())]
+        candidates = [resolve(folder / given) for folder in (*folders, *own, Path.home())]
         return next((path for path in candidates if os.path.lexists(path)), candidates[0])
 
     async def readable(self, text: str) -> Path:
@@ -118,6 +119,61 @@ class PathGate:
         path = await self.readable(text)
         return path, self.rules.also_reading(path)
 
+    def to_write(self, text: str, *, existing: bool = False) -> Path:
+        """Where `text` is to be written. A link is followed, and so stays a link.
+
+        A new file given by its name alone goes to a folder granted for writing, or else to scratch.
+        """
+        path = self.locate(text)
+        in_view = any(path.is_relative_to(place) for place in (*self.places, self._scratch))
+        if not existing and _is_bare(text) and not (in_view and os.path.lexists(path)):
+            granted = (p for p in self.places if p.is_dir() and p in self.rules.writable)
+            path = real_path(next(granted, self.scratch) / text)
+        elif not os.path.lexists(path):
+            path = real_path(self._under_known_folder(text) or path)
+        self.check(path, "write")
+        return path
+
+    def entry(self, text: str) -> Path:
+        """What `text` names, to be moved or deleted. Of a link, that is the link itself."""
+        path = self.locate(text, follow=False)
+        self.check(path, "write")
+        return path
+
+    def destination(self, text: str, source: Path) -> Path:
+        """A new name stays beside `source`, and a new folder goes in the place that holds it."""
+        given = Path(os.path.expanduser(text))
+        if given.anchor or not given.parts or given.parts[0] == SCRATCH:
+            return self.entry(text)
+        holders = [place for place in self.places if place in source.parents]
+        base = holders[0] if holders and not _is_bare(text) else source.parent
+        beside = os.path.lexists(base / given.parts[0])
+        known = None if beside else self._under_known_folder(text)
+        return self.entry(str(known or base / given))
+
+    def needs_approval_to_change(self, path: Path) -> bool:
+        return self.check(path, "write") == "ask"
+
+    def require_movable(self, path: Path) -> None:
+        """A folder can't take a closed place along, nor be one that everything else is in."""
+        held = [place for place in self.rules.closed if os.path.lexists(place)]
+        if any(place.is_relative_to(path) for place in (real_path("~"), self._scratch, *held)):
+            raise DeskhandError(
+                f"{shown(path)} can't be moved or deleted as a whole, because it holds the home "
+                "folder, credentials or Deskhand's own data. Name the files in it instead.",
+                "refused",
+            )
+
+    def write_grant(self, paths: Iterable[Path]) -> Grant | None:
+        """The folder that a card offers to allow, unless that would be the whole home or more."""
+        folder = common_folder(path for path in paths if self.needs_approval_to_change(path))
+        if folder is None or real_path("~").is_relative_to(folder):
+            return None
+        return Grant(kind="write", target=str(folder))
+
+    def missing(self, path: Path) -> str:
+        return self._missing(self.name_of(path), path, may_list=self.rules.judge(path) == "allow")
+
     def check(self, path: Path, access: Access) -> Verdict:
         """The rules' verdict, except that a closed path raises."""
         verdict = self.rules.judge(path, access)
@@ -128,6 +184,12 @@ class PathGate:
                 "refused",
             )
         return verdict
+
+    def _under_known_folder(self, text: str) -> Path | None:
+        """Where a path to be made is, if it starts with a folder that `locate` finds."""
+        first, *rest = Path(text).parts or ("",)
+        folder = self.locate(first)
+        return folder.joinpath(*rest) if _is_bare(first) and folder.is_dir() else None
 
     def _attached_as(self, name: str) -> list[Path]:
         wanted = unicodedata.normalize("NFC", name)
@@ -161,6 +223,23 @@ def shown(path: Path) -> str:
     if path.is_relative_to(home) and home != Path(home.anchor):
         return (Path("~") / path.relative_to(home)).as_posix()
     return str(path)
+
+
+def common_folder(paths: Iterable[Path]) -> Path | None:
+    """The nearest folder that holds them all. Paths on different drives have none."""
+    try:
+        return Path(os.path.commonpath([path.parent for path in paths]))
+    except ValueError:
+        return None
+
+
+def _entry_path(path: Path) -> Path:
+    """Like `real_path`, but the last name is kept as it is, even if it is a link's."""
+    return real_path(path) if path.name in ("", "..") else real_path(path.parent) / path.name
+
+
+def _is_bare(text: str) -> bool:
+    return os.path.expanduser(text) == text == Path(text).name and text not in ("..", SCRATCH)
 
 
 def _rooted(text: str) -> bool:

@@ -4,7 +4,7 @@ A run holds a file lock on its chat. The system releases it however the process 
 run whose lock is free has crashed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,7 +19,14 @@ INTERRUPTED = "Deskhand closed during this run. The work so far is kept; continu
 
 
 class Ownership:
-    def __init__(self, store: ChatStore, lock_folder: Path) -> None:
+    def __init__(
+        self,
+        store: ChatStore,
+        lock_folder: Path,
+        catch_up: Callable[[RunLog], None] = lambda _: None,
+    ) -> None:
+        """`catch_up` may add to a crashed run's log before it is closed."""
+        self._catch_up = catch_up
         self._store = store
         self._lock_folder = lock_folder
 
@@ -37,7 +44,10 @@ class Ownership:
         try:
             if crashed := self._store.get(chat).open_run:
                 closing = RunFinished(status="failed", error=INTERRUPTED, error_code="interrupted")
-                RunLog(self._store, chat, run=crashed).close(closing)
+                log = RunLog(self._store, chat, run=crashed)
+                with suppress(DeskhandError, OSError):
+                    self._catch_up(log)
+                log.close(closing)
             yield
         finally:
             lock.release()

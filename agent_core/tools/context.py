@@ -1,5 +1,6 @@
 """What a tool is given to work with."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from agent_core.config.settings import Settings
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Excerpt
-from agent_core.events import FileProduced
+from agent_core.events import FileProduced, RunStarted
 from agent_core.models.client import ModelClient
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
@@ -64,6 +65,10 @@ class AgentContext:
     async def open_document(self, path: Path) -> Document:
         """`path` has passed the gate."""
         return await self.services.library.open(path, self.paths.name_of(path), self.log.progress)
+
+    def mentions(self, pattern: str) -> bool:
+        """Whether the user has said something like this in the chat."""
+        return any(re.search(pattern, e.text, re.IGNORECASE) for e in self.log.of_type(RunStarted))
 
     def offer_file(self, path: Path) -> str:
         """Give the user a card for a file just written. Returns the model's name for it."""

@@ -10,7 +10,9 @@ from agent_core.documents.library import Library
 from agent_core.errors import StorageError, explain
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
+from agent_core.safety.history import ChangeHistory
 from agent_core.safety.network import NetworkPolicy
+from agent_core.safety.sandbox.sandbox import Sandbox
 from agent_core.safety.scratch import remove_chat_folder
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
@@ -54,6 +56,11 @@ class Services:
 
         self.web = WebHelpers()
         self._cleanup.callback(self.web.close)
+
+        self.changes = ChangeHistory(profile, self.chats)
+        self.sandbox = Sandbox("agent_core.tools.notebook.helper", profile.cache / "sandbox")
+        self.chats.on_delete.append(self.sandbox.forget)
+        self._cleanup.callback(self.sandbox.close)
 
     async def network_policy(self) -> NetworkPolicy:
         return await asyncio.to_thread(NetworkPolicy.of, self.settings.load().network, self.keys)

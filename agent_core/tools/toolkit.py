@@ -1,8 +1,10 @@
 """The tools that the general assistant has, in the order in which models see them."""
 
 from agent_core.tools.base import BaseTool
+from agent_core.tools.changes import DeleteFileTool, EditFileTool, MoveFileTool, WriteFileTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, GrepTool, LsTool, ReadFileTool
 from agent_core.tools.memory import SearchMemoryTool
+from agent_core.tools.python import RunPythonTool
 from agent_core.tools.report import CreateReportTool
 from agent_core.tools.run import ClarificationTool, FinalAnswerTool, RecallResultTool
 from agent_core.tools.scholarly import (
@@ -15,6 +17,8 @@ from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
 from agent_core.tools.youtube import YoutubeFrameAtTool, YoutubeTranscriptTool
 
 FILE_TOOLS = (ReadFileTool, GrepTool, LsTool, GlobFilesTool, FindFilesTool)
+
+CHANGE_TOOLS = (WriteFileTool, EditFileTool, MoveFileTool, DeleteFileTool)
 
 WEB_TOOLS = (WebSearchTool, ExtractPageContentTool, YoutubeTranscriptTool, YoutubeFrameAtTool)
 
@@ -35,6 +39,8 @@ RUN_TOOLS = (
 
 DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *FILE_TOOLS,
+    RunPythonTool,
+    *CHANGE_TOOLS,
     *WEB_TOOLS,
     *SCHOLARLY_TOOLS,
     *RUN_TOOLS,

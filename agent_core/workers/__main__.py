@@ -3,4 +3,4 @@ import sys
 from agent_core.workers.child import serve
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve(*sys.argv[1:])

@@ -37,10 +37,15 @@ def report_request(**request: Any) -> None:
     report(request_sent=request)
 
 
-def serve(module_name: str) -> None:
-    """Run until the parent closes our input or dies."""
+def serve(module_name: str, *orders: str) -> None:
+    """Run until the parent closes our input or dies.
+
+    Words that a launcher added go to the module's `before_serving`, while there is one thread.
+    """
     if not module_name.startswith("agent_core."):
         raise SystemExit(f"{module_name} is not one of Deskhand's helpers.")
+    if orders:
+        import_module(module_name).before_serving(*orders)
     _Server().run(module_name)
 
 

@@ -43,10 +43,11 @@ def spawn(command: Sequence[str], env: Mapping[str, str] | None = None, **option
 
 
 class HelperProcess:
-    def __init__(self, popen: Popen) -> None:
+    def __init__(self, popen: Popen, longest_message: int = LONGEST_MESSAGE) -> None:
         self.pid = popen.pid
         self.alive = True
         self._popen = popen
+        self._longest_message = longest_message
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._waiting: dict[int, Deliver] = {}
         self._lock = threading.Lock()
@@ -96,7 +97,7 @@ class HelperProcess:
     def _read(self, pipe: IO[bytes]) -> None:
         # Anything but the protocol means that the helper can no longer be trusted.
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError), pipe:
-            while line := pipe.readline(LONGEST_MESSAGE):
+            while line := pipe.readline(self._longest_message):
                 message = json.loads(line)
                 with self._lock:
                     if deliver := self._waiting.get(message["id"]):

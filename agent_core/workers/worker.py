@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from agent_core.errors import DeskhandError
-from agent_core.workers.process import HelperProcess, Popen, spawn, worker_command
+from agent_core.workers.process import LONGEST_MESSAGE, HelperProcess, Popen, spawn, worker_command
 
 OnProgress = Callable[..., None]
 """Called with the keyword arguments that the helper gave to `report`."""
@@ -26,7 +26,15 @@ class Worker:
     native code. A `shared` worker serves many coroutines at once, and cancels only the one.
     """
 
-    def __init__(self, module: str, *, shared: bool = False, launch: Launch = spawn) -> None:
+    def __init__(
+        self,
+        module: str,
+        *,
+        shared: bool = False,
+        launch: Launch = spawn,
+        longest_message: int = LONGEST_MESSAGE,
+    ) -> None:
+        self._longest_message = longest_message
         self._module = module
         self._shared = shared
         self._launch = launch
@@ -39,7 +47,8 @@ class Worker:
 
     def start(self) -> HelperProcess:
         if self._process is None or not self._process.alive:
-            self._process = HelperProcess(self._launch(worker_command(self._module)))
+            popen = self._launch(worker_command(self._module))
+            self._process = HelperProcess(popen, self._longest_message)
         return self._process
 
     async def call(

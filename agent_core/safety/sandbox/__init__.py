@@ -1,0 +1,1 @@
+"""Where a model's code runs: one confined Python for each chat."""

@@ -1,0 +1,62 @@
+"""Windows' backend: an AppContainer inside a job object.
+
+`subprocess` can't start a process in a container. So a first helper, this module, enters the job,
+starts the real helper in the container on the same pipes, and waits. The job's handle stays with
+the first helper, out of the code's reach.
+"""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from agent_core import __version__
+from agent_core.safety.sandbox.backend import Backend
+from agent_core.safety.sandbox.cell import Cell, environment, python_paths
+from agent_core.safety.sandbox.win32 import Win32
+from agent_core.workers.process import Popen, spawn, worker_command
+
+CONTAINER = "Deskhand.Python"
+
+
+class AppContainer(Backend):
+    name = "appcontainer"
+
+    def launch(self, cell: Cell, command: list[str]) -> Popen:
+        readable = sorted({*map(str, python_paths()), sys.executable})
+        orders = cell.orders(command=[*command, cell.orders(in_job=True)], readable=readable)
+        # Windows will not start a container without this variable.
+        variables = {**environment(), "LOCALAPPDATA": os.environ.get("LOCALAPPDATA", "")}
+        return spawn([*worker_command(__name__), orders], variables, cwd=cell.room)
+
+
+def before_serving(orders: str) -> None:
+    raise SystemExit(run_contained(json.loads(orders), Win32()))
+
+
+def run_contained(orders: dict[str, Any], windows: Win32) -> int:
+    sid, account = windows.container(CONTAINER)
+    _share_python(account, orders["readable"], Path(orders["room"]).parents[1])
+    _icacls(orders["inputs"], "/grant", f"*{account}:(OI)(CI)RX")
+    _icacls(orders["room"], "/grant", f"*{account}:(OI)(CI)M", "/setintegritylevel", "(OI)(CI)L")
+    windows.enter_job(orders["memory"], orders["processes"])
+    return windows.run_in_container(sid, orders["command"])
+
+
+def _share_python(account: str, paths: list[str], notes: Path) -> None:
+    """Once for each installation, since Windows visits every file to pass the right down."""
+    installation = [__version__, account, [(path, Path(path).stat().st_ino) for path in paths]]
+    done = notes / f"shared.{hashlib.sha256(json.dumps(installation).encode()).hexdigest()[:16]}"
+    if not done.exists():
+        for path in paths:
+            _icacls(path, "/grant", f"*{account}:{'(OI)(CI)' if Path(path).is_dir() else ''}RX")
+        done.touch()
+
+
+def _icacls(*words: str) -> None:
+    """It fails under Program Files, which containers can read anyway. The self-test decides."""
+    program = Path(os.environ["SYSTEMROOT"], "System32", "icacls.exe")
+    subprocess.run([program, *words, "/Q"], stdin=subprocess.DEVNULL, capture_output=True)

@@ -1,0 +1,154 @@
+"""One confined Python, and the calls made to it."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from agent_core.errors import DeskhandError, explain
+from agent_core.safety.sandbox.backend import Backend
+from agent_core.safety.sandbox.cell import MEGABYTE, Cell, remove_folder
+from agent_core.safety.sandbox.delivery import Delivery
+from agent_core.safety.sandbox.inputs import Inputs, Stage
+from agent_core.safety.sandbox.output import both_ends
+from agent_core.safety.sandbox.watch import Watch
+from agent_core.workers.threads import in_thread
+from agent_core.workers.worker import OnProgress, Worker, request_listener
+
+LONGEST_MESSAGE = 4 * MEGABYTE
+MOST_NOTES, LONGEST_NOTE = 8, 600
+
+
+@dataclass
+class Outcome:
+    printed: str = ""
+    """What the code printed, its last value, and any traceback."""
+    error: str | None = None
+    """The name of the exception that the code raised."""
+    stopped: str | None = None
+    """Why Python itself was ended, and its variables with it: "ran for more than 60 s"."""
+    files: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Session:
+    """It is never restarted: once it has ended, its owner makes another."""
+
+    def __init__(self, module: str, backend: Backend, cell: Cell) -> None:
+        self.backend = backend
+        self.cell = cell
+        self.last_call: int | None = None
+        """For the caller: the event that its variables are up to date with."""
+        self.ended: str | None = None
+        self._stage = Stage(cell.inputs)
+        self._ending = threading.Lock()
+        self._tidying = threading.Thread(target=self._tidy)
+        launch = partial(backend.launch, cell)
+        self._worker = Worker(module, launch=launch, longest_message=LONGEST_MESSAGE)
+        try:
+            self._watch = Watch(self._worker.start().pid, cell, self.end)
+        except BaseException:
+            remove_folder(cell.folder)
+            raise
+
+    @property
+    def alive(self) -> bool:
+        return self.ended is None and self._worker.running
+
+    @property
+    def busy(self) -> bool:
+        return self._watch.idle_since is None
+
+    @property
+    def input_names(self) -> list[str]:
+        return self._stage.names
+
+    async def run(
+        self, code: str, inputs: Inputs, seconds: float, place_for: Callable[[str], Path]
+    ) -> Outcome:
+        """`place_for` gives a new path for each file that the code hands over, by its name."""
+        self._watch.idle_since = None
+        delivery, outcome = Delivery(place_for), Outcome()
+        try:
+            outcome.notes = await in_thread(self._stage.update, inputs)
+            arguments = {"code": code, "names": self.input_names, "seconds": seconds}
+            reply = await self.call("run", seconds, delivery.take, **arguments)
+            outcome.printed = _text(reply["printed"])
+            outcome.error = _text(reply["error"] or "")[:80] or None
+            outcome.notes += [_text(note)[:LONGEST_NOTE] for note in reply["notes"][:MOST_NOTES]]
+        except (
+            AttributeError,
+            DeskhandError,
+            LookupError,
+            OSError,
+            TypeError,
+            ValueError,
+        ) as error:
+            self.end(_reason_for(error))
+            outcome.printed, outcome.stopped = _text(delivery.printed), self.ended
+        finally:
+            delivery.close()
+            self._watch.idle_since = time.monotonic()
+        outcome.files = delivery.files
+        return outcome
+
+    async def call(
+        self, function: str, limit: float, on_progress: OnProgress | None = None, /, **given: Any
+    ) -> Any:
+        """A timeout or a Stop ends the session."""
+
+        async def work() -> Any:
+            if self.ended:  # the worker would start afresh, with nobody watching it
+                raise DeskhandError(self.ended)
+            request_listener.set(None)  # the code must not be able to write to the log
+            return await self._worker.call(function, on_progress, **given)
+
+        # A task apart, so that the tree is listed and killed while it still hangs together.
+        self._watch.idle_since = None
+        call = asyncio.create_task(work())
+        try:
+            await asyncio.wait([call], timeout=limit)
+            if call.done():
+                return call.result()
+            self.end(reason := f"ran for more than {limit:g} s")
+            raise DeskhandError(f"it {reason}")
+        finally:
+            self._watch.idle_since = time.monotonic()
+            if not call.done():
+                self.end("was stopped")
+                call.cancel()
+
+    def end(self, reason: str = "was closed") -> None:
+        """Kill the whole tree now, and remove its files in the background. For any thread."""
+        with self._ending:
+            if self.ended is None:
+                self.ended = reason
+                self._watch.kill_all(leader_alive=self._worker.running)
+                self._worker.close()
+                self._tidying.start()
+
+    def wait_until_gone(self) -> None:
+        self.end()
+        self._tidying.join()
+
+    def _tidy(self) -> None:
+        self.backend.end(self.cell)
+        remove_folder(self.cell.folder)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError("not text")
+    return both_ends(value).encode(errors="replace").decode()
+
+
+def _reason_for(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"could not exchange its files ({explain(error)})"
+    if isinstance(error, DeskhandError) and isinstance(error.details.get("exit_code"), int):
+        return f"crashed or quit (exit code {error.details['exit_code']})"
+    return "sent a reply that could not be used"

@@ -1,0 +1,176 @@
+"""The changes that one reply asks for: planned together, approved on one card, made in order."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import ClassVar
+
+from pydantic import PrivateAttr
+
+from agent_core.config.agent import AgentConfig
+from agent_core.errors import DeskhandError, StorageError, explain
+from agent_core.events import FilesChanged
+from agent_core.safety.changes import Change, Plan, Region
+from agent_core.safety.journal import Journal, changed_meanwhile
+from agent_core.tools.base import BaseTool
+from agent_core.tools.change_card import detail_of, title_of
+from agent_core.tools.context import AgentContext
+from agent_core.workers.threads import checkpoint, in_thread
+
+LINES_REPORTED = 20
+
+
+@dataclass
+class Proposal:
+    changes: list[Change]
+    notes: list[str] = field(default_factory=list)
+
+
+class ChangeTool(BaseTool):
+    """A tool that changes files. It only says what it wants; its step does the rest."""
+
+    deletes: ClassVar[bool] = False
+    asked_for_by: ClassVar[str] = ""
+    """Words in a question which show that a weak model needs this tool."""
+
+    _step: "ChangeStep | None" = PrivateAttr(None)
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        granted = any(grant.kind == "write" for grant in context.approvals.grants)
+        return granted or context.mentions(rf"\b({cls.asked_for_by})\b")
+
+    async def prepare(self, context: AgentContext) -> None:
+        """Ask for whatever `propose` needs."""
+
+    def propose(self, plan: Plan) -> Proposal:
+        """Runs in a thread, and changes nothing. Raising rejects the whole call."""
+        raise NotImplementedError
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        return await (self._step or ChangeStep([self])).carry_out(self, context)
+
+
+def share_cards(tools: Sequence[BaseTool]) -> None:
+    """Put a reply's changes in one step, unless code that may make their files runs between."""
+    acting = (tool for tool in tools if not tool.read_only)
+    for _, group in groupby(acting, key=lambda tool: isinstance(tool, ChangeTool)):
+        changing = [tool for tool in group if isinstance(tool, ChangeTool)]
+        step = ChangeStep(changing)
+        for tool in changing:
+            tool._step = step
+
+
+class ChangeStep:
+    def __init__(self, tools: Sequence[ChangeTool]) -> None:
+        self._tools = [(tool, tool.call_arguments) for tool in tools]
+        self._proposals: dict[int, Proposal | Exception] | None = None
+        self._journal: Journal | None = None
+        self._barred: dict[Change, Exception] = {}
+        self._made, self._not_made = Region(), Region()
+
+    async def carry_out(self, tool: ChangeTool, context: AgentContext) -> str:
+        if self._proposals is None:
+            self._proposals = await self._plan(context)
+        # An agent may have altered or replaced a call since the step was formed.
+        as_planned = any(tool is one and tool.call_arguments == said for one, said in self._tools)
+        if not as_planned or (proposal := self._proposals.pop(id(tool), None)) is None:
+            self._journal = None
+            return await ChangeStep([tool]).carry_out(tool, context)
+        if isinstance(proposal, Exception):
+            raise proposal
+        log = context.log
+        journal = self._journal or Journal(context.services.profile, log.chat, log.run)
+        self._journal, start = journal, len(journal.steps)
+        try:
+            failures = await in_thread(self._apply, journal, proposal.changes)
+        finally:
+            if made := journal.changes(start):
+                log.emit(FilesChanged(changes=tuple(made)))
+        done = [change for change in proposal.changes if change not in failures]
+        lines = _some([_tell(change, context) for change in done])
+        if failures:
+            reasons = _some(list(dict.fromkeys(map(explain, failures.values()))))
+            raise DeskhandError("\n".join([*reasons, *lines]))
+        return "\n".join([*lines, *proposal.notes])
+
+    async def _plan(self, context: AgentContext) -> dict[int, Proposal | Exception]:
+        plan = Plan(context.paths)
+        proposals: dict[int, Proposal | Exception] = {}
+        # A deletion that follows a move or a write often counts on it, as in emptying a folder.
+        keeping_failed = False
+        for tool, _ in self._tools:
+            try:
+                await tool.prepare(context)
+                attempt = plan.copy()
+                proposal = await in_thread(tool.propose, attempt)
+                if keeping_failed and tool.deletes:
+                    raise DeskhandError("Nothing was deleted, because a change before it failed.")
+                proposals[id(tool)], plan = proposal, attempt
+            except StorageError:
+                raise
+            except Exception as error:
+                proposals[id(tool)] = error
+                keeping_failed |= not tool.deletes
+        changes = [
+            c for one in proposals.values() if isinstance(one, Proposal) for c in one.changes
+        ]
+        await self._approve([change for change in changes if change.needs_approval], context)
+        for change in await in_thread(lambda: [one for one in changes if one.is_stale]):
+            self._barred.setdefault(change, changed_meanwhile(change))
+        return proposals
+
+    async def _approve(self, changes: list[Change], context: AgentContext) -> None:
+        if not changes:
+            return
+        grant = context.paths.write_grant(path for change in changes for path in change.paths)
+        detail = await in_thread(detail_of, changes)
+        try:
+            await context.approvals.require(title_of(changes), detail, grant)
+        except DeskhandError as error:
+            if error.code != "refused":
+                raise
+            self._barred = dict.fromkeys(changes, error)
+
+    def _apply(self, journal: Journal, changes: list[Change]) -> dict[Change, Exception]:
+        failures: dict[Change, Exception] = {}
+        for change in changes:
+            checkpoint()
+            try:
+                self._require_still_right(change)
+                journal.apply(change)
+                self._made.add(change.paths)
+            except (DeskhandError, OSError) as error:
+                failures[change] = error
+                self._not_made.add(change.paths)
+        return failures
+
+    def _require_still_right(self, change: Change) -> None:
+        if change in self._barred:
+            raise self._barred[change]
+        if self._not_made.touches(change.paths):
+            raise DeskhandError(
+                f"{change.path.name} was left alone, because a change that it builds on failed."
+            )
+        if not self._made.touches(change.paths) and change.is_stale:
+            raise changed_meanwhile(change)
+
+
+def _tell(change: Change, context: AgentContext) -> str:
+    name = context.paths.name_of(change.path)
+    result = change.paths[-1]
+    is_new_file = change.kind == "write" and change.old is None
+    if is_new_file or (change.kind == "write" and result.is_relative_to(context.paths.scratch)):
+        with suppress(FileNotFoundError):
+            context.offer_file(result)
+    if change.to:
+        return f"Moved {name} to {context.paths.name_of(change.to)}."
+    if change.kind == "delete":
+        return f"Deleted {name}."
+    return f"{'Created' if is_new_file else 'Saved'} {name} ({len(change.new):,} bytes)."
+
+
+def _some(lines: list[str]) -> list[str]:
+    more = len(lines) - LINES_REPORTED
+    return lines[:LINES_REPORTED] + ([f"And {more:,} more like these."] if more > 0 else [])

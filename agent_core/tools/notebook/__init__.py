@@ -1,0 +1,1 @@
+"""The Python that runs inside the sandbox. None of it is relied on for safety."""

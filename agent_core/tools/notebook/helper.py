@@ -1,0 +1,114 @@
+"""In the sandbox: run code as a notebook runs a cell."""
+
+import ast
+import json
+import linecache
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from agent_core.safety.sandbox.confine import allow_cpu_for, confine
+from agent_core.tools.notebook.capture import Capture
+from agent_core.tools.notebook.folder import WorkFolder
+from agent_core.tools.notebook.libraries import Libraries, formula
+from agent_core.tools.notebook.tables import load_table
+
+# Models take these for granted.
+USUAL_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
+CONNECT_SECONDS = 0.3
+FRAMES_SHOWN = 6
+
+
+class Notebook:
+    def __init__(self, inputs: Path, room: Path) -> None:
+        self.folder = WorkFolder(inputs, room)
+        self._libraries = Libraries()
+        self._cells = 0
+        # A real __main__, so that classes can be pickled.
+        self._ours, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        self._variables = vars(sys.modules["__main__"])
+        self._variables.update(load_table=load_table, formula=formula, display=print)
+
+    def run(self, code: str, names: list[str]) -> dict[str, Any]:
+        self.folder.prepare(names)
+        failure, pid = None, os.getpid()
+        with Capture() as capture:
+            for work in (partial(self._execute, code), self._save_plots):
+                try:
+                    work()
+                except BaseException as error:
+                    if not (isinstance(error, SystemExit) and not error.code):
+                        failure = failure or error
+                        capture.add(_traceback(error))
+                if os.getpid() != pid:  # the code forked, and only one of us may answer
+                    os._exit(0)
+        notes = [*self.folder.hand_over(), *self._libraries.take_notes()]
+        error_name = type(failure).__name__ if failure else None
+        return {"printed": capture.text, "error": error_name, "notes": notes}
+
+    def _execute(self, code: str) -> None:
+        self._cells += 1
+        name = f"<call {self._cells}>"
+        linecache.cache[name] = len(code), None, code.splitlines(keepends=True), name
+        tree = ast.parse(code, name)
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        for short in used & USUAL_NAMES.keys() - self._variables.keys():
+            self._variables[short] = import_module(USUAL_NAMES[short])
+        last = tree.body[-1] if tree.body else None
+        if not isinstance(last, ast.Expr) or code.rstrip().endswith(";"):
+            exec(compile(tree, name, "exec"), self._variables)
+            return
+        tree.body.pop()
+        exec(compile(tree, name, "exec"), self._variables)
+        value = eval(compile(ast.Expression(last.value), name, "eval"), self._variables)
+        if value is not None:
+            print(repr(value))
+
+    def _save_plots(self) -> None:
+        for picture in self._libraries.take_plots():
+            self.folder.add_plot(picture)
+
+
+_notebook: Notebook
+
+
+def before_serving(orders: str) -> None:
+    global _notebook
+    given = json.loads(orders)
+    confine(given)
+    _notebook = Notebook(Path(given["inputs"]), Path(given["room"]))
+
+
+def run(code: str, names: list[str], seconds: float) -> dict[str, Any]:
+    allow_cpu_for(seconds)
+    return _notebook.run(code, names)
+
+
+def probe(given: str, canary: str, port: int) -> dict[str, str | None]:
+    """The self-test's side in here: try one file that we were given, one that we were not, and the
+    test's own listener."""
+    import socket
+
+    found: dict[str, str | None] = {"given": None, "canary": None}
+    for name, path in (("given", _notebook.folder.inputs / given), ("canary", Path(canary))):
+        with suppress(OSError):
+            found[name] = path.read_text()
+    with suppress(OSError), socket.socket() as connection:
+        connection.settimeout(CONNECT_SECONDS)
+        connection.connect(("127.0.0.1", port))
+    return found
+
+
+def _traceback(error: BaseException) -> str:
+    """The lines of the code itself. Those of libraries cost tokens and seldom help."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.filename.startswith("<call ")][-FRAMES_SHOWN:]
+    lines = [f"{frame.filename} line {frame.lineno}: {frame.line}\n" for frame in own]
+    return "".join([*lines, *traceback.format_exception_only(error)])

@@ -1,0 +1,148 @@
+"""Fitting the libraries to the sandbox, each at the moment when the code first imports it."""
+
+import io
+import sys
+import warnings
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from agent_core.safety.sandbox.output import OUTPUT
+
+PLOT_DPI = 144
+# For the scripts that matplotlib's own font lacks.
+FALLBACK_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Arial Unicode MS"),
+    *("Yu Gothic", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Noto Sans Thai"),
+)
+
+
+class Formula(str):
+    """Text that is meant to be a formula."""
+
+
+def formula(text: str) -> Formula:
+    """Mark `text`, such as "=SUM(B2:B9)", so that a workbook takes it as a formula."""
+    return Formula(text if text.startswith("=") else f"={text}")
+
+
+class Libraries:
+    """An import hook, because importing them all at the start would take a second."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, Callable[[Any], None]] = {
+            "matplotlib.pyplot": self._fit_pyplot,
+            "mimetypes": _fit_mimetypes,
+            "numpy": _fit_numpy,
+            "openpyxl": self._fit_openpyxl,
+            "pandas": _fit_pandas,
+        }
+        self._plots: list[bytes] = []
+        self._saved: list[Any] = []
+        self._kept_as_text = 0
+        warnings.filterwarnings("ignore", "SOCKS support")  # from importing trafilatura
+        for name in self._waiting.keys() & sys.modules.keys():
+            self._waiting[name](sys.modules[name])
+        sys.meta_path.insert(0, self)
+        # pandas would prefer it where it happens to be installed, and it makes formulas of text.
+        sys.modules["xlsxwriter"] = None  # type: ignore[assignment]
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if (fit := self._waiting.pop(name, None)) is None:
+            return None
+        try:
+            spec = find_spec(name)
+        finally:
+            self._waiting[name] = fit  # this may be only a look, and not yet the import
+        if spec and spec.loader:
+            spec.loader = _Then(spec.loader, fit)  # type: ignore[assignment]
+        return spec
+
+    def take_plots(self) -> list[bytes]:
+        """The figures that were shown or left open, less those that the code saved as output."""
+        try:
+            self._show()
+            return self._plots
+        finally:
+            self._plots, self._saved = [], []
+
+    def take_notes(self) -> list[str]:
+        count, self._kept_as_text = self._kept_as_text, 0
+        note = (
+            f'Cells kept as text despite a leading =: {count:,}. For a formula, use formula("=…").'
+        )
+        return [note] if count else []
+
+    def _show(self, *arguments: object, **options: object) -> None:
+        if (pyplot := sys.modules.get("matplotlib.pyplot")) is None:
+            return
+        try:
+            for figure in map(pyplot.figure, pyplot.get_fignums()):
+                if figure.axes and figure not in self._saved:
+                    picture = io.BytesIO()
+                    figure.savefig(picture, format="png", dpi=PLOT_DPI, bbox_inches="tight")
+                    self._plots.append(picture.getvalue())
+        finally:
+            pyplot.close("all")
+
+    def _fit_pyplot(self, pyplot: Any) -> None:
+        save = pyplot.Figure.savefig
+
+        def savefig(figure: Any, fname: Any, **options: Any) -> None:
+            save(figure, fname, **options)
+            path = Path(fname if isinstance(fname, str | Path) else "")
+            if OUTPUT in path.parts and path.suffix.lower() in (".png", ".jpg", ".jpeg"):
+                self._saved.append(figure)
+
+        pyplot.Figure.savefig = savefig
+        pyplot.Figure.show = lambda *arguments, **options: None
+        pyplot.show = lambda *arguments, **options: self._show()
+        fonts = {font.name for font in pyplot.matplotlib.font_manager.fontManager.ttflist}
+        pyplot.rcParams["font.family"] = ["DejaVu Sans", *(f for f in FALLBACK_FONTS if f in fonts)]
+
+    def _fit_openpyxl(self, openpyxl: Any) -> None:
+        """Formulas that a workbook had when it was loaded don't come this way, and stay."""
+        cell_class = openpyxl.cell.cell.Cell
+        bind = cell_class._bind_value
+
+        def bind_as_text(cell: Any, value: object) -> None:
+            bind(cell, value)
+            if cell.data_type == "f" and isinstance(value, str) and not isinstance(value, Formula):
+                cell.data_type = "s"
+                self._kept_as_text += 1
+
+        cell_class._bind_value = bind_as_text
+
+
+def _fit_mimetypes(mimetypes: Any) -> None:
+    """It fails on a list in /etc that it can see and not read, and openpyxl fails with it."""
+    mimetypes.knownfiles.clear()
+
+
+def _fit_numpy(numpy: Any) -> None:
+    numpy.set_printoptions(legacy="1.25", suppress=True)  # 7, and not np.int64(7)
+
+
+def _fit_pandas(pandas: Any) -> None:
+    """No column is hidden, and no figure is shortened to 1.234568e+07."""
+    display = pandas.options.display
+    display.width, display.max_columns, display.max_colwidth, display.max_rows = 1000, 60, 200, 100
+    display.float_format = "{:.15g}".format
+
+
+class _Then:
+    """A loader that calls `fit` once the module has run."""
+
+    def __init__(self, loader: Any, fit: Callable[[Any], None]) -> None:
+        self._loader = loader
+        self._fit = fit
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._fit(module)

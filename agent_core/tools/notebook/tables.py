@@ -1,0 +1,48 @@
+"""A table as the readers understood it, as a DataFrame."""
+
+from pathlib import Path
+from typing import Any
+
+
+class _Numbers(tuple[int, ...]):
+    """pandas copies `attrs` deeply in every operation, which for a long list is slow."""
+
+    def __deepcopy__(self, memo: object) -> "_Numbers":
+        return self
+
+
+def load_table(name: str, sheet: str | int | None = None, **guesses: Any) -> Any:
+    """Read a CSV file or a sheet. What was guessed or set aside is printed.
+
+    `encoding`, `separator`, `header_row`, `decimal` and `day_first` overrule the guesses.
+    `.attrs` has each row's number in the file, and the hidden rows and columns.
+    """
+    import pandas
+
+    from agent_core.documents.tables import load
+
+    Path(name).stat()  # so that a wrong name raises what it would anywhere else
+    table = load.load_table(name, sheet, **guesses)
+    frame = pandas.DataFrame({column.name: _series(pandas, column) for column in table.columns})
+    frame.attrs = {
+        "sheet": table.name,
+        "row_numbers": _Numbers(table.row_numbers),
+        "hidden_rows": _Numbers(table.hidden_rows),
+        "hidden_columns": table.hidden_columns,
+    }
+    for notice in table.notices:
+        print(f"Notice: {notice}")
+    if hidden := table.hidden_rows:
+        print(f"Notice: Hidden rows are included ({len(hidden):,}); see .attrs['hidden_rows'].")
+    if table.hidden_columns:
+        print(f"Notice: Hidden columns are included: {', '.join(table.hidden_columns)}.")
+    return frame
+
+
+def _series(pandas: Any, column: Any) -> Any:
+    values = column.values()
+    if column.kind == "date":
+        return pandas.to_datetime(pandas.Series(values, dtype=object))
+    # Beside a blank, whole numbers become floats, which would round the long ones.
+    long = column.kind == "number" and any(isinstance(v, int) and abs(v) > 2**53 for v in values)
+    return pandas.Series(values, dtype=object if long or column.kind == "mixed" else None)
