@@ -11,6 +11,12 @@ def duration(seconds: float) -> str:
     return f"{seconds // 60:.0f} min {int(seconds % 60)} s"
 
 
+def file_size(size: int) -> str:
+    if size < 1000:
+        return "1 byte" if size == 1 else f"{size} bytes"
+    return f"{size / 1e3:.0f} kB" if size < 999_500 else f"{size / 1e6:,.1f} MB"
+
+
 def money(cost: float | None) -> str:
     if cost is None:
         return "price unknown"

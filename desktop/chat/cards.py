@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 
 from agent_core.commands import Answer
 from agent_core.events import ApprovalAsked, Choice
+from desktop.chat.diff import DiffColours
 from desktop.flow_layout import FlowLayout
 from desktop.widgets import Glyph, button, code_box, column, frame, label, row
 
@@ -56,7 +57,9 @@ class ApprovalCard(Card):
             self._ask_for_password(question.detail)
             return
         if question.detail:
-            self.body.addWidget(code_box(question.detail, most_lines=14))
+            detail = code_box(question.detail, most_lines=14)
+            DiffColours(detail.document())
+            self.body.addWidget(detail)
         self.add_button(self.tr("Allow once"), partial(self._choose, "once"), "primary")
         if question.grant:
             if question.grant.target:

@@ -9,9 +9,12 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from agent_core.events import (
     ApprovalAnswered,
     ApprovalAsked,
+    ChangesUndone,
     Compacted,
     Event,
     FileAttached,
+    FileProduced,
+    FilesChanged,
     ModelFinished,
     ModelStarted,
     Notice,
@@ -27,6 +30,7 @@ from agent_core.events import (
 )
 from agent_core.results import total_usage
 from desktop.chat.cards import ApprovalCard, Card
+from desktop.chat.changes import RunFiles
 from desktop.chat.chips import Chip
 from desktop.chat.steps import Steps
 from desktop.chat.text_view import TextView
@@ -77,7 +81,8 @@ class TurnView(QWidget):
         self.answer = TextView()
         self.answer.setAccessibleName(self.tr("Answer"))
         self.before_answer = column()
-        self.after_answer = column()
+        self.files = RunFiles(session, self.run)
+        self.after_answer = column(self.files)
         self.cost = label(role="small")
         self._copy = icon_button("copy", self.tr("Copy"), self._copy_answer)
         trace = icon_button(
@@ -100,6 +105,9 @@ class TurnView(QWidget):
             ToolFinished: lambda event: self.steps.settle(event.span, event.status),
             ApprovalAsked: self._approval_asked,
             ApprovalAnswered: self._approval_answered,
+            FileProduced: self.files.produced,
+            FilesChanged: self.files.changed,
+            ChangesUndone: self.files.undone,
             Notice: self._notice,
             Compacted: lambda event: self._note(self.tr("Summarised earlier work"), event),
             Recalled: lambda event: self._note(self.tr("Drew on memory"), event),
@@ -112,8 +120,8 @@ class TurnView(QWidget):
         return any(isinstance(event, RunFinished) for event in reversed(self._events))
 
     def apply(self, event: Event) -> None:
-        # Of the work done in the background after a run, only the cost belongs in the chat.
-        background = not isinstance(event, ModelFinished) and self.is_finished
+        # Of the work done in the background after a run, only the cost and undo belong here.
+        background = not isinstance(event, ModelFinished | ChangesUndone) and self.is_finished
         if event.on_branch:
             self._events.append(event)
         if not background and (handler := self._handlers.get(type(event))):
