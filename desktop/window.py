@@ -13,6 +13,7 @@ from desktop.chat.composer import holds_attachments
 from desktop.chat.view import ChatView
 from desktop.sidebar import Sidebar
 from desktop.theme import theme
+from desktop.trace.outbound import OutboundPanel
 from desktop.trace.panel import TracePanel
 from desktop.widgets import STRETCH, Glyph, column, frame, label, row
 
@@ -30,9 +31,11 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(bridge)
         self.chat = ChatView(bridge)
         self.trace = TracePanel(self.chat.session)
+        self.outbound = OutboundPanel(self.chat.session)
         self.settings_dialog: SettingsDialog | None = None
         self._tabs = QTabWidget()
         self._tabs.addTab(self.trace, self.tr("Trace"))
+        self._tabs.addTab(self.outbound, self.tr("Sent out"))
         self.inspector = frame(column(self._tabs, margins=(8, 8, 8, 8)), "panel")
         self._lay_out()
         self._build_menus()

@@ -99,6 +99,11 @@ def special_host(host: str) -> str | None:
     return "private" if "." not in host or host.endswith(_PRIVATE_ENDINGS) else None
 
 
+def host_entry(text: str) -> str:
+    """What the user typed or pasted, as an entry for the list of allowed hosts."""
+    return urlsplit(clean_address(text)).netloc
+
+
 def is_allowed(address: str, hosts: Iterable[str]) -> bool:
     """Each of `hosts` is a host, with a port if it is meant for that one only."""
     for entry in hosts:

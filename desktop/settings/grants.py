@@ -37,7 +37,9 @@ class GrantsPage(Page):
     def show_settings(self, settings: Settings) -> None:
         clear(self.rows)
         kinds = {"read": self.tr("Read"), "write": self.tr("Read and change")}
-        for grant in settings.grants:
+        # Hosts are listed on the page for the web.
+        grants = [grant for grant in settings.grants if grant.kind not in ("host", "site")]
+        for grant in grants:
             name = self.tr("Take back {0}").format(grant.target)
             line = row(
                 Glyph("folder" if grant.kind in kinds else "shield"),
@@ -48,7 +50,7 @@ class GrantsPage(Page):
                 margins=(12, 8, 8, 8),
             )
             self.rows.addWidget(frame(line, "card"))
-        if not settings.grants:
+        if not grants:
             self.rows.addWidget(label(self.tr("Nothing is allowed in advance."), "small"))
 
     def _pick(self, kind: str) -> None:

@@ -12,6 +12,7 @@ from agent_core.events import (
     ModelFinished,
     ModelStarted,
     Notice,
+    RequestSent,
     RunFinished,
     RunStarted,
     SourceShown,
@@ -45,6 +46,8 @@ class Span:
                 return name
             case FileAttached(name=name):
                 return f"attach {name}"
+            case RequestSent(host=host):
+                return f"to {host}"
             case Notice(topic=topic):
                 return topic.replace("_", " ")
         return self.start.type.replace("_", " ")
