@@ -127,7 +127,7 @@ def code_box(text: str = "", most_lines: int | None = None) -> QPlainTextEdit:
     box.setProperty("role", "code")
     box.setFont(monospace_font())
     if most_lines:
-        lines = sum(1 + len(line) // 80 for line in text.split("\n")[:most_lines])
+        lines = sum(1 + len(line) // 60 for line in text.split("\n")[:most_lines])
         box.setFixedHeight(min(lines, most_lines) * box.fontMetrics().lineSpacing() + 24)
     return box
 

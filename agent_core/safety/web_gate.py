@@ -22,10 +22,8 @@ from agent_core.safety.provenance import (
 from agent_core.storage.run_log import RunLog
 
 SEARCH_GRANT = Grant(kind="search", target="the web")
-SEARCH_TITLE = "Search the web from a chat that holds your files"
+SEARCH_TITLE = "Let this chat, which holds your files, search the web from now on"
 STAND_IN_VARIABLE = "DESKHAND_WEB_STAND_IN"
-
-_COMPOSED = "The model wrote this address itself, and could have put something of your files in it."
 
 
 class WebGate:
@@ -62,10 +60,9 @@ class WebGate:
         granted = self._granted("host") + self._granted("site")
         free = not self._is_private() or is_allowed(address, granted)
         if not (free or was_given(address, self._log.events)):
-            host = host_of(address)
-            title = f"Look up {host} in an archive" if archived else f"Fetch from {host}"
-            grant = Grant(kind="site", target=host)
-            await self._approvals.require(title, f"{address}\n\n{_COMPOSED}", grant)
+            action = "Ask an archive for" if archived else "Fetch"
+            title = f"{action} an address that the model wrote, and could have put file content in"
+            await self._approvals.require(title, address, Grant(kind="site", target=host_of(address)))
         return await self._permit(purpose)
 
     async def special_address(self, address: str, refusal: DeskhandError) -> Permit:
@@ -91,8 +88,8 @@ class WebGate:
         self.require_open()
         async with self._asking_to_search:
             if self._is_private() and not self._may_search():
-                later = "If you allow it, later searches in this chat go ahead without asking."
-                detail = f"{query}\n\nThis goes to {service}. {later}"
+                # On one line: blank ones could push the rest out of sight.
+                detail = f"{' '.join(query.split())}\n\nThis query goes to {service}."
                 await self._approvals.require(SEARCH_TITLE, detail)
         return await self._permit("search", *hosts)
 

@@ -55,7 +55,8 @@ class WebSearchTool(OnlineTool):
 
     @classmethod
     def suits_weak_model(cls, context: AgentContext) -> bool:
-        return context.web.is_open and not context.paths.places
+        named = user_wrote(_ADDRESS, context.log.own_events)
+        return context.web.is_open and not (named or context.paths.places)
 
     @property
     def label(self) -> str:

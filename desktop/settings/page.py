@@ -39,7 +39,8 @@ def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields:
         caption = label(name, "muted")
-        caption.setMinimumSize(72, 32)
+        caption.setMinimumWidth(72)
+        caption.setFixedHeight(32)  # level with the first line of a taller field
         if isinstance(field, QWidget):
             field.setAccessibleName(name)
         layout.addRow(caption, field)

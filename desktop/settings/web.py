@@ -31,11 +31,19 @@ from desktop.widgets import (
 _SECTIONS: dict[str, type[BaseModel]] = {"network": NetworkSettings, "web": WebSettings}
 
 
+class PasswordEditor(KeyEditor):
+    def _show_source(self, source: str) -> None:
+        super()._show_source(source)
+        self.field.setPlaceholderText(self.tr("For the user named in the address"))
+        self.state.setVisible(bool(source))
+
+
 class WebPage(Page):
     def __init__(self, bridge: Bridge) -> None:
-        about = self.tr("Research works with no key and no set-up. Changes apply at once.")
+        about = self.tr("Research works with no key and no set-up. Changes need no restart.")
         super().__init__(bridge, self.tr("Web and network"), about)
-        self.keys = {name: KeyEditor(bridge, name) for name in (*KEYED_SEARCH, PROXY_KEY)}
+        self.keys = {name: KeyEditor(bridge, name) for name in KEYED_SEARCH}
+        self.keys[PROXY_KEY] = PasswordEditor(bridge, PROXY_KEY)
         for editor in self.keys.values():
             editor.save.setText(self.tr("Save"))
         self._add_search()

@@ -62,7 +62,7 @@ async def test_a_composed_address_needs_approval_that_shows_all_of_it(desk, inte
     desk.replies = ["deny", "once", "deny"]
     long = f"{COMPOSED}&more={'x' * 900}"
     assert "said no" in await desk.error("fetch_url", url=long)
-    assert desk.events(ApprovalAsked)[0].detail.startswith(f"{long}\n")
+    assert desk.events(ApprovalAsked)[0].detail == long
     assert internet.visits == []
     await desk.run("fetch_url", url=COMPOSED)
     assert "said no" in await desk.error("fetch_url", url=f"{COMPOSED}1", date="2020")
@@ -110,7 +110,7 @@ async def test_such_a_chat_asks_once_before_its_first_search(desk, internet, wit
     await desk.tool(calls(call("web_search", query="rents"), call("web_search", query="flats")))
     await desk.run("web_search", query="houses")
     refused, _ = desk.events(ApprovalAsked)
-    assert refused.detail.startswith("rent 1450\n\nThis goes to SearXNG")
+    assert refused.detail.startswith("rent 1450\n\nThis query goes to SearXNG")
     assert len(internet.visits) == 3
 
 

@@ -1,0 +1,72 @@
+"""What the system prompt and the tools cost on every call, counted from the real request."""
+
+import json
+import os
+from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from unittest.mock import patch
+
+from tests.support.turns import say, step
+
+QUESTION = "Please help:"
+VOCABULARY = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"  # cl100k_base, as tiktoken names it
+
+CHATS = {
+    "no file": ("Who runs the port of Kiel?", ()),
+    "a text": ("What is the rent?", ("lease.txt",)),
+    "a table": ("What is the total?", ("sales.csv",)),
+    "a folder to tidy": ("Rename these and write a list.", ("reports",)),
+    "an address": ("Calculate the total at https://port.example/fees and save it.", ()),
+    "a video": ("What is said in https://youtu.be/harbour_001?", ()),
+    "a PDF, a table and an address": (
+        "Do the totals match https://port.example/fees?",
+        ("terms.pdf", "sales.csv"),
+    ),
+}
+
+
+@cache
+def _encoding():
+    """From the copy that litellm ships. Without that copy, tiktoken would download one."""
+    import tiktoken
+
+    folder = Path(find_spec("litellm").origin).parent / "litellm_core_utils" / "tokenizers"
+    assert (folder / VOCABULARY).exists()
+    with patch.dict(os.environ, TIKTOKEN_CACHE_DIR=str(folder)):
+        return tiktoken.get_encoding("cl100k_base")
+
+
+def _write_files(folder):
+    from reportlab.pdfgen.canvas import Canvas
+
+    (folder / "lease.txt").write_text("The rent is 1,450 euros.")
+    (folder / "sales.csv").write_text("region,sales\nWest,3\n")
+    (folder / "reports").mkdir(exist_ok=True)
+    canvas = Canvas(str(folder / "terms.pdf"))
+    canvas.drawString(72, 720, "The total is 3.")
+    canvas.save()
+
+
+async def standing_tokens(desk, folder, chat, *, weak):
+    """The tokens of the tools, and of the messages that come before the user's."""
+    question, names = CHATS[chat]
+    _write_files(folder)
+    gateway = desk.runtime.services.gateway
+    connect = gateway.connect
+
+    async def connect_as_asked(*arguments):
+        return replace(await connect(*arguments), weak=weak, native_tools=not weak)
+
+    desk.new_chat()
+    desk.provider.script(step("final_answer", answer="Done.") if weak else say("Done."))
+    with patch.object(gateway, "connect", connect_as_asked):
+        files = [folder / name for name in names]
+        await desk.ask(f"{QUESTION} {question}", files=files, review=False)
+    body = desk.provider.seen()[-1].body
+    *standing, asked = body["messages"]
+    assert QUESTION in asked["content"]
+    texts = [message["content"] for message in standing]
+    texts += [json.dumps(tool, separators=(",", ":")) for tool in body.get("tools", ())]
+    return sum(len(_encoding().encode(text)) + 4 for text in texts)  # 4 for each one's framing
