@@ -62,7 +62,9 @@ class WebGate:
         if not (free or was_given(address, self._log.events)):
             action = "Ask an archive for" if archived else "Fetch"
             title = f"{action} an address that the model wrote, and could have put file content in"
-            await self._approvals.require(title, address, Grant(kind="site", target=host_of(address)))
+            await self._approvals.require(
+                title, address, Grant(kind="site", target=host_of(address))
+            )
         return await self._permit(purpose)
 
     async def special_address(self, address: str, refusal: DeskhandError) -> Permit:

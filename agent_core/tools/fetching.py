@@ -20,7 +20,7 @@ LATEST = "latest"
 FORWARDS = 3
 
 _MARKUP = re.compile(
-    rb"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body)\b", re.I | re.S
+    rb"\s*(<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(!doctype html|html|head|body)\b", re.I | re.S
 )
 _BINARY = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x89PNG", b"\xff\xd8\xff")
 _SCRIPT_ENDINGS = ("", ".php", ".asp", ".aspx", ".jsp", ".cgi", ".html", ".htm")

@@ -1,6 +1,7 @@
 """Finding, counting and sifting papers."""
 
 import asyncio
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,7 @@ from agent_core.events import SourceFetched
 from agent_core.tools.base import BaseTool
 from agent_core.tools.conditions import Entity, matching
 from agent_core.tools.context import AgentContext
+from agent_core.tools.sources import kept_source
 from agent_core.tools.web import OnlineTool
 from agent_core.web.dates import span
 
@@ -142,9 +144,7 @@ async def _results(context: AgentContext, service: str, origin: str, found: dict
         raise DeskhandError(f"{service} counts {total:,} matches, but listed none. Try again.")
     if not records:
         return f"{service} has no match. Try fewer words, or a wider period."
-    saved = context.paths.new_scratch_file(f"{service.lower()}-results.jsonl")
-    saved.write_text("".join(json.dumps(one) + "\n" for one in records), encoding="utf-8")
-    context.log.emit(SourceFetched(address=f"{origin}#results", origin=origin, file=str(saved)))
+    saved = _saved(context, service, origin, records)
     lines = _fitting(records, await context.reading_budget())
     notes = [f"{total:,} match. The first {len(records):,} are in {context.paths.name_of(saved)}."]
     if len(lines) < len(records):
@@ -154,6 +154,20 @@ async def _results(context: AgentContext, service: str, origin: str, found: dict
     elif len(records) < total:
         notes.append("Raise max_results for more.")
     return f"{as_data(chr(10).join(lines), service)}\n{' '.join(notes)}"
+
+
+def _saved(context: AgentContext, service: str, origin: str, records: list[Entity]) -> Path:
+    """The same list keeps its file, so that a repeated search is seen to be one."""
+    content = "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in records).encode(
+        errors="replace"
+    )
+    address = f"{origin}#{hashlib.sha256(content).hexdigest()[:16]}"
+    if (source := kept_source(context, address, None, continuing=True)) and source.file:
+        return Path(source.file)
+    file = context.paths.new_scratch_file(f"{service.lower()}-results.jsonl")
+    file.write_bytes(content)
+    context.log.emit(SourceFetched(address=address, origin=origin, file=str(file)))
+    return file
 
 
 def _fitting(records: list[Entity], budget: int) -> list[str]:

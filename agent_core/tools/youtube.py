@@ -1,5 +1,7 @@
 """What is said and shown in a YouTube video."""
 
+from pathlib import Path
+
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
@@ -65,21 +67,32 @@ class YoutubeFrameAtTool(OnlineTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         context.web.require_open()
         video, seconds = video_id(self.url), seconds_in(self.time)
-        permit = await context.web.video(video, watch_address(video))
-        image = context.paths.new_scratch_file(f"frame-{video}-{seconds:g}s.jpg")
-        shown_at = await context.services.web.call_library(
-            "frame",
-            permit,
-            context.log.progress,
-            DOWNLOAD_SECONDS,
-            video=video,
-            seconds=seconds,
-            folder=str(context.services.profile.chat_folder(context.log.chat) / "videos"),
-            target=str(image),
-        )
-        origin = f"{watch_address(video)}&t={int(seconds)}"
-        context.log.emit(SourceFetched(address=f"{origin}#frame", origin=origin, file=str(image)))
+        address = f"{watch_address(video)}#frame={seconds:g}"
+        kept = kept_source(context, address, None, continuing=True)
+        if kept and kept.file:
+            image = Path(kept.file)
+        else:
+            image = await _take_frame(context, video, seconds)
+            origin = f"{watch_address(video)}&t={int(seconds)}"
+            context.log.emit(SourceFetched(address=address, origin=origin, file=str(image)))
+            context.offer_file(image)
         return (
-            f"The frame at {clock(shown_at)} is saved as {context.offer_file(image)}. Look at it "
+            f"The frame at {clock(seconds)} is saved as {context.paths.name_of(image)}. Look at it "
             "with inspect_visual_content."
         )
+
+
+async def _take_frame(context: AgentContext, video: str, seconds: float) -> Path:
+    permit = await context.web.video(video, watch_address(video))
+    image = context.paths.new_scratch_file(f"frame-{video}-{seconds:g}s.jpg")
+    await context.services.web.call_library(
+        "frame",
+        permit,
+        context.log.progress,
+        DOWNLOAD_SECONDS,
+        video=video,
+        seconds=seconds,
+        folder=str(context.services.profile.chat_folder(context.log.chat) / "videos"),
+        target=str(image),
+    )
+    return image

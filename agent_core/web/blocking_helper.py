@@ -16,5 +16,5 @@ def transcript(permit: dict[str, Any], video: str, language: str, folder: str) -
     return captions.store_transcript(Client(permit), video, language, Path(folder))
 
 
-def frame(permit: dict[str, Any], video: str, seconds: float, folder: str, target: str) -> float:
-    return frames.save_frame(frames.video_file(permit, video, Path(folder)), seconds, Path(target))
+def frame(permit: dict[str, Any], video: str, seconds: float, folder: str, target: str) -> None:
+    frames.save_frame(frames.video_file(permit, video, Path(folder)), seconds, Path(target))

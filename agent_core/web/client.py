@@ -74,10 +74,10 @@ class Client:
         self.policy = NetworkPolicy(**self.permit.network)
         self._cookies = httpx.Cookies(cookies)
 
-    @property
-    def identity(self) -> dict[str, str]:
-        """For the services that ask who is calling. Ordinary pages never get the contact."""
-        contact = f"mailto:{self.permit.contact}" if self.permit.contact else "desktop assistant"
+    def identity(self, *, with_contact: bool) -> dict[str, str]:
+        """For the services that ask who is calling."""
+        known = with_contact and self.permit.contact
+        contact = f"mailto:{self.permit.contact}" if known else "desktop assistant"
         return {"User-Agent": f"Deskhand/{__version__} ({contact})", "Accept": "*/*"}
 
     async def request(

@@ -48,8 +48,8 @@ def video_file(permit: dict[str, Any], video: str, folder: Path) -> Path:
     return target
 
 
-def save_frame(video: Path, seconds: float, target: Path) -> float:
-    """Save the frame on screen at `seconds`, and return its own time."""
+def save_frame(video: Path, seconds: float, target: Path) -> None:
+    """The frame that is on screen at `seconds`."""
     import av
 
     try:
@@ -71,7 +71,6 @@ def save_frame(video: Path, seconds: float, target: Path) -> float:
         video.unlink()
         raise DeskhandError("The video arrived damaged. Try once more, or use youtube_transcript.")
     shown.to_image().save(target, quality=92)
-    return float(shown.time - begins)
 
 
 def _download(permit: dict[str, Any], video: str, target: Path) -> None:

@@ -24,17 +24,19 @@ class Pace:
     service: str
     requests: int
     seconds: float
+    wants_contact: bool = False
     _ends: deque[float] = field(default_factory=lambda: deque(maxlen=500))
     _paused_until: float = 0.0
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def get(self, client: Client, address: str, query: Mapping[str, Any]) -> Reply:
         """Being throttled is waited out, within reason."""
+        headers = client.identity(with_contact=self.wants_contact)
         for attempt in range(1, ATTEMPTS + 1):
             async with self._turn:
                 await self._wait()
                 try:
-                    reply = await client.request(address, query, headers=client.identity)
+                    reply = await client.request(address, query, headers=headers)
                 finally:
                     # From the end: only then is it certain that the server has counted it.
                     self._ends.append(time.monotonic())

@@ -1,6 +1,7 @@
 """In a helper process that can be killed: turning a fetched page into a document."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
@@ -50,6 +51,7 @@ def warm_up() -> None:
 
 def read_page(path: str, download: Download, asked: str, folder: str) -> dict[str, Any]:
     """The stored `document`, its `title` and `aside`; or where the page `forwards` to."""
+    sys.setrecursionlimit(10_000)  # unclosed tags nest, up to the parser's own limit of 2,048
     decoded = _decode(Path(path).read_bytes(), download["charset"])
     host, tree = host_of(download["base"]), _parse(decoded.text)
     title = " ".join((tree.findtext(".//title") or "").split())[:200]

@@ -5,38 +5,18 @@ left out is kept too, so that nothing on the page is lost to a search or a close
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
-from urllib.parse import urljoin
 
 import trafilatura
-from lxml import etree
 
-from agent_core.web.links import without_links
+from agent_core.web.links import link_targets, without_links
+from agent_core.web.page_markup import INLINE, is_hidden, prepare
 
-WIDEST_SPAN = 100
+SHORT_TEXT = 250
 
-_UNSEEN = ("script", "style", "template", "noscript", "svg", "head", "select", "iframe")
-_INLINE = {
-    *("a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "em", "font", "i", "img"),
-    *(
-        "ins",
-        "kbd",
-        "label",
-        "mark",
-        "q",
-        "s",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "time",
-        "u",
-        "wbr",
-    ),
-}
 _FRAME = ("nav", "aside", "footer", "header", "form")
 
 
@@ -47,7 +27,7 @@ class PageText(NamedTuple):
 
 def page_text(tree: Any, base: str) -> PageText:
     """This changes `tree`."""
-    _prepare(tree, base)
+    prepare(tree, base)
     extracted = trafilatura.extract(
         deepcopy(tree),
         include_links=True,
@@ -57,80 +37,55 @@ def page_text(tree: Any, base: str) -> PageText:
         favor_recall=True,
     )
     main = [line.rstrip() for line in (extracted or "").splitlines() if _letters(line)]
-    known, whole = set(map(_letters, main)), "".join(map(_letters, main))
+    # With so little to go by trafilatura only guesses, so all but the page's frame is content.
+    guessed = sum(map(len, main)) < SHORT_TEXT and not tree.xpath("//main | //article")
+    text = _completed([] if guessed else main, _lines(tree, in_content=guessed, in_frame=False))
+    return text if text.main else PageText(text.aside, [])
+
+
+def _completed(main: list[str], everything: Iterable[tuple[str, bool]]) -> PageText:
+    """Content that `main` lacks goes back in at its place, and the rest aside."""
+    places: dict[str, deque[int]] = defaultdict(deque)
+    for number, line in enumerate(main, 1):
+        places[_letters(line)].append(number)
+    whole, links = "".join(places), set(link_targets("\n".join(main)))
+    after = [[], *([line] for line in main)]
     aside: dict[str, None] = {}
-    for line, is_content in _lines(tree, in_content=False, in_frame=False):
-        letters = _letters(line)
-        if not letters or letters in known or (len(letters) > 30 and letters in whole):
+    place = 0
+    for line, is_content in everything:
+        if not (letters := _letters(line)):
             continue
-        if is_content:
-            main.append(line)
-        else:
+        if places.get(letters):
+            place = places[letters].popleft() if is_content else places[letters][0]
+        elif is_content and not (len(letters) > 30 and letters in whole):
+            after[place].append(line)
+            continue
+        elif len(letters) <= 30 or letters not in whole:
             aside[line] = None
-    return PageText(main, list(aside)) if main else PageText(list(aside), [])
+        if not links.issuperset(link_targets(line)):
+            aside[line] = None
+    return PageText([line for lines in after for line in lines], list(aside))
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", without_links(text))
-
-
-def _prepare(tree: Any, base: str) -> None:
-    with suppress(ValueError):
-        base = urljoin(base, next(iter(tree.xpath("//base/@href")), ""))
-    etree.strip_elements(tree, *_UNSEEN, with_tail=False)
-    for image in tree.xpath("//img[@src][normalize-space(@alt)][not(ancestor::a)]"):
-        image.tag, image.text = "a", f"Image: {image.get('alt').strip()}"
-        image.set("href", image.get("src"))
-    for link in tree.xpath("//a[@href]"):
-        address, given = "", link.attrib.pop("href").strip()
-        with suppress(ValueError):
-            address = "" if given.startswith("#") else urljoin(base, given)
-        if address.startswith(("http://", "https://")):
-            link.set("href", address.replace(" ", "%20"))
-        else:
-            link.tag = "span"
-    # Otherwise 10<sup>2</sup>, or a figure and its footnote's number, reads as one number.
-    for raised in tree.xpath("//sup"):
-        raised.tag, raised.text = "span", f"^{raised.text or ''}"
-    for table in tree.xpath("//table[.//*[@rowspan]]"):
-        _repeat_spanning_cells(table)
-
-
-def _repeat_spanning_cells(table: Any) -> None:
-    """A cell that spans rows belongs to each of them."""
-    carried: dict[int, tuple[Any, int]] = {}
-    for row in table.xpath("./tr | ./*/tr"):
-        waiting, column = row.xpath("./td | ./th"), 0
-        while waiting or any(later >= column for later in carried):
-            if column in carried:
-                cell, rows = carried.pop(column)
-                cell = deepcopy(cell)
-            elif waiting:
-                cell = waiting.pop(0)
-                rows = _span(cell.attrib.pop("rowspan", ""))
-            else:
-                cell, rows = row.makeelement("td"), 1
-            row.append(cell)
-            if rows > 1:
-                carried[column] = cell, rows - 1
-            column += _span(cell.get("colspan", ""))
-
-
-def _span(text: str) -> int:
-    return min(max(int(text), 1), WIDEST_SPAN) if text.isdecimal() and len(text) < 6 else 1
+    """What a line says, without the marks of tables, lists and links."""
+    return re.sub(r"[\s|\\\]-]+", "", without_links(text))
 
 
 def _lines(element: Any, *, in_content: bool, in_frame: bool) -> Iterator[tuple[str, bool]]:
     """Each line under `element`, and whether the page marks it as content."""
-    in_frame |= element.tag in _FRAME or element.get("role") == "navigation"
+    in_frame |= element.tag in _FRAME or element.get("role") == "navigation" or is_hidden(element)
     in_content |= element.tag in ("main", "article") or element.get("role") == "main"
     if element.tag == "tr" and not element.xpath(".//table"):
         cells = (" ".join(_inline(cell).split()) for cell in element.xpath("./td | ./th"))
         yield f"| {' | '.join(cells)} |", not in_frame
         return
     run, is_content = element.text or "", in_content and not in_frame
+    if element.tag == "pre":
+        yield from ((line.rstrip(), is_content) for line in _inline(element)[1:].splitlines())
+        return
     for child in element:
-        if child.tag in _INLINE:
+        if child.tag in INLINE:
             run += _inline(child)
         else:
             yield " ".join(run.split()), is_content
@@ -144,4 +99,4 @@ def _inline(element: Any) -> str:
     text = (element.text or "") + "".join(_inline(one) + (one.tail or "") for one in element)
     if element.tag == "a" and element.get("href") and text.strip():
         return f"[{text.strip()}]({element.get('href')})"
-    return text if element.tag in _INLINE else f" {text} "
+    return text if element.tag in INLINE else f" {text} "

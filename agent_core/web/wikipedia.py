@@ -11,7 +11,7 @@ from agent_core.web.client import Client
 from agent_core.web.download import Download
 from agent_core.web.pace import Pace
 
-_pace = Pace("Wikipedia", requests=10, seconds=60)
+_pace = Pace("Wikipedia", requests=10, seconds=60, wants_contact=True)
 
 
 def article_at(address: str) -> tuple[str, str] | None:

@@ -38,6 +38,37 @@ async def test_a_page_gives_its_main_text_with_tables_and_links(desk, internet):
     assert "(https://port.example/about)" in await desk.run("fetch_url", url=PAGE, offset=offset)
 
 
+async def test_what_extraction_tends_to_lose_or_garble(desk, internet):
+    rows = (
+        '<tr><td>✓</td><td>✗</td></tr><tr><td><span style="display: none">007</span>246</td></tr>'
+    )
+    parts = (
+        "<h2>Albums</h2>",
+        DOWNLOADS,
+        "<h2>Fees</h2>",
+        f"<table>{rows}</table>",
+        "Now <s>30</s> 20",
+    )
+    embedded = '<iframe src="/map" title="Map"></iframe>'
+    internet.serve(PAGE, article(*parts, embedded))
+    text = await desk.run("fetch_url", url=PAGE)
+    assert text.index("Albums") < text.index("Annual report") < text.index("Fees")
+    for words in (
+        "| ✓ | ✗ |",
+        "| 246 |",
+        "Now ~~30~~ 20",
+        "[Embedded: Map](https://port.example/map)",
+    ):
+        assert words in text
+    assert "007" not in text
+
+    listing = "".join(f'<a href="{n}.csv">{n}.csv</a> 2020-01-0{n} 12K\n' for n in range(1, 5))
+    internet.serve(PAGE, f"<html><body><h1>Index</h1><pre>{listing}</pre>")
+    assert "(https://port.example/news/3.csv)" in await desk.run("fetch_url", url=PAGE)
+    internet.serve(PAGE, "<html><body>" + "<div>" * 1500 + "Deep down.")
+    assert "Deep down." in await desk.run("fetch_url", url=PAGE)
+
+
 async def test_a_page_is_kept_with_its_address_and_date(desk, internet):
     internet.redirect("https://short.example/x", PAGE)
     internet.serve(PAGE, article("There were 412 ships."))
