@@ -12,6 +12,7 @@ from agent_core.events import (
     ApprovalAsked,
     Event,
     FileAttached,
+    FileProduced,
     Recalled,
     RunStarted,
     SourceFetched,
@@ -39,23 +40,24 @@ _AFTER = r"""(?=[.,;:!?*]*(?:$|[\s<>"'`|)\]#”’»，。、；）」]))"""
 
 def holds_local_content(events: Sequence[Event]) -> bool:
     """Whether the model may have been shown anything of this computer's: text, names or results."""
-    fetched: set[str] = set()
+    own: set[str] = set()
+    """Scratch files that were fetched, or made while the chat still held nothing local."""
     calls: dict[str, ToolStarted] = {}
     approved: set[str] = set()
     for event in events:
         match event:
             case FileAttached() | Recalled(about_files=True):
                 return True
-            case SourceFetched(file=str(file)):
-                fetched |= {file, f"{SCRATCH}/{PurePath(file).name}"}
-            case SourceShown() if not _is_web(event.origin) and event.origin not in fetched:
+            case SourceFetched(file=str(file)) | FileProduced(path=file):
+                own |= {file, f"{SCRATCH}/{PurePath(file).name}"}
+            case SourceShown() if not _is_web(event.origin) and event.origin not in own:
                 return True
             case ToolStarted():
                 calls[event.span] = event
             case ApprovalAsked():
                 approved.add(event.span)
             case ToolFinished() if event.span in calls and event.error_code not in _NEVER_RAN:
-                if _may_read_files(calls[event.span], fetched, event.span in approved):
+                if _may_read_files(calls[event.span], own, event.span in approved):
                     return True
     return False
 
@@ -111,19 +113,19 @@ def _sources(events: Sequence[Event]) -> Iterator[str]:
                     yield event.output
 
 
-def _may_read_files(call: ToolStarted, fetched: set[str], approved: bool) -> bool:
+def _may_read_files(call: ToolStarted, own: set[str], approved: bool) -> bool:
     if call.name in _TOUCH_NO_FILE or call.name == "create_report":
         return False
     if call.name == "run_python":
         # Isolated code sees the attachments, the scratch folder and the files that it names.
         # Code that is not isolated has always been approved.
         named = call.arguments.get("files") or ()
-        return approved or any(str(file) not in fetched for file in named)
+        return approved or any(str(file) not in own for file in named)
     path = call.arguments.get("path")
     if call.name == "filter_entities" and path is None:
         return False
     known = call.name in _FILE_SOURCES | _OTHER_READERS or call.name == "filter_entities"
-    return not (known and str(path) in fetched)
+    return not (known and str(path) in own)
 
 
 def _is_web(origin: str) -> bool:

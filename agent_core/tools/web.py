@@ -11,7 +11,7 @@ from agent_core.config.agent import AgentConfig
 from agent_core.config.network import KEYED_SEARCH
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError, StorageError
-from agent_core.events import Notice, RunStarted
+from agent_core.events import Notice
 from agent_core.safety.addresses import clean_address
 from agent_core.safety.permit import Permit
 from agent_core.safety.provenance import user_wrote
@@ -122,8 +122,9 @@ class ExtractPageContentTool(OnlineTool):
 
     @classmethod
     def suits_weak_model(cls, context: AgentContext) -> bool:
-        named = user_wrote(_ADDRESS, context.log.of_type(RunStarted))
-        return context.web.is_open and (named or not context.paths.places)
+        return context.web.is_open and (
+            context.mentions(_ADDRESS.pattern) or not context.paths.places
+        )
 
     @property
     def label(self) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
-from agent_core.events import RunStarted, SourceFetched
+from agent_core.events import SourceFetched
 from agent_core.tools.context import AgentContext
 from agent_core.tools.sources import kept_source, show_source
 from agent_core.tools.web import OnlineTool
@@ -24,8 +24,7 @@ class YoutubeTranscriptTool(OnlineTool):
 
     @classmethod
     def suits_weak_model(cls, context: AgentContext) -> bool:
-        named = any("youtu" in asked.text.lower() for asked in context.log.of_type(RunStarted))
-        return context.web.is_open and named
+        return context.web.is_open and context.mentions("youtu")
 
     @property
     def label(self) -> str:

@@ -222,3 +222,14 @@ async def test_fetches_in_one_step_run_side_by_side(fresh_desk, internet):
     internet.route("port.example", answer)
     await fresh_desk.tool(calls(*(call("fetch_url", url=f"{PAGE}/{n}") for n in range(8))))
     assert [event.status for event in fresh_desk.events(ToolFinished)] == ["ok"] * 8
+
+
+async def test_a_fetched_file_can_be_computed_on(desk, internet, configure):
+    configure(sandbox={"backend": "process"})
+    desk.replies = ["once"]
+    address = internet.serve(
+        "https://port.example/ships.csv", "port;ships\nKiel;3\nWismar;4\n", "text/csv"
+    )
+    assert "Saved as scratch/ships.csv" in await desk.run("fetch_url", url=address)
+    code = "sum(int(line[-2]) for line in list(open('scratch/ships.csv'))[1:])"
+    assert "\n7\n" in await desk.run("run_python", code=code)

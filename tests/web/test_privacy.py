@@ -91,6 +91,8 @@ async def test_research_on_the_web_alone_never_asks(desk, internet, with_lease):
         "fetch_url", url=internet.serve("https://a.example/a.csv", "a,b\n1,2", "text/csv")
     )
     await desk.run("read_file", path="scratch/a.csv")
+    await desk.run("create_report", title="notes", content="Nothing yet.")
+    await desk.run("read_file", path="scratch/notes.md")
     await desk.error("no_such_tool")
     await desk.error("read_file", path="~/lease.txt")
     await desk.run("fetch_url", url=COMPOSED)
