@@ -57,6 +57,8 @@ def use(window: "MainWindow", questions: list[str]) -> None:
     warm: list[None] = []
     window.bridge.call(lambda runtime: runtime.services.gateway.warm_up(), window, warm.append)
     tell(warming_up=max(pauses_until(lambda: bool(warm))))
+    process = psutil.Process()
+    tell(warm_memory=process.memory_info().rss / 1e6)
     chat = window.chat
     for question in questions:
         chat.session.send(question)
@@ -64,7 +66,6 @@ def use(window: "MainWindow", questions: list[str]) -> None:
             lambda: not chat.session.running and chat.transcript.turns[-1].answer.is_drawn
         )
         tell(**{question: max(pauses)})
-    process = psutil.Process()
     helpers = sum(helper.memory_info().rss for helper in process.children())
     tell(memory=process.memory_info().rss / 1e6, helpers=helpers / 1e6)
 

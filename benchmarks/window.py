@@ -1,11 +1,14 @@
 """Start-up, memory and pauses of the real window. It needs a display; `xvfb-run` will do."""
 
+import compileall
 import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 
+import agent_core
+import desktop
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from benchmarks.harness import Figure, side_by_side, throwaway_profile
@@ -45,6 +48,8 @@ def probe(*words: str) -> dict[str, float]:
 
 
 def measure() -> Iterator[Figure]:
+    for package in (agent_core, desktop):  # as an installed app is
+        compileall.compile_dir(package.__path__[0], quiet=1)
     with throwaway_profile(), FakeProvider() as provider:
         SettingsFile(Profile.current()).set_tier("strong", provider.spec(context_window=10**6))
         empty, ours = side_by_side(
@@ -53,10 +58,19 @@ def measure() -> Iterator[Figure]:
         detail = f"{ours:.2f} s against {empty:.2f} s"
         yield Figure("window on screen ÷ an empty Qt window", ours / empty, "×", 3, detail=detail)
 
-        provider.script(*(say(text, piece=40, pace=0.002) for text in ANSWERS.values()))
-        used = probe("deskhand", *ANSWERS)
-    yield Figure("longest pause while the core warms up", used["warming_up"], "ms", 50)
-    for shape in ANSWERS:
-        yield Figure(f"longest pause while {LINES:,} lines stream: {shape}", used[shape], "ms", 50)
-    yield Figure("the window's process, after all four answers", used["memory"], "MB", 150)
-    yield Figure("its helper (litellm)", used["helpers"], "MB")
+        used = {}
+        for shape, text in ANSWERS.items():
+            provider.script(say(text, piece=40, pace=0.002))
+            used[shape] = probe("deskhand", "Write.")
+
+    def worst(figure: str) -> float:
+        return max(run[figure] for run in used.values())
+
+    yield Figure("longest pause while the core warms up", worst("warming_up"), "ms", 50)
+    for shape, run in used.items():
+        yield Figure(
+            f"longest pause while {LINES:,} lines stream: {shape}", run["Write."], "ms", 50
+        )
+    yield Figure("the window's process, warm", worst("warm_memory"), "MB", 150)
+    yield Figure(f"the same, showing a {LINES:,}-line answer", worst("memory"), "MB", 150)
+    yield Figure("its helper (litellm)", worst("helpers"), "MB")

@@ -1,5 +1,6 @@
 """Starting and ending the window."""
 
+import gc
 import logging
 import signal
 import sys
@@ -45,6 +46,10 @@ def open_window(application: QApplication, paths: list[str]) -> MainWindow:
     window.chat.composer.attach([Path(path).expanduser() for path in paths])
     window.show()
     QTimer.singleShot(0, bridge.start)
+    # Most objects are made as the two sides load, and live for ever. A collection that looks
+    # through them all holds up the window for 30 to 50 ms.
+    gc.freeze()
+    bridge.call(lambda _: gc.freeze(), window, on_error=lambda _: None)
     return window
 
 

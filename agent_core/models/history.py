@@ -1,9 +1,10 @@
 """A conversation as one provider will accept it. The stored messages are never changed."""
 
 import hashlib
-import json
 import re
 from collections.abc import Sequence
+
+from pydantic_core import to_json
 
 from agent_core.events import Message
 
@@ -51,8 +52,7 @@ def with_cache_marks(messages: list[Message]) -> list[Message]:
 
 def estimate_tokens(content: object) -> int:
     """Errs on the high side. Small models spend a whole token on each digit."""
-    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
-    data = text.encode(errors="replace")
+    data = content.encode(errors="replace") if isinstance(content, str) else to_json(content)
     digits = len(data) - len(data.translate(None, b"0123456789"))
     return round(len(data) / 3.6 + digits * 0.7)
 

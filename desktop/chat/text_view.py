@@ -84,11 +84,14 @@ class TextView(QTextBrowser):
         cursor.setPosition(self._open_at)
         cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
         cursor.removeSelectedText()
-        while self._drawn < len(self._chunker.closed) and time.monotonic() < deadline:
+        out_of_time = False
+        while self._drawn < len(self._chunker.closed):
             self._insert(cursor, self._chunker.closed[self._drawn])
             self._drawn += 1
             self._open_at = cursor.position()
-        if self._drawn < len(self._chunker.closed):
+            if out_of_time := time.monotonic() > deadline:
+                break
+        if out_of_time:
             self._timer.start()
         else:
             self._timer.stop()
