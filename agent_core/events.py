@@ -94,6 +94,10 @@ class FileAttached(Event):
     summary: str
     text: str
     readable: bool = True
+    kind: str = ""
+    notices: tuple[str, ...] = ()
+    picture: str | None = None
+    """For an image: the path of the copy that goes to a model that can see."""
 
 
 class SourceShown(Event):

@@ -11,6 +11,7 @@ from agent_core.agents.turn import Turn
 from agent_core.commands import Answer, Send
 from agent_core.config.models import ModelSpec
 from agent_core.config.profile import Profile
+from agent_core.documents.blocks import Facts
 from agent_core.errors import DeskhandError
 from agent_core.events import ChangesUndone, Event, RunFinished
 from agent_core.models.embedded.manager import OnNotice
@@ -128,11 +129,16 @@ class Runtime:
         """The self-test, on the backends that the settings choose."""
         return await self.services.sandbox.check(self.settings.load().sandbox)
 
-    async def preview(self, path: Path, on_progress: OnProgress) -> str:
-        """Read a file ahead of the question, and say what it holds."""
+    async def preview(
+        self, path: Path, on_progress: OnProgress, encoding: str | None = None
+    ) -> Facts:
+        """Read a file ahead of the question. An `encoding` holds for its later readings too."""
         if path.is_dir():
-            return "Folder"
-        return (await self.services.library.open(path, on_progress=on_progress)).facts.summary
+            return Facts("folder", "Folder")
+        library = self.services.library
+        if encoding:
+            library.choose(path, encoding=encoding)
+        return (await library.open(path, on_progress=on_progress)).facts
 
     async def keep_pasted(self, name: str, content: Callable[[], bytes]) -> Path:
         """Give pasted content a file, so that it can be attached. `content` runs in a thread."""

@@ -39,7 +39,11 @@ FOR_THE_APP = [
 ]
 FOR_THE_TESTS = [
     "dbus",
+    "espeak-ng",
     "gnome-keyring",
+    "libreoffice-calc",
+    "libreoffice-impress",
+    "libreoffice-writer",
 ]
 
 

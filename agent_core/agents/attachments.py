@@ -1,15 +1,17 @@
 """Giving the model its first look at what the user attached."""
 
 from pathlib import Path
+from typing import Any
 
 from agent_core.agents.actions import together
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import first_look
 from agent_core.errors import DeskhandError, StorageError
-from agent_core.events import FileAttached
+from agent_core.events import FileAttached, RunStarted
 from agent_core.safety.path_rules import real_path
 from agent_core.tools.context import AgentContext
 from agent_core.tools.files import list_folder
+from agent_core.tools.media import DESCRIBE, look
 
 SMALLEST_SHARE = 300
 
@@ -22,18 +24,42 @@ async def attach(files: list[Path], context: AgentContext) -> None:
     share = max(await context.reading_budget() // len(files), SMALLEST_SHARE)
     for file, found in zip(files, opened, strict=True):
         name = context.paths.name_of(real_path(file))
+        about: dict[str, Any] = {}
         if isinstance(found, DeskhandError):
             summary, text = str(found), f"The user attached {name}, but: {found}"
         elif isinstance(found, Document):
             summary = found.facts.summary
             text = f"Attached file:\n{context.show(first_look(found, share))}"
+            about = {"kind": found.facts.kind, "notices": tuple(found.facts.notices)}
+            if found.facts.kind == "image":
+                about["picture"], seen = await _picture(found, context)
+                text = f"{text}\n{seen}".strip()
+            elif found.facts.kind in ("audio", "video") and not found.length:
+                text += "\nUse transcribe_audio for what is said in it."
         else:
-            summary = "folder"
+            summary, about = "folder", {"kind": "folder"}
             text = f"Attached folder {name}:\n{await list_folder(context, found, None, share)}"
         readable = not isinstance(found, DeskhandError)
         context.log.emit(
-            FileAttached(path=str(file), name=name, summary=summary, text=text, readable=readable)
+            FileAttached(
+                path=str(file), name=name, summary=summary, text=text, readable=readable, **about
+            )
         )
+
+
+async def _picture(image: Document, context: AgentContext) -> tuple[str | None, str]:
+    """The copy to send along, and for a model that can't see, what another one makes of it."""
+    try:
+        picture = await context.services.library.picture(image)
+        if (await context.models.endpoint()).vision:
+            return str(picture.path), ""
+        asked = context.log.of_type(RunStarted)[-1].text
+        question = f"{DESCRIBE} Then say what in it bears on this: {asked}" if asked else DESCRIBE
+        return str(picture.path), await look(context, image, question, ocr=False)
+    except StorageError:
+        raise
+    except DeskhandError as error:
+        return None, str(error)
 
 
 async def _open(file: Path, context: AgentContext) -> Document | Path | DeskhandError:

@@ -17,6 +17,7 @@ from agent_core.events import (
     ToolFinished,
     ToolStarted,
 )
+from agent_core.models.pictures import PICTURE
 from agent_core.storage.run_log import UNFINISHED_CALL, RunLog
 
 COMPACTED = "[COMPACTED SUMMARY]"
@@ -82,7 +83,9 @@ class Conversation(Sequence[Message]):
             case RunStarted():
                 self._start_turn(event)
             case FileAttached():
-                self._before_question(Entry(event.seq, _said("user", event.text), "result"))
+                picture = {PICTURE: event.picture} if event.picture else {}
+                message = _said("user", event.text) | picture
+                self._before_question(Entry(event.seq, message, "result"))
             case Recalled() if event.hint:
                 self._before_question(Entry(event.seq, _said("user", event.hint)))
             case MessageAdded():

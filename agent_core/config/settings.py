@@ -46,6 +46,8 @@ class Settings(Section):
     key_names: tuple[str, ...] = ()
     """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""
     memory: bool = True
+    speech_model: str = "base"
+    """A size of Whisper (tiny, base, small, medium), or the folder of a faster-whisper model."""
     theme: Literal["system", "light", "dark"] = "system"
 
 

@@ -45,7 +45,7 @@ _MARKS = (
 )
 _ALPHABETS = (
     *("äöüßé", "àâçéèêëîïôùûüœ", "áéíóúñüºª", "áàâãçéêíóôõúºª", "àèéìòù", "åäöéæø", "áðéíóúýþæö"),
-    *("ąćęłńóśźż", "áčďéěíňóřšťúůýžľôä", "áéíóöőúüű", "ăâîşţ", "čćđšž", "çğıöşüâ"),
+    *("ąćęłńóśźż", "áčďéěíňóřšťúůýžľôä", "áéíóöőúüű", "ăâîşţ", "čćđšž", "çğıiöşüâ"),
     *("āčēģīķļņšūž", "ąčęėįšųūž"),
 )
 _WESTERN = frozenset("".join(_ALPHABETS[:6]))
@@ -169,7 +169,7 @@ def _guessed(content: bytes) -> Decoded:
 def _plausibility(words: list[str], encoding: str) -> float:
     """From 0 to 1: how much of what is not ASCII looks like writing."""
     foreign = [letter for word in words for letter in word if not letter.isascii()]
-    if not foreign:
+    if not foreign or any(letter < "\xa0" for letter in foreign):
         return 0
     if encoding in _EVERYDAY:
         # An accent and the next letter also make a double-byte character, amid Latin ones.
@@ -192,11 +192,15 @@ def _plausibility(words: list[str], encoding: str) -> float:
             if not letters or not (run[1:] == run[1:].lower() or run.isupper()):
                 continue
             if unicodedata.name(letters[0], "").startswith(("LATIN", "MASC", "FEMI")):
-                latin += letters if len(letters) <= max(len(run) * 0.67, 1) else []
+                latin += letters if len(letters) <= max(len(run) * 0.8, 1) else []
             elif len(letters) == len(run):
                 common = sum(letter in _COMMONEST_LETTERS for letter in letters)
                 score += (0.7 * len(run) + 0.35 * common) * (0.9 if run.isupper() else 1)
-    one_language = max(sum(letter in alphabet for letter in latin) for alphabet in _ALPHABETS)
+    one_language: float = max(
+        sum(letter in alphabet for letter in latin) for alphabet in _ALPHABETS
+    )
+    # Icelandic has the same bytes as Turkish, which far more people write.
+    one_language -= 0.05 * sum(letter in "ðþ" for letter in latin)
     # A list of names mixes the Western languages.
     mixed = 0.93 * sum(letter in _WESTERN for letter in latin)
     return min((score + max(one_language, mixed)) / len(foreign), 1)

@@ -25,7 +25,7 @@ def chart_text(chart: Element) -> str:
 
 
 def shape_texts(drawing: Element) -> Iterator[str]:
-    for body in drawing.iter("{*}txBody"):
+    for body in drawing.iter("{*}txBody", "{*}pt"):
         if text := body_text(body):
             yield text
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
@@ -11,6 +12,15 @@ from agent_core.events import SourceShown
 Numbered = tuple[int, Block]
 
 OVERVIEW_BLOCKS = 6
+LONGEST_NOTICES = 2000
+
+_LABELS = {"ocr": " (OCR)", "vision": " (as a vision model saw it)"}
+_TO_READ_THE_REST = {
+    "table": "To count, sum or filter, compute over the whole file; never judge by these rows. "
+    "Use grep to find a term, or read_file to read on.",
+    "pdf": "Use inspect_pdf or grep to find the pages you need, or read_file to read on.",
+}
+_TO_READ_THE_REST["workbook"] = _TO_READ_THE_REST["table"]
 
 
 @dataclass(frozen=True)
@@ -29,20 +39,28 @@ def as_data(text: str, source: str) -> str:
 
 def heading(document: Document) -> list[str]:
     notices = [f"Notice: {notice}" for notice in document.facts.notices]
+    if members := document.facts.members:
+        notices.append(f"A file inside it opens by its path, as in {document.name}/{members[0]}")
     return [f"{document.name}: {document.facts.summary}", *notices]
 
 
 def lines(blocks: Iterable[Numbered]) -> Iterator[str]:
-    """Each block, led by its place where that is new."""
-    place = None
+    """Each block, led by its place, and how it was obtained, where that is new."""
+    last = None
     for _, block in blocks:
-        yield block.text if block.place == place else f"[{block.place}] {block.text}"
-        place = block.place
+        lead = f"[{block.place}]{_LABELS.get(block.via, '')}"
+        yield block.text if lead == last else f"{lead} {block.text}"
+        last = lead
 
 
 def page(document: Document, budget: int, start: int = 0) -> Excerpt:
     """As much from block `start` on as fits in `budget` characters."""
-    blocks = fitting(document.blocks(start), budget)
+    waiting = {one.place for one in document.facts.unread if one.deferred}
+    # Reading on from a page that waits for OCR has it recognised, so a page ends before one.
+    ready = takewhile(
+        lambda one: one[0] == start or one[1].place not in waiting, document.blocks(start)
+    )
+    blocks = fitting(ready, budget)
     end = blocks[-1][0] + 1 if blocks else start
     if end < document.length:
         footer = f"More follows. Read on with offset={end} (of {document.length})."
@@ -59,8 +77,13 @@ def first_look(document: Document, budget: int) -> Excerpt:
     start = fitting(document.blocks(), share)[:OVERVIEW_BLOCKS]
     tail_from = max(document.length - OVERVIEW_BLOCKS // 2, len(start))
     end = fitting(reversed(list(document.blocks(tail_from))), share)[::-1]
-    footer = "That is only the start and the end. Use grep to find a term, or read_file to read on."
-    return excerpt(document, start + end, footer, document.facts.outline)
+    usual = "Use grep to find a term, or read_file to read on."
+    footer = (
+        f"That is only the start and the end. {_TO_READ_THE_REST.get(document.facts.kind, usual)}"
+    )
+    shown = {block.text for _, block in start}
+    outline = [line for line in document.facts.outline if line not in shown]
+    return excerpt(document, start + end, footer, _within(outline, budget // 3, "outline"))
 
 
 def excerpt(
@@ -74,7 +97,8 @@ def excerpt(
         else:
             runs.append([block])
     body = "\n[…]\n".join("\n".join(lines(run)) for run in runs)
-    text = as_data("\n".join([*heading(document), *outline, body]), document.name)
+    head = _within(heading(document), LONGEST_NOTICES, "notices")
+    text = as_data("\n".join([*head, *outline, body]), document.name)
     shown = SourceShown(
         name=document.name,
         origin=document.origin,
@@ -92,4 +116,15 @@ def fitting(blocks: Iterable[Numbered], budget: int) -> list[Numbered]:
         if budget < 0 and taken:
             break
         taken.append((number, block))
+    return taken
+
+
+def _within(texts: list[str], budget: int, what: str) -> list[str]:
+    taken: list[str] = []
+    for text in texts:
+        if len(text) > budget:
+            cut = [f"{text[:budget]}…"] if budget > 100 else []
+            return [*taken, *cut, f"[… the {what} cut short here, of {len(texts):,} lines]"]
+        taken.append(text)
+        budget -= len(text) + 1
     return taken

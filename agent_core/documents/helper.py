@@ -1,42 +1,134 @@
-"""In a helper process: pick a reader, and keep what it yields under the content's hash."""
+"""In a helper process: read a file, and keep the result under its content's hash."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from agent_core.documents.blocks import Block, Facts
-from agent_core.documents.document import write_document
-from agent_core.documents.readers.pdf import read_pdf
-from agent_core.documents.readers.text import read_csv, read_text
+from agent_core.config.atomic import replacing
+from agent_core.documents import limits
+from agent_core.documents.document import (
+    CONTENT_DIGITS,
+    companion,
+    write_document,
+)
+from agent_core.documents.kinds import kind_of
+from agent_core.documents.readers.choice import read, unlocked
+from agent_core.documents.readers.containers import extract
+from agent_core.documents.readers.failures import explained
+from agent_core.documents.readers.layout import arrange
+from agent_core.documents.readers.ocr import recognise_image
+from agent_core.documents.readers.pictures import picture_at, save_for_model
+from agent_core.documents.source import Options, Source
 from agent_core.errors import DeskhandError
+from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 1
-
-Reader = Callable[[Path, Facts], Iterator[Block]]
+READERS_VERSION = 2
 
 
-def ingest(path: str, folder: str) -> str:
-    """Read `path` unless its content was read before, and return the document's file."""
-    source = Path(path)
-    if not source.is_file():
-        source.stat()  # raises with the cause, if there is nothing there
+def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str, Any]) -> str:
+    """Read `path`, or its `member`, unless that content was read before. Returns the store."""
+    report(label=f"Reading {Path(member or path).name}")
+    with opened(Path(path), member, Path(scratch), Options(**options)) as (source, work):
+        before = _version(source.path)
+        whole, partial = stores(source, Path(folder))
+        if not (store := next((one for one in (whole, partial) if one.exists()), None)):
+            if not source.options.password:
+                source.recognised = companion(whole, "ocr")
+            draft, original = work / "draft.sqlite", source.path
+            write_document(draft, read(unlocked(source, work)), source.facts, source.extras)
+            if _version(original) != before:
+                raise DeskhandError("it changed while it was being read. Try again")
+            store = partial if any(one.deferred for one in source.facts.unread) else whole
+            with replacing(store) as kept:
+                shutil.move(draft, kept)
+            _keep_original(original, store)
+        return str(store)
+
+
+def picture(
+    path: str, member: str, scratch: str, options: dict[str, Any], at: float, target: str
+) -> dict[str, Any]:
+    """Save an image, page or frame for a vision model to see, as `target` with a suffix."""
+    report(label="Preparing the picture")
+    with opened(Path(path), member, Path(scratch), Options(**options)) as (source, _):
+        image, place = picture_at(source, at)
+        return {"path": str(save_for_model(image, Path(target))), "place": place}
+
+
+def recognise(path: str, member: str, scratch: str, options: dict[str, Any], at: float) -> str:
+    report(label="Recognising text")
+    with opened(Path(path), member, Path(scratch), Options(**options)) as (source, _):
+        return arrange(recognise_image(picture_at(source, at)[0]))
+
+
+@contextmanager
+def opened(
+    path: Path, member: str, scratch: Path, options: Options
+) -> Iterator[tuple[Source, Path]]:
+    """The file or its member, and a folder for what must not outlast the reading."""
+    limits.cap_memory()
+    if not path.is_file():
+        path.stat()  # raises with the cause, if there is nothing there
         raise DeskhandError("it is not an ordinary file")
-    if not source.stat().st_size:
-        raise DeskhandError("it is empty")
-    reader = _reader_for(source)
-    with source.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    digest.update(f"{reader.__name__} {READERS_VERSION}".encode())
-    store = Path(folder) / f"{digest.hexdigest()[:32]}.sqlite"
-    if not store.exists():
-        facts = Facts()
-        write_document(store, reader(source, facts), facts)
-    return str(store)
+    scratch.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        work = Path(
+            stack.enter_context(TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True))
+        )
+        stack.enter_context(explained())
+        source = _source(path, path.name, options)
+        for depth in range(limits.NESTING):
+            if member:
+                # A member's own name never becomes a path, so it can't land anywhere else.
+                target = work / f"member-{depth}"
+                name, member = extract(unlocked(source, work), member, target)
+                source = _source(target, name, options)
+        if member:
+            raise DeskhandError(f"it is nested more than {limits.NESTING} deep", "too_large")
+        yield source, work
 
 
-def _reader_for(source: Path) -> Reader:
-    with source.open("rb") as file:
-        if file.read(1024).lstrip().startswith(b"%PDF-") or source.suffix.lower() == ".pdf":
-            return read_pdf
-    return read_csv if source.suffix.lower() in (".csv", ".tsv") else read_text
+def _source(path: Path, name: str, options: Options) -> Source:
+    kind = kind_of(path, name)
+    limit = limits.RECORDING_BYTES if kind == "recording" else limits.FILE_BYTES
+    if kind in ("text", "csv", "html", "notebook", "rtf", "eml", "xml-workbook"):
+        limit = limits.TEXT_BYTES
+    limits.require_within(path.stat().st_size, limit, "bytes")
+    return Source(path, name, kind, options)
+
+
+def stores(source: Source, folder: Path) -> tuple[Path, Path]:
+    """Where a whole reading is kept, and where one that left something for later."""
+    options = source.options
+    with source.path.open("rb") as file:
+        content = hashlib.file_digest(file, "sha256").hexdigest()[:CONTENT_DIGITS]
+    how: list[object] = [READERS_VERSION, source.kind, Path(source.name).suffix.lower()]
+    if source.kind == "recording":
+        how += [options.speech_model, options.language]
+    if source.kind == "compressed":  # its one member is named after it
+        how.append(source.name)
+    if options.password:
+        # So that it opens only with the password, which the id must not give away.
+        salt = content.encode()
+        how.append(hashlib.pbkdf2_hmac("sha256", options.password.encode(), salt, 200_000).hex())
+    ways = ([*how, options.encoding], [*how, options.encoding, options.effort, options.ocr_pages])
+    whole, partial = (hashlib.sha256(json.dumps(way).encode()).hexdigest()[:8] for way in ways)
+    return folder / f"{content}{whole}.sqlite", folder / f"{content}{partial}.sqlite"
+
+
+def _keep_original(path: Path, store: Path) -> None:
+    snapshot = companion(store, "original")
+    if not snapshot.exists() and path.stat().st_size <= limits.SNAPSHOT_BYTES:
+        with replacing(snapshot) as draft:
+            shutil.copyfile(path, draft)
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

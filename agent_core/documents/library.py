@@ -1,38 +1,233 @@
 """Opening files as documents. The parsing happens in helper processes."""
 
+import asyncio
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from agent_core.config.profile import Profile
-from agent_core.documents.document import Document
-from agent_core.errors import DeskhandError
+from agent_core.config.settings import SettingsFile
+from agent_core.documents.blocks import Block, Facts
+from agent_core.documents.document import CONTENT_DIGITS, Document, companion, write_document
+from agent_core.documents.index import UNUSED_SECONDS
+from agent_core.documents.source import Effort, Options
+from agent_core.errors import DeskhandError, StorageError
 from agent_core.workers.worker import OnProgress, WorkerPool
+
+AskPassword = Callable[[str], Awaitable[str | None]]
+"""Given what is wrong, returns a password, or None to give up."""
+
+STALL_SECONDS = 300.0
+PASSWORD_ATTEMPTS = 3
+LEFTOVER_SECONDS = 24 * 3600
+
+
+class Picture(NamedTuple):
+    path: Path
+    place: str
 
 
 class Library:
     def __init__(self, profile: Profile) -> None:
         self.folder = profile.data / "documents"
         """Under data and not cache: answers cite the version that was read."""
-        self._readers = WorkerPool("agent_core.documents.helper", size=2)
-        self._known: dict[tuple[Path, int, int, int], Path] = {}
+        self.search_index = profile.cache / "search" / "index.sqlite"
+        self._scratch = profile.cache / "reading"
+        self._profile = profile
+        self._readers = WorkerPool("agent_core.documents.helper", size=3)
+        self._known: dict[tuple[object, ...], Path] = {}
+        self._choices: dict[Path, Options] = {}
+        """Passwords, encodings and the like, by file, until the app quits."""
+        self._opening: dict[Path, asyncio.Lock] = {}
+        _remove_older(self.search_index.parent, UNUSED_SECONDS)
+        _remove_older(self._scratch, LEFTOVER_SECONDS)
 
     async def open(
-        self, path: Path, name: str | None = None, on_progress: OnProgress | None = None
+        self,
+        path: Path,
+        name: str | None = None,
+        on_progress: OnProgress | None = None,
+        *,
+        effort: Effort = "usual",
+        ask_password: AskPassword | None = None,
     ) -> Document:
-        """The caller has already taken `path` through the gate."""
+        """The caller has already taken `path` through the gate. It may lead into an archive."""
         name = name or path.name
-        try:
-            status = path.stat()
-            version = (path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            if version not in self._known:
-                stored = await self._readers.call(
-                    "ingest", on_progress, path=str(path), folder=str(self.folder)
-                )
-                self._known[version] = Path(stored)
-        except (DeskhandError, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else str(error)
-            cause = (cause or "").removeprefix(f"{path}: ").rstrip(".")
-            raise DeskhandError(f"{name} can't be read: {cause}.", "unreadable") from error
-        return Document(self._known[version], name, str(path))
+        async with self._opening.setdefault(path, asyncio.Lock()):
+            with _naming(name):
+                for attempts_left in reversed(range(PASSWORD_ATTEMPTS + 1)):
+                    try:
+                        store = await self._read(path, effort, on_progress)
+                        break
+                    except DeskhandError as error:
+                        if error.code != "password":
+                            raise
+                        self.choose(split_member(path)[0], password=None)
+                        ask = ask_password if attempts_left else None
+                        if not (password := ask and await ask(str(error))):
+                            raise
+                        self.choose(split_member(path)[0], password=password)
+        return Document(store, name, str(path))
+
+    def choose(self, path: Path, **choices: Any) -> None:
+        """Set fields of `Options`, such as `encoding`, for each later reading of `path`."""
+        self._choices[_real(path)] = replace(self._choices.get(_real(path), Options()), **choices)
+
+    def choices(self, path: Path) -> Options:
+        """A member has the password of the file that holds it."""
+        own = self._choices.get(_real(path), Options())
+        outer = self._choices.get(_real(split_member(path)[0]), own)
+        return replace(own, password=outer.password)
+
+    def stored(self, document: str, name: str, origin: str) -> Document | None:
+        """The version that was read, by its id, unless it has been deleted."""
+        store = self.folder / f"{document}.sqlite"
+        return Document(store, name, origin) if store.exists() else None
+
+    def derive(self, document: Document, block: Block, summary: str) -> Document:
+        """Keep what a machine saw in `document` as evidence of its own, with the same original."""
+        how = hashlib.sha256(repr((block, summary)).encode()).hexdigest()[:8]
+        store = self.folder / f"{document.id[:CONTENT_DIGITS]}{how}.sqlite"
+        if not store.exists():
+            write_document(store, [block], Facts(document.facts.kind, summary))
+        return Document(store, document.name, document.origin)
+
+    async def picture(
+        self, document: Document, at: float = 0, on_progress: OnProgress | None = None
+    ) -> Picture:
+        """An image, the page `at` of a PDF or the second `at` of a video, fit to be sent."""
+        target = companion(document.store, "pictures") / f"at-{round(at * 1000)}"
+        made = await self._call_on(document, "picture", on_progress, at=at, target=str(target))
+        return Picture(Path(made["path"]), made["place"])
+
+    async def recognise(
+        self, document: Document, at: float = 0, on_progress: OnProgress | None = None
+    ) -> str:
+        """The text in that picture, by local OCR."""
+        return str(await self._call_on(document, "recognise", on_progress, at=at))
+
+    @property
+    def skimming(self) -> dict[str, str]:
+        """The fields of a `Skimmer`, for a helper."""
+        folders = {"folder": str(self.folder), "scratch": str(self._scratch)}
+        return {**folders, "speech_model": self._speech_model()}
+
+    def forget_searches(self) -> None:
+        _remove(self.search_index.parent)
+
+    def delete(self, documents: Iterable[str]) -> None:
+        """Remove these documents, with all that is kept of a file once its last one has gone."""
+        for document in documents:
+            (self.folder / f"{document}.sqlite").unlink(missing_ok=True)
+            content = document[:CONTENT_DIGITS]
+            if not any(self.folder.glob(f"{content}*.sqlite")):
+                for path in self.folder.glob(f"{content}.*"):
+                    _remove(path)
 
     def close(self) -> None:
         self._readers.close()
+
+    async def _read(self, path: Path, effort: Effort, on_progress: OnProgress | None) -> Path:
+        status = split_member(path)[0].stat()
+        options = replace(
+            self.choices(path),
+            effort=effort,
+            speech_model=self._speech_model(),
+            models=str(self._profile.models),
+        )
+        stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        version = (path, stamp, options.password, repr(replace(options, effort="full")))
+        for key in (version, (*version, effort)):
+            if key in self._known and self._known[key].exists():
+                return self._known[key]
+        stored = await self._call("ingest", path, options, on_progress, folder=str(self.folder))
+        self._known[version if effort == "full" else (*version, effort)] = Path(stored)
+        return Path(stored)
+
+    def _speech_model(self) -> str:
+        with suppress(DeskhandError):  # damaged settings are reported elsewhere
+            return SettingsFile(self._profile).load().speech_model
+        return "base"
+
+    async def _call_on(
+        self, document: Document, function: str, on_progress: OnProgress | None, **given: Any
+    ) -> Any:
+        path = Path(document.origin)
+        with _naming(document.name):
+            return await self._call(function, path, self.choices(path), on_progress, **given)
+
+    async def _call(
+        self, function: str, path: Path, how: Options, on_progress: OnProgress | None, **given: Any
+    ) -> Any:
+        file, member = split_member(path)
+        given |= {"path": str(file), "member": member, "scratch": str(self._scratch)}
+        return await watched(
+            self._readers, function, on_progress, STALL_SECONDS, options=asdict(how), **given
+        )
+
+
+async def watched(
+    pool: WorkerPool, function: str, on_progress: OnProgress | None, seconds: float, /, **given: Any
+) -> Any:
+    """Call a helper, and end it if, once it has reported, it is silent for `seconds`."""
+    patience = asyncio.timeout(None)
+
+    def progressed(**progress: Any) -> None:
+        patience.reschedule(asyncio.get_running_loop().time() + seconds)
+        if on_progress:
+            on_progress(**progress)
+
+    try:
+        async with patience:
+            return await pool.call(function, progressed, **given)
+    except TimeoutError:
+        raise DeskhandError(f"its reader stalled for {seconds:g} seconds", "stalled") from None
+
+
+def split_member(path: Path) -> tuple[Path, str]:
+    """`mail.eml/report.pdf` as the file and the member. An ordinary path has no member."""
+    if not os.path.lexists(path):
+        for holder in path.parents:
+            if os.path.isfile(holder):  # noqa: PTH113 (Path.is_file raises on a very long name)
+                return holder, path.relative_to(holder).as_posix()
+    return path, ""
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except StorageError:
+        raise
+    except (DeskhandError, OSError) as error:
+        cause = (error.strerror if isinstance(error, OSError) else str(error)) or ""
+        code = getattr(error, "code", "")
+        if code == "helper_died":
+            cause = "its reader crashed. The file may be damaged, or need too much memory"
+        raise DeskhandError(
+            f"{name} can't be read: {cause.rstrip('.')}.", "unreadable", reason=code
+        ) from error
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _remove_older(folder: Path, seconds: float) -> None:
+    with suppress(OSError):
+        for path in folder.iterdir():
+            if time.time() - path.stat().st_mtime > seconds:
+                _remove(path)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

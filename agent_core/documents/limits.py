@@ -1,10 +1,12 @@
 """How much Deskhand reads. Each limit is far above what people bring, and is checked early."""
 
+import sys
+
 from agent_core.errors import DeskhandError
 
 FILE_BYTES = 2 * 2**30
 RECORDING_BYTES = 16 * 2**30
-TEXT_BYTES = 500 * 2**20
+TEXT_BYTES = 300 * 2**20
 UNPACKED_BYTES = 2 * 2**30
 MEMBERS = 50_000
 NESTING = 5
@@ -12,7 +14,7 @@ PAGES = 20_000
 PIXELS = 250_000_000
 CELLS = 50_000_000
 RECORDING_HOURS = 24
-MEMORY_BYTES = 6 * 2**30
+MEMORY_BYTES = 8 * 2**30
 SNAPSHOT_BYTES = 200 * 2**20
 # Honest XML and text shrink by up to a few hundred times, and a small file is harmless anyway.
 EXPANSION = 500
@@ -46,3 +48,13 @@ def size_of(count: float) -> str:
         if count >= size:
             return f"{count / size:,.1f}".removesuffix(".0") + f" {unit}"
     return f"{count:.0f} bytes"
+
+
+def cap_memory() -> None:
+    """For a helper process. Only Linux enforces this; elsewhere the other limits stand alone."""
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, hard))

@@ -78,6 +78,7 @@ class ModelClient:
         tier: Tier | None = None,
         schema: dict[str, Any] | None = None,
         visible: Visible | None = None,
+        most_attempts: int | None = None,
         **parameters: Any,
     ) -> Reply:
         """Call a model, retrying what can pass. A refusal is a reply, not an error.
@@ -106,6 +107,8 @@ class ModelClient:
                     reply = await self._attempt(started, endpoint, request, visible)
                 except DeskhandError as error:
                     attempts += 1
+                    if attempts == most_attempts:
+                        raise
                     self._prepare_retry(error, attempts, lane)
                     continue
             lane.succeeded()

@@ -14,6 +14,7 @@ from agent_core.events import Message, Record, Usage
 from agent_core.models.embedded.manager import EmbeddedModels, OnNotice
 from agent_core.models.history import AUTHOR, for_model, with_cache_marks
 from agent_core.models.lanes import Lanes
+from agent_core.models.pictures import inlined, with_pictures
 from agent_core.safety.network import NetworkPolicy
 from agent_core.workers.worker import OnProgress, Worker
 
@@ -160,6 +161,7 @@ class Gateway:
         replay_state: bool = True,
     ) -> tuple[list[Message], dict[str, Any]]:
         """The messages and parameters as this provider wants them."""
+        messages = with_pictures(messages, vision=endpoint.vision)
         sent = for_model(messages, endpoint.model if replay_state else None)
         parameters = {name: value for name, value in parameters.items() if value is not None}
         if endpoint.provider == "anthropic":
@@ -189,6 +191,7 @@ class Gateway:
     ) -> Reply:
         """Send what `build_request` made, once."""
         address = {"api_base": endpoint.api_base, "api_key": endpoint.api_key}
+        messages = inlined(messages)
         try:
             answer = await self._worker.call(
                 "complete",

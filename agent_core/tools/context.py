@@ -9,6 +9,7 @@ from typing import Any
 from agent_core.config.settings import Settings
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Excerpt
+from agent_core.documents.source import Effort
 from agent_core.events import FileProduced, RunStarted
 from agent_core.models.client import ModelClient
 from agent_core.safety.approvals import Approvals
@@ -62,9 +63,17 @@ class AgentContext:
         longest = LONGEST_WEAK_READING if endpoint.weak else LONGEST_READING
         return min(endpoint.context_window * 2 // 3, longest)
 
-    async def open_document(self, path: Path) -> Document:
-        """`path` has passed the gate."""
-        return await self.services.library.open(path, self.paths.name_of(path), self.log.progress)
+    async def open_document(self, path: Path, effort: Effort = "usual") -> Document:
+        """`path` has passed the gate. If it is locked, the user is asked for its password."""
+        name = self.paths.name_of(path)
+
+        async def ask_password(problem: str) -> str | None:
+            detail = f"{problem.capitalize()}. What you type is not stored or sent to any model."
+            return await self.approvals.ask_secret(f"Password for {name}", detail)
+
+        return await self.services.library.open(
+            path, name, self.log.progress, effort=effort, ask_password=ask_password
+        )
 
     def mentions(self, pattern: str) -> bool:
         """Whether the user has said something like this in the chat."""

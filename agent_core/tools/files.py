@@ -1,6 +1,11 @@
 """Reading and finding files."""
 
 import asyncio
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -9,7 +14,9 @@ from pydantic import Field
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import Block, counted
 from agent_core.documents.document import Document
-from agent_core.documents.excerpts import as_data, excerpt, fitting, page
+from agent_core.documents.excerpts import as_data, excerpt, fitting, heading, page
+from agent_core.documents.library import split_member, watched
+from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
 from agent_core.safety.path_rules import PathRules
 from agent_core.tools.base import BaseTool
@@ -18,15 +25,20 @@ from agent_core.tools.context import AgentContext
 SEARCH_SECONDS = 20.0
 # The helper keeps to its time between files; this is for one that is stuck inside a file.
 GRACE_SECONDS = 10.0
+# The time that this many stalled files cost is given back to the others.
+MOST_STALLS = 2
 
 
 class ReadFileTool(BaseTool):
-    """Read a file, a part at a time. Takes an attachment's name or a path; ~ is the home folder."""
+    """Read a file of any kind, a part at a time. Takes an attachment's name or a path; ~ is the
+    home folder."""
 
     read_only = True
 
     path: str
-    place: str | None = Field(None, description="Where to start, such as page=3 or line=120")
+    place: str | None = Field(
+        None, description="Where to start, such as page=3, line=120 or cell=Sheet1!A50"
+    )
     offset: int = Field(0, ge=0, description="To read on, as the last result said")
 
     @property
@@ -34,10 +46,10 @@ class ReadFileTool(BaseTool):
         return f"Read {PurePath(self.path).name or self.path}"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        path = await context.paths.readable(self.path)
-        if path.is_dir():
+        path = await locate_document(context, self.path)
+        if os.path.isdir(path):  # noqa: PTH112
             return await list_folder(context, path, depth=1)
-        document = await context.open_document(path)
+        document = await self._read_as_far_as_asked(context, await context.open_document(path))
         start = document.number_of(self.place) if self.place and not self.offset else self.offset
         if start is None or (start and start >= document.length):
             raise DeskhandError(
@@ -45,6 +57,20 @@ class ReadFileTool(BaseTool):
                 f"{document.facts.summary}. Leave the place out to read from the start."
             )
         return context.show(page(document, await context.reading_budget(), start))
+
+    async def _read_as_far_as_asked(self, context: AgentContext, document: Document) -> Document:
+        """Speech and long scans are left until they are wanted, which is now."""
+        path, library = Path(document.origin), context.services.library
+        waiting = [one.place for one in document.facts.unread if one.deferred]
+        if waiting and document.facts.kind in ("audio", "video"):
+            return await context.open_document(path, "full")
+        at_offset = next(document.blocks(self.offset), None) if self.offset else None
+        place = at_offset[1].place if at_offset else self.place
+        if place not in waiting:
+            return document
+        pages = [int(one.partition("=")[2]) for one in waiting[waiting.index(place) :]]
+        library.choose(path, ocr_pages=[*library.choices(path).ocr_pages, *pages[:PAGES_AT_ONCE]])
+        return await context.open_document(path)
 
 
 class LsTool(BaseTool):
@@ -76,31 +102,52 @@ class GrepTool(BaseTool):
         return f"Searched {PurePath(self.path).name or self.path} for “{self.pattern}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        path = context.paths.locate(self.path)
+        is_member = bool(split_member(path)[1])
+        if is_member or os.path.isfile(path):  # noqa: PTH113
+            document = await context.open_document(await locate_document(context, self.path))
+            if is_member or document.facts.kind not in ("archive", "mail"):
+                return await self._matches(context, {document.origin: 0}, 1, "usual")
         root, rules = await context.paths.searchable(self.path)
-        if root.is_file():
-            await context.open_document(root)  # so that its own failure is what gets reported
-        library = str(context.services.library.folder)
-        found = await _walk(context, "grep", [root], rules, pattern=self.pattern, library=library)
+        listed = await walk(context, "list_files", [root], rules)
+        files = listed["files"]
+        results, gaps = await each_file(
+            context, "count_matches", files, SEARCH_SECONDS, pattern=self.pattern
+        )
+        listed["timed_out"] |= len(results) + len(gaps) < len(files)
+        counts = {path: n for one in results for path, n in one["counts"].items()}
+        gaps |= {path: cause for one in results for path, cause in one["gaps"].items()}
+        matching = {path: count for path, count in counts.items() if count}
+        text = await self._matches(context, matching, len(counts), "quick")
+        return "\n".join([text, *not_searched(context, gaps), *shortfalls(listed)])
+
+    async def _matches(
+        self, context: AgentContext, counts: dict[str, int], searched: int, effort: Effort
+    ) -> str:
+        """Only the files that are shown are kept as documents."""
         budget = await context.reading_budget()
-        parts, shown = [], 0
-        for file in found["files"]:
+        parts, shown, unread = [], 0, []
+        for path in counts:
             if budget <= 0:
                 break
-            name = context.paths.name_of(Path(file["path"]))
-            hits = fitting(((n, Block(place, text)) for n, place, text in file["hits"]), budget)
-            document = Document(Path(file["store"]), name, file["path"])
-            parts.append(context.show(excerpt(document, hits)))
-            budget -= len(parts[-1])
-            shown += len(hits)
-        total = sum(file["total"] for file in found["files"])
-        if not total:
-            parts.append(f"No match in {counted(found['searched'], 'file')}. Try a shorter word.")
+            document = await context.open_document(Path(path), effort)
+            async with _time_limit():
+                found = await context.services.walkers.call(
+                    "matching_blocks", store=str(document.store), pattern=self.pattern
+                )
+            counts[path] = found["total"]
+            if hits := fitting(((n, Block(*block)) for n, *block in found["hits"]), budget):
+                parts.append(context.show(excerpt(document, hits)))
+                budget -= len(parts[-1])
+                shown += len(hits)
+            elif document.facts.unread:
+                unread = heading(document)
+        if not (total := sum(counts.values())):
+            parts.append(f"No match in {counted(searched, 'file')}. Try a shorter word.")
+            parts += [as_data("\n".join(unread), "what was not read")] if unread else []
         elif shown < total:
             parts.append(f"Showing {shown} of {total:,} matches. Narrow the pattern for the rest.")
-        if unread := found["unread"]:
-            names = ", ".join(context.paths.name_of(Path(path)) for path in unread[:5])
-            parts.append(f"{counted(len(unread), 'file')} could not be read, such as {names}.")
-        return "\n".join([*parts, *_shortfalls(found)])
+        return "\n".join(parts)
 
 
 class GlobFilesTool(BaseTool):
@@ -129,7 +176,7 @@ class GlobFilesTool(BaseTool):
             roots, rules = _known_places(context), context.paths.rules
         rest = parts[fixed:]
         depth = None if "**" in rest else len(rest)
-        found = await _walk(context, "list_entries", roots, rules, glob="/".join(rest), depth=depth)
+        found = await walk(context, "list_entries", roots, rules, glob="/".join(rest), depth=depth)
         return await _listing(context, found, "Nothing matches. Use **/ to look in subfolders.")
 
 
@@ -148,7 +195,7 @@ class FindFilesTool(BaseTool):
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         root, rules = await context.paths.searchable(self.root)
-        found = await _walk(context, "list_entries", [root], rules, name=self.name)
+        found = await walk(context, "list_entries", [root], rules, name=self.name)
         return await _listing(context, found, "No name contains that. Try a shorter part of it.")
 
 
@@ -157,7 +204,7 @@ async def list_folder(
 ) -> str:
     """`folder` has passed the gate."""
     rules = context.paths.rules.also_reading(folder)
-    found = await _walk(context, "list_entries", [folder], rules, depth=depth)
+    found = await walk(context, "list_entries", [folder], rules, depth=depth)
     return await _listing(context, found, "The folder is empty.", budget)
 
 
@@ -167,24 +214,87 @@ def _known_places(context: AgentContext) -> list[Path]:
     return context.paths.places
 
 
-async def _walk(
+async def locate_document(context: AgentContext, text: str) -> Path:
+    """Through the gate. For a member of an archive, it is the archive that must be allowed."""
+    path = context.paths.locate(text)
+    holder, member = split_member(path)
+    if member and context.paths.rules.judge(holder) == "allow":
+        return path
+    if member and (text.startswith("~") or Path(text).anchor):
+        return await context.paths.readable(str(holder)) / member
+    return await context.paths.readable(text)
+
+
+async def walk(
     context: AgentContext, function: str, roots: list[Path], rules: PathRules, **arguments: Any
 ) -> dict[str, Any]:
+    async with _time_limit():
+        found: dict[str, Any] = await context.services.walkers.call(
+            function,
+            context.log.progress,
+            roots=[str(root) for root in roots],
+            rules={field: [str(path) for path in paths] for field, paths in rules},
+            seconds=SEARCH_SECONDS,
+            **arguments,
+        )
+    return found
+
+
+async def each_file(
+    context: AgentContext, task: str, files: list[str], seconds: float, **arguments: Any
+) -> tuple[list[Any], dict[str, str]]:
+    """The results as far as time allowed, and the files whose reader crashed or stalled."""
+    results: list[Any] = []
+    failed: dict[str, str] = {}
+    deadline = time.monotonic() + seconds
+
+    def progressed(finished: str | None = None, result: Any = None, **progress: Any) -> None:
+        if finished:
+            results.append(result)
+        else:
+            context.log.progress(progress["label"], (len(results) + len(failed)) / len(files))
+
+    while (rest := files[len(results) + len(failed) :]) and time.monotonic() < deadline:
+        given = {"reading": context.services.library.skimming, **arguments}
+        try:
+            await watched(
+                context.services.walkers,
+                "each_file",
+                progressed,
+                SEARCH_SECONDS + GRACE_SECONDS,
+                task=task,
+                files=rest,
+                seconds=deadline - time.monotonic(),
+                **given,
+            )
+            break
+        except DeskhandError as error:
+            if error.code not in ("helper_died", "stalled"):
+                raise
+            stalled = error.code == "stalled"
+            for file in files[len(results) + len(failed) :][:1]:
+                failed[file] = "it took too long" if stalled else "its reader crashed"
+            deadline += (SEARCH_SECONDS + GRACE_SECONDS) * (stalled and len(failed) <= MOST_STALLS)
+    return results, failed
+
+
+def not_searched(context: AgentContext, causes: dict[str, str]) -> list[str]:
+    if not causes:
+        return []
+    some = [f"{context.paths.name_of(Path(p))}: {why}" for p, why in islice(causes.items(), 8)]
+    count = counted(len(causes), "file")
+    return [f"{count} could not be read in full, such as:", as_data("\n".join(some), "file names")]
+
+
+@asynccontextmanager
+async def _time_limit() -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(SEARCH_SECONDS + GRACE_SECONDS):
-            found: dict[str, Any] = await context.services.walkers.call(
-                function,
-                context.log.progress,
-                roots=[str(root) for root in roots],
-                rules={field: [str(path) for path in paths] for field, paths in rules},
-                seconds=SEARCH_SECONDS,
-                **arguments,
-            )
+            yield
     except TimeoutError:
         raise DeskhandError(
             "The search took too long and was stopped. Try a simpler pattern or a smaller folder."
         ) from None
-    return found
 
 
 async def _listing(
@@ -201,10 +311,10 @@ async def _listing(
     parts = [as_data("\n".join(lines), "file names") if found["total"] else if_empty]
     if len(lines) < found["total"]:
         parts.append(f"Showing {len(lines)} of {found['total']:,} entries. Narrow the search.")
-    return "\n".join([*parts, *_shortfalls(found)])
+    return "\n".join([*parts, *shortfalls(found)])
 
 
-def _shortfalls(found: dict[str, Any]) -> list[str]:
+def shortfalls(found: dict[str, Any]) -> list[str]:
     notes = []
     if found["timed_out"]:
         notes.append("Time ran out before everything was searched. Try a smaller folder.")

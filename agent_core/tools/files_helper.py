@@ -2,17 +2,22 @@
 
 import fnmatch
 import re
+import time
 from collections.abc import Callable
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
 from agent_core.documents.document import Document
-from agent_core.documents.helper import ingest
-from agent_core.errors import DeskhandError
+from agent_core.documents.helper import READERS_VERSION
+from agent_core.documents.index import Entry, Index, rank
+from agent_core.documents.skimming import SCANS, Skimmer
+from agent_core.documents.source import Effort
 from agent_core.safety.path_rules import PathRules, real_path
 from agent_core.safety.walk import Walk
+from agent_core.workers.child import report
 
-LARGEST_SEARCHED = 200 * 2**20
 MOST_ENTRIES = 300
 MOST_HITS = 200
 
@@ -37,32 +42,116 @@ def list_entries(
     return {"entries": entries, "total": total, **_shortfalls(walk)}
 
 
-def grep(
-    roots: list[str], rules: dict[str, Any], seconds: float, pattern: str, library: str
-) -> dict[str, Any]:
-    """For each file with a match: its path, its stored document and the matching blocks."""
-    try:
-        expression = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    except re.error:
-        expression = re.compile(re.escape(pattern), re.IGNORECASE)
+def list_files(roots: list[str], rules: dict[str, Any], seconds: float) -> dict[str, Any]:
     walk = Walk([Path(root) for root in roots], PathRules(**rules), seconds)
-    files, unread, searched = [], [], 0
-    for path in walk:
-        if not path.is_file():
-            continue
-        try:
-            if path.stat().st_size > LARGEST_SEARCHED:
-                raise DeskhandError("too large")
-            store = Path(ingest(str(real_path(path)), library))
-        except (DeskhandError, OSError):
-            unread.append(str(path))
-            continue
-        searched += 1
-        blocks = Document(store, path.name, str(path)).blocks()
-        if hits := [(number, *block) for number, block in blocks if expression.search(block.text)]:
-            found = {"hits": hits[:MOST_HITS], "total": len(hits)}
-            files.append({"path": str(path), "store": str(store), **found})
-    return {"files": files, "searched": searched, "unread": unread, **_shortfalls(walk)}
+    files = dict.fromkeys(str(real_path(path)) for path in walk if path.is_file())
+    return {"files": [file for file in files if _is_text(file)], **_shortfalls(walk)}
+
+
+def each_file(task: str, files: list[str], seconds: float, reading: Any, **given: Any) -> None:
+    """Each result is reported at once, so that a crash loses only the file that caused it."""
+    deadline = time.monotonic() + seconds
+    work: Any = {"count_matches": count_matches, "index_file": index_file}[task]
+    for file in files:
+        if time.monotonic() > deadline:
+            return
+        report(label=f"Searching {Path(file).name}")
+        report(finished=file, result=work(Path(file), Skimmer(**reading), **given))
+
+
+def count_matches(file: Path, skimmer: Skimmer, pattern: str) -> dict[str, Any]:
+    expression = _expression(pattern)
+    found = skimmer.skim(file, "quick")
+    counts = {
+        path: sum(bool(expression.search(block.text)) for block in blocks)
+        for path, blocks in found.parts.items()
+    }
+    return {"counts": counts, "gaps": found.gaps}
+
+
+def matching_blocks(store: str, pattern: str) -> dict[str, Any]:
+    expression = _expression(pattern)
+    blocks = Document(Path(store), "", "").blocks()
+    hits = ((number, *block) for number, block in blocks if expression.search(block.text))
+    first = list(islice(hits, MOST_HITS))
+    return {"hits": first, "total": len(first) + sum(1 for _ in hits)}
+
+
+def rank_blocks(store: str, query: str) -> dict[str, Any]:
+    blocks = [block for _, block in Document(Path(store), "", "").blocks()]
+    best, places = rank(blocks, query)
+    return {
+        "best": [(number, *blocks[number]) for number in best],
+        "with_all": list(set.intersection(*places)) if places else [],
+        "with_some": list(set().union(*places)),
+    }
+
+
+def stale_files(index: str, files: list[str], roots: list[str], effort: str) -> list[str]:
+    """For `quick`, those that are new or changed. For `usual`, those whose scans are waiting."""
+    with closing(Index(Path(index))) as opened:
+        opened.tidy(files, roots)
+        entries = opened.entries()
+    if effort == "quick":
+        return [file for file in files if not _is_current(entries.get(file), file)]
+    scans = [
+        file
+        for file in files
+        if (entry := entries.get(file)) and entry.effort == "quick" and SCANS in entry.gaps.values()
+    ]
+    return sorted(scans, key=lambda file: not file.lower().endswith(".pdf"))
+
+
+def index_file(file: Path, skimmer: Skimmer, index: str, effort: Effort) -> None:
+    stamp = _stamp(str(file))
+    found = skimmer.skim(file, effort)
+    with closing(Index(Path(index))) as opened:
+        opened.put(str(file), Entry(stamp, effort, found.awaited, found.gaps), found.parts)
+
+
+def index_failures(index: str, causes: dict[str, str]) -> None:
+    """A file that crashed its reader is not tried again until it changes."""
+    with closing(Index(Path(index))) as opened:
+        for file, cause in causes.items():
+            opened.put(file, Entry(_stamp(file), "usual", "", {file: cause}), {})
+
+
+def search_index(index: str, files: list[str], query: str) -> dict[str, Any]:
+    with closing(Index(Path(index))) as opened:
+        entries = opened.entries()
+        current = {file: entries[file] for file in files if _is_current(entries.get(file), file)}
+        gaps = {path: why for entry in current.values() for path, why in entry.gaps.items()}
+        return {
+            "hits": opened.search(query, set(current)),
+            "searched": sum(file not in gaps for file in current),
+            "waiting": len(files) - len(current),
+            "gaps": gaps,
+        }
+
+
+def _is_text(name: str) -> bool:
+    """A name in some other encoding than the system's can be neither indexed nor shown."""
+    return not re.search("[\ud800-\udfff]", name)
+
+
+def _is_current(entry: Entry | None, file: str) -> bool:
+    if entry is None or entry.stamp != _stamp(file):
+        return False
+    return not (entry.awaited and Path(entry.awaited).exists())
+
+
+def _stamp(file: str) -> str:
+    with suppress(OSError):
+        status = Path(file).stat()
+        return f"{READERS_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return ""
+
+
+def _expression(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    except re.error:
+        return re.compile(re.escape(pattern), re.IGNORECASE)
 
 
 def _shortfalls(walk: Walk) -> dict[str, Any]:

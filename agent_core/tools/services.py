@@ -10,6 +10,7 @@ from agent_core.documents.library import Library
 from agent_core.errors import StorageError, explain
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
+from agent_core.models.vision import Breaker
 from agent_core.safety.history import ChangeHistory
 from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.sandbox.sandbox import Sandbox
@@ -50,6 +51,8 @@ class Services:
 
         self.library = Library(profile)
         self._cleanup.callback(self.library.close)
+        self.chats.on_delete.append(lambda _: self.library.forget_searches())
+        self.vision = Breaker()
 
         self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
         self._cleanup.callback(self.walkers.close)

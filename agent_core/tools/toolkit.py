@@ -3,6 +3,7 @@
 from agent_core.tools.base import BaseTool
 from agent_core.tools.changes import DeleteFileTool, EditFileTool, MoveFileTool, WriteFileTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, GrepTool, LsTool, ReadFileTool
+from agent_core.tools.media import InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool
 from agent_core.tools.memory import SearchMemoryTool
 from agent_core.tools.python import RunPythonTool
 from agent_core.tools.report import CreateReportTool
@@ -13,10 +14,13 @@ from agent_core.tools.scholarly import (
     CrossrefSearchTool,
     FilterEntitiesTool,
 )
+from agent_core.tools.search import SearchFilesTool
 from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
 from agent_core.tools.youtube import YoutubeFrameAtTool, YoutubeTranscriptTool
 
-FILE_TOOLS = (ReadFileTool, GrepTool, LsTool, GlobFilesTool, FindFilesTool)
+FILE_TOOLS = (ReadFileTool, GrepTool, LsTool, GlobFilesTool, FindFilesTool, SearchFilesTool)
+
+MEDIA_TOOLS = (InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool)
 
 CHANGE_TOOLS = (WriteFileTool, EditFileTool, MoveFileTool, DeleteFileTool)
 
@@ -39,6 +43,7 @@ RUN_TOOLS = (
 
 DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *FILE_TOOLS,
+    *MEDIA_TOOLS,
     RunPythonTool,
     *CHANGE_TOOLS,
     *WEB_TOOLS,

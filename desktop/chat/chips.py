@@ -1,18 +1,23 @@
 """An attachment, with how far it has been read."""
 
+from collections.abc import Sequence
 from pathlib import PurePath
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QMenu, QWidgetAction
 
-from desktop.widgets import ElidedLabel, Glyph, column, icon_button, row, set_role, set_tip
+from agent_core.documents.decoding import ENCODINGS
+from desktop.widgets import ElidedLabel, Glyph, column, icon_button, label, row, set_role, set_tip
 
 WIDEST = 280
+NOTICE_WIDTH = 380
+MOST_NOTICES = 8
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 class Chip(QFrame):
     removed = Signal()
+    encoding_chosen = Signal(str)
 
     def __init__(self, path: str, *, removable: bool = False) -> None:
         super().__init__()
@@ -21,7 +26,11 @@ class Chip(QFrame):
         self._glyph = Glyph("table" if name.lower().endswith(_TABLES) else "file", "accent", 22)
         self.state = ElidedLabel(role="small")
         text = column(ElidedLabel(name, middle=True), self.state, spacing=0)
-        layout = row(self._glyph, text, margins=(8, 6, 4 if removable else 12, 6))
+        self._notices: Sequence[str] = ()
+        self._encoding = ""
+        self.details = icon_button("info", self.tr("How {0} was read").format(name), self._open)
+        self.details.hide()
+        layout = row(self._glyph, text, self.details, margins=(8, 6, 4 if removable else 12, 6))
         if removable:
             layout.addWidget(
                 icon_button("close", self.tr("Remove {0}").format(name), self.removed.emit)
@@ -38,8 +47,43 @@ class Chip(QFrame):
         self.state.setText(label)
         set_tip(self, f"{self.path}\n{label}")
 
+    def show_result(self, summary: str, notices: Sequence[str] = (), encoding: str = "") -> None:
+        """With an `encoding`, the user is offered the others."""
+        self._notices, self._encoding = notices, encoding
+        count = self.tr("1 notice") if len(notices) == 1 else self.tr("{0} notices")
+        self.show_state(f"{summary} · {count.format(len(notices))}" if notices else summary)
+        set_tip(self, "\n".join([self.path, summary, *notices[:MOST_NOTICES]]))
+        self.details.setVisible(bool(notices) or encoding not in ("", "utf-8"))
+
+    def show_locked(self) -> None:
+        self._glyph.change("lock", "accent")
+        self.show_state(self.tr("Asks for its password when sent"))
+
     def show_failure(self, reason: str) -> None:
         self._glyph.change("alert", "danger")
         set_role(self.state, "danger")
         self.show_state(reason)
         self.state.setText(reason.removeprefix(PurePath(self.path).name).strip())
+
+    def _open(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if self._notices:
+            shown = list(self._notices[:MOST_NOTICES])
+            if rest := len(self._notices) - len(shown):
+                shown.append(self.tr("And {0} more.").format(rest))
+            text = label("\n\n".join(shown), wrap=True)
+            text.setContentsMargins(12, 8, 12, 8)
+            text.setFixedSize(NOTICE_WIDTH, text.heightForWidth(NOTICE_WIDTH))
+            notices = QWidgetAction(menu)
+            notices.setDefaultWidget(text)
+            menu.addAction(notices)
+            menu.addSeparator()
+        if self._encoding:
+            choices = menu.addMenu(self.tr("Encoding: {0}").format(self._encoding))
+            for encoding, name in ENCODINGS.items():
+                choice = choices.addAction(f"{name}\t{encoding}")
+                choice.setCheckable(True)
+                choice.setChecked(encoding == self._encoding)
+                choice.triggered.connect(lambda _=False, e=encoding: self.encoding_chosen.emit(e))
+        menu.popup(self.mapToGlobal(self.rect().bottomLeft()))

@@ -181,12 +181,20 @@ class Composer(QFrame):
         chip.removed.connect(lambda: self._remove_chip(path, stop_reading=True))
         self._chip_layout.addWidget(chip)
         chip.show()
-        progress = self._bridge.relay(chip, chip.show_state)
-        self._readings[path] = self._bridge.call(
-            lambda runtime: runtime.preview(Path(path), progress),
+        chip.encoding_chosen.connect(lambda encoding: self._read(chip, encoding))
+        self._read(chip)
+
+    def _read(self, chip: Chip, encoding: str | None = None) -> None:
+        path, progress = Path(chip.path), self._bridge.relay(chip, chip.show_state)
+        self._readings[chip.path] = self._bridge.call(
+            lambda runtime: runtime.preview(path, progress, encoding),
             chip,
-            chip.show_state,
-            lambda error: chip.show_failure(str(error)),
+            lambda facts: chip.show_result(facts.summary, facts.notices, facts.encoding),
+            lambda error: (
+                chip.show_locked()
+                if error.details.get("reason") == "password"
+                else chip.show_failure(str(error))
+            ),
         )
 
     def _remove_chip(self, path: str, *, stop_reading: bool) -> None:

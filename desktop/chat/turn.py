@@ -156,7 +156,10 @@ class TurnView(QWidget):
 
     def _file_attached(self, event: FileAttached) -> None:
         if chip := self.chips.get(event.path):
-            (chip.show_state if event.readable else chip.show_failure)(event.summary)
+            if event.readable:
+                chip.show_result(event.summary, event.notices)
+            else:
+                chip.show_failure(event.summary)
         if event.readable:
             self.steps.add(self.tr("Opened {0}").format(event.name), event.run, "ok")
         else:

@@ -21,6 +21,7 @@ SIDE_CALLS = {
     "facts": say('{"facts": []}'),
     "episode": say("An episode from the model."),
     "summarise": say("A summary of the notes."),
+    "vision": say("A picture."),
 }
 
 

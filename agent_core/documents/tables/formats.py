@@ -101,7 +101,7 @@ def _renderer(tokens: list[str]) -> Render:
     scale = 100.0 ** tokens.count("%")
     while tokens[end : end + 1] == [","]:
         scale, end = scale / 1000, end + 1
-    while "/" in tokens[start:] and "".join(tokens[end : end + 1]).strip("/").isdigit():
+    while "/" in tokens[start:] and re.fullmatch(r"[/\d]", "".join(tokens[end : end + 1])):
         end += 1
     before, after = _literal(tokens[:start]).lstrip(), _literal(tokens[end:]).rstrip()
     figure = _figure(tokens[start : min(end, len(tokens))])

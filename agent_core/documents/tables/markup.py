@@ -1,6 +1,6 @@
 """What many programs export as ".xls": HTML tables, and Excel's XML of 2003."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -17,12 +17,12 @@ def html_sheets(content: bytes, encoding: str | None) -> Iterator[Sheet]:
     root, decoded = parse_html(content, encoding)
     tables = [table for table in root.iter("table") if table.find(".//table") is None]
     for number, table in enumerate(tables, 1):
-        sheet = html_sheet(table, f"Table{number}")
+        sheet = html_sheet(table, f"Table{number}", _bare_text)
         sheet.notices += [decoded.notice] if decoded.notice else []
         yield sheet
 
 
-def html_sheet(table: Element, name: str) -> Sheet:
+def html_sheet(table: Element, name: str, text_of: Callable[[Element], str]) -> Sheet:
     sheet = Sheet(name, typed=False)
     taken_until: dict[int, int] = {}
     for row, cells in enumerate(table.iter("tr")):
@@ -30,9 +30,7 @@ def html_sheet(table: Element, name: str) -> Sheet:
         for cell in cells.iterchildren("td", "th"):
             while taken_until.get(column, -1) >= row:
                 column += 1
-            for part in cell.iter("br", "p", "div", "li"):
-                part.tail = f" {part.tail or ''}"
-            sheet.put(row, column, " ".join("".join(cell.itertext()).split()))
+            sheet.put(row, column, text_of(cell))
             span = Span(
                 row, column, row + _beyond(cell, "rowspan"), column + _beyond(cell, "colspan")
             )
@@ -41,6 +39,12 @@ def html_sheet(table: Element, name: str) -> Sheet:
                 taken_until |= dict.fromkeys(range(column, span.right + 1), span.bottom)
             column = span.right + 1
     return sheet
+
+
+def _bare_text(cell: Element) -> str:
+    for part in cell.iterdescendants("br", "p", "div", "li"):
+        part.tail = f" {part.tail or ''}"
+    return " ".join("".join(cell.itertext()).split())
 
 
 def _beyond(cell: Element, name: str) -> int:

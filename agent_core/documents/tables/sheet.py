@@ -57,7 +57,8 @@ class Sheet:
     links: Marks = field(default_factory=_marks)
     drawings: list[str] = field(default_factory=list)
     """The text of its charts and text boxes."""
-    pictures: int = 0
+    pictures: list[str] = field(default_factory=list)
+    """Their names as members of the file."""
     notices: list[str] = field(default_factory=list)
 
     @property

@@ -190,4 +190,4 @@ def _add_attached_parts(package: Package, part: str, sheet: Sheet) -> None:
     for drawing in package.related(part, "drawing"):
         sheet.drawings += [chart_text(package.xml(c)) for c in package.related(drawing, "chart")]
         sheet.drawings += [f"Text box: {text}" for text in shape_texts(package.xml(drawing))]
-        sheet.pictures += len(package.related(drawing, "image"))
+        sheet.pictures += package.related(drawing, "image")

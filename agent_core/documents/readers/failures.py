@@ -1,0 +1,34 @@
+"""A parser's exceptions, in words that a person can act on."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from agent_core.documents import limits
+from agent_core.errors import DeskhandError
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Also pauses the collector, which would pass over a large sheet's cells again and again."""
+    gc.disable()
+    try:
+        yield
+    except (DeskhandError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except MemoryError as error:
+        most = limits.size_of(limits.MEMORY_BYTES)
+        raise DeskhandError(
+            f"it needs too much memory (the limit is {most})", "too_large"
+        ) from error
+    except RecursionError as error:
+        raise DeskhandError("its parts are nested too deeply", "too_large") from error
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        if type(error).__module__ == "builtins" and isinstance(error, OSError) and error.strerror:
+            raise DeskhandError(error.strerror) from error
+        detail = " ".join(str(error).split())[:160] or type(error).__name__
+        raise DeskhandError(
+            f"it is damaged or cut short ({detail}). Save or download it again", "damaged"
+        ) from error
+    finally:
+        gc.enable()

@@ -1,0 +1,218 @@
+"""One PDF page as PDFium sees it: words with their boxes, pictures, and lines through words."""
+
+import ctypes
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+from agent_core.documents.readers.layout import SOFT_HYPHEN, Fragment
+from agent_core.documents.readers.prose import STRUCK, marked
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, with the text the right way up and y growing downwards."""
+
+_WORD = re.compile(f"[^\\s{SOFT_HYPHEN}]+{SOFT_HYPHEN}?")
+_UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
+# Gaps are measured in line heights, pictures in shares of the page.
+_CELL_GAP = 0.8
+_SMALL_PICTURE, _LARGE_PICTURE = 0.03, 0.4
+_FEW_WORDS = 60
+_THICKEST_LINE = 3.0
+_MOST_OBJECTS = 20_000
+_OUTLINED_LETTERS = 20
+
+
+class Page:
+    def __init__(self, loaded: Any) -> None:
+        import pypdfium2.raw
+
+        self.loaded, self._raw = loaded, pypdfium2.raw
+        self._turns = loaded.get_rotation() // 90
+        self._pictures: list[Box] = []
+        self._lines: list[Box] = []
+        self._paths = self._visible = self._invisible = 0
+        self._struck: set[int] = set()
+        text = loaded.get_textpage()
+        try:
+            self.words = list(self._words(text.raw))
+        finally:
+            text.close()
+        letters = "".join(word.text for word in self.words)
+        self._garbled = len(_UNMAPPED.findall(letters)) * 3 > len(letters)
+        if self._garbled:
+            self.words = []
+        self._survey()
+        for line in self._lines:
+            self._strike_along(line)
+
+    @property
+    def text_is_recognised(self) -> bool:
+        """A scanner lays its own OCR over the picture, invisibly."""
+        return bool(self._pictures) and self._invisible > self._visible
+
+    @property
+    def has_pictures(self) -> bool:
+        return self._share(self._bare_pictures()) >= _SMALL_PICTURE
+
+    @property
+    def needs_ocr(self) -> bool:
+        if not self.words:
+            return self._garbled or bool(self._pictures) or self._paths > _OUTLINED_LETTERS
+        least = _SMALL_PICTURE if len(self.words) < _FEW_WORDS else _LARGE_PICTURE
+        return not self.text_is_recognised and self._share(self._bare_pictures()) >= least
+
+    def box(self, left: float, bottom: float, right: float, top: float) -> Box:
+        """From the file's own coordinates."""
+        return (
+            (left, -top, right, -bottom),
+            (bottom, left, top, right),
+            (-right, bottom, -left, top),
+            (-top, -right, -bottom, -left),
+        )[self._turns]
+
+    def under(self, box: Box) -> list[Fragment]:
+        left, top, right, bottom = box
+        return [
+            word
+            for word in self.words
+            if top <= word.middle <= bottom and left <= (word.left + word.right) / 2 <= right
+        ]
+
+    def strike(self, words: list[Fragment]) -> None:
+        self._struck.update(word.order for word in words)
+
+    def fragments(self) -> list[Fragment]:
+        groups: list[list[Fragment]] = []
+        for word in self.words:
+            if groups and _follows(groups[-1][-1], word):
+                groups[-1].append(word)
+            else:
+                groups.append([word])
+        return [self._fragment(group) for group in groups]
+
+    def links(self) -> list[str]:
+        raw = self._raw
+        addresses: dict[str, None] = {}
+        position, link = ctypes.c_int(0), raw.FPDF_LINK()
+        while raw.FPDFLink_Enumerate(self.loaded.raw, position, ctypes.byref(link)):
+            action, buffer = raw.FPDFLink_GetAction(link), ctypes.create_string_buffer(2048)
+            if action and raw.FPDFAction_GetURIPath(self.loaded.pdf.raw, action, buffer, 2048):
+                addresses[buffer.value.decode(errors="replace")] = None
+        printed = "".join(word.text for word in self.words) if addresses else ""
+        return [f"[link: {one}]" for one in addresses if one.rstrip("/") not in printed]
+
+    def _fragment(self, words: list[Fragment]) -> Fragment:
+        if self._struck:
+            text = marked((STRUCK * (w.order in self._struck), f"{w.text} ") for w in words).strip()
+        else:
+            text = " ".join([word.text for word in words])
+        text = _PRESENTATION_FORMS.sub(lambda it: unicodedata.normalize("NFKC", it[0]), text)
+        body = max(words, key=lambda word: len(word.text))
+        left, right = min(words[0].left, words[-1].left), max(words[0].right, words[-1].right)
+        text = re.sub("[\0-\x1f]", "\ufffd", text)
+        return Fragment(left, body.top, right, body.bottom, text, words[0].order)
+
+    def _words(self, page: Any) -> Iterator[Fragment]:
+        raw = self._raw
+        text = self._characters(page)
+        found = list(_WORD.finditer(text))
+        if sample := found[:: len(found) // 15 + 1]:
+            angles = [raw.FPDFText_GetCharAngle(page, word.start()) for word in sample]
+            turns = [-round(angle / (math.pi / 2)) % 4 for angle in angles]
+            self._turns = max(turns, key=turns.count)
+        first, last, box_of = raw.FS_RECTF(), raw.FS_RECTF(), raw.FPDFText_GetLooseCharBox
+        for order, word in enumerate(found, 1):
+            box_of(page, word.start(), first)
+            box_of(page, word.end() - 1, last)
+            left, top, right, bottom = self.box(
+                min(first.left, last.left),
+                min(first.bottom, last.bottom),
+                max(first.right, last.right),
+                max(first.top, last.top),
+            )
+            yield Fragment(left, top, right, max(bottom, top + 1), word[0], order)
+
+    def _characters(self, page: Any) -> str:
+        """The text with one character for each of PDFium's indexes."""
+        raw = self._raw
+        count = max(raw.FPDFText_CountChars(page), 0)
+        buffer = (ctypes.c_ushort * (2 * count + 1))()
+        written = raw.FPDFText_GetText(page, 0, count, buffer) - 1
+        if written == count:
+            text = "".join(map(chr, buffer[:count]))
+        else:
+            codes = (raw.FPDFText_GetUnicode(page, index) for index in range(count))
+            text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
+        return text.replace("\x02", SOFT_HYPHEN)
+
+    def _survey(self) -> None:
+        raw, page = self._raw, self.loaded.raw
+        count = min(raw.FPDFPage_CountObjects(page), _MOST_OBJECTS)
+        waiting = [(raw.FPDFPage_GetObject(page, index), None) for index in range(count)]
+        for item, transform in waiting:
+            kind = raw.FPDFPageObj_GetType(item)
+            if kind == raw.FPDF_PAGEOBJ_TEXT:
+                hidden = (
+                    raw.FPDFTextObj_GetTextRenderMode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+                )
+                self._invisible += hidden
+                self._visible += not hidden
+            elif kind == raw.FPDF_PAGEOBJ_FORM and len(waiting) < _MOST_OBJECTS:
+                inner = self._transform(item, transform)
+                children = range(raw.FPDFFormObj_CountObjects(item))
+                waiting += [(raw.FPDFFormObj_GetObject(item, index), inner) for index in children]
+            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+                self._pictures.append(self._bounds(item, transform))
+            elif kind == raw.FPDF_PAGEOBJ_PATH:
+                self._paths += max(raw.FPDFPath_CountSegments(item) // 10, 1)
+                left, top, right, bottom = line = self._bounds(item, transform)
+                if bottom - top <= _THICKEST_LINE < right - left:
+                    self._lines.append(line)
+
+    def _transform(self, form: Any, outer: Any) -> Any:
+        from pypdfium2 import PdfMatrix
+
+        matrix = self._raw.FS_MATRIX()
+        self._raw.FPDFPageObj_GetMatrix(form, matrix)
+        own = PdfMatrix.from_raw(matrix)
+        return own if outer is None else own.multiply(outer)
+
+    def _bounds(self, item: Any, transform: Any) -> Box:
+        edges = [ctypes.c_float() for _ in range(4)]
+        self._raw.FPDFPageObj_GetBounds(item, *edges)
+        values = [edge.value for edge in edges]
+        return self.box(*(values if transform is None else transform.on_rect(*values)))
+
+    def _strike_along(self, line: Box) -> None:
+        """A rule that runs on far past the words, as in a chart or a table, strikes nothing."""
+        left, top, right, bottom = line
+        level = (top + bottom) / 2
+        crossed = [
+            word
+            for word in self.words
+            if word.top < level < word.bottom
+            and 0.35 < (level - word.top) / word.height < 0.68
+            and min(right, word.right) - max(left, word.left) > (word.right - word.left) * 0.6
+        ]
+        if sum(word.right - word.left for word in crossed) > (right - left) * 0.6:
+            self.strike(crossed)
+
+    def _bare_pictures(self) -> list[Box]:
+        """Those that are no mere background to the text."""
+        return [box for box in self._pictures[:200] if len(self.under(box)) < _FEW_WORDS]
+
+    def _share(self, boxes: list[Box]) -> float:
+        width, height = self.loaded.get_size()
+        area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+        return float(area / max(width * height, 1))
+
+
+def _follows(before: Fragment, word: Fragment) -> bool:
+    height = max(before.bottom - before.top, word.bottom - word.top)
+    gap = max(word.left - before.right, before.left - word.right)
+    # Justified text widens the space after a sentence most.
+    widest = _CELL_GAP * (1.4 if before.text[-1] in ".,;?!" and before.text[0].isalpha() else 1)
+    return abs(word.bottom - before.bottom) < height * 0.5 and gap < height * widest

@@ -1,0 +1,247 @@
+"""Workbooks and CSV files, a block for each row."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from itertools import zip_longest
+from typing import Any
+
+from agent_core.documents.blocks import Block, counted, numbered
+from agent_core.documents.decoding import decode
+from agent_core.documents.grid import grid_extras
+from agent_core.documents.source import Source
+from agent_core.documents.tables.delimited import delimited_sheet
+from agent_core.documents.tables.formats import displayer
+from agent_core.documents.tables.load import WORKBOOKS
+from agent_core.documents.tables.sheet import NOT_CALCULATED, Sheet, Value, address, letters, plain
+from agent_core.documents.tables.styles import colour_name
+from agent_core.documents.tables.table import Table
+from agent_core.errors import DeskhandError
+from agent_core.workers.child import report
+
+_LISTED = 12
+_PAINTED_MARGIN = 1000
+_REPORTED_ROWS = 20_000
+# Beyond this many, a merge's label is stated once and not in each row.
+_LONGEST_REPEATED_MERGE = 5000
+
+
+def read_csv(source: Source) -> Iterator[Block]:
+    decoded = decode(source.content(), source.options.encoding)
+    sheet, facts = delimited_sheet(decoded, "Table"), source.facts
+    report(label="Finding the columns")
+    table = Table(sheet)
+    if not table.columns:
+        raise DeskhandError("it is empty: there are no rows in it", "blank")
+    if not len(table):
+        raise DeskhandError(
+            f"it has a header ({', '.join(table.header)[:200]}) and no rows", "blank"
+        )
+    facts.kind, facts.encoding = "table", decoded.encoding
+    facts.summary = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
+    facts.outline.append(f"Columns: {', '.join(f'{c.name} ({c.kind})' for c in table.columns)}")
+    facts.notices += table.notices
+    facts.extent["line"] = sheet.number_of(len(sheet.rows) - 1)
+    _keep_grid(source, sheet, [list(cells) for cells in zip_longest(*sheet.rows, fillvalue="")])
+    for row, cells in enumerate(sheet.rows):
+        if any(cells):
+            yield Block(f"line={sheet.number_of(row)}", " | ".join(cells))  # type: ignore[arg-type]
+
+
+def read_workbook(source: Source) -> Iterator[Block]:
+    return read_sheets(source, WORKBOOKS[source.kind](source.path))
+
+
+def read_sheets(source: Source, sheets: Iterable[Sheet]) -> Iterator[Block]:
+    facts, rows, anything = source.facts, 0, False
+    for sheet in sheets:
+        _drop_stray_fills(sheet)
+        table = Table(sheet)
+        rows += len(table)
+        about = _about(sheet, table)
+        facts.outline.append(about)
+        facts.notices += [f"Sheet “{sheet.name}”: {notice}" for notice in table.notices]
+        _note_what_is_missing(source, sheet)
+        yield Block(f"sheet={sheet.name}", about, "note")
+        stored = [_texts(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
+        displayed = [_displayed(sheet, column, texts) for column, texts in enumerate(stored)]
+        _keep_grid(source, sheet, displayed)
+        yield from _row_blocks(sheet, _annotated(sheet, stored, displayed))
+        yield from (Block(f"sheet={sheet.name}", text) for text in sheet.drawings)
+        marks = (stored, sheet.drawings, sheet.fills, sheet.comments, sheet.pictures)
+        anything = anything or any(marks)
+    if not anything:
+        raise DeskhandError("it is empty: no sheet holds anything", "blank")
+    facts.kind = "workbook"
+    facts.summary = f"{counted(len(facts.sheets), 'sheet')}, {counted(rows, 'row')}"
+
+
+def _drop_stray_fills(sheet: Sheet) -> None:
+    """Colour far below the last value would stretch the sheet to a million rows."""
+    end, dropped = len(sheet.rows) + _PAINTED_MARGIN, 0
+    for column, fills in sheet.fills.items():
+        if max(fills, default=0) >= end:
+            sheet.fills[column] = {row: fill for row, fill in fills.items() if row < end}
+            dropped += len(fills) - len(sheet.fills[column])
+    if dropped:
+        sheet.notices.append(
+            f"The colour of {counted(dropped, 'empty cell')} below row {end:,} is left out."
+        )
+
+
+def _keep_grid(source: Source, sheet: Sheet, displayed: list[list[Any]]) -> None:
+    source.extras |= grid_extras(len(source.facts.sheets), sheet, displayed)
+    source.facts.sheets.append(sheet.name)
+
+
+def _about(sheet: Sheet, table: Table) -> str:
+    name = f"Sheet “{sheet.name}”{' (hidden)' if sheet.hidden else ''}"
+    parts = [f"{name} has no values"]
+    if table.columns:
+        header = f" under the header in row {table.header_row}" if table.header_row else ""
+        extent = f"A1:{address(len(sheet.rows) - 1, sheet.width - 1)}"
+        columns = (f"{letters(c.index)} {c.name} ({c.kind})" for c in table.columns)
+        parts = [
+            f"{name}, {extent}: {counted(len(table), 'row')} of data{header}",
+            f"Columns: {', '.join(columns)}",
+        ]
+    fills = Counter(fill for column in sheet.fills.values() for fill in column.values())
+    if fills:
+        common = fills.most_common(_LISTED)
+        parts.append(f"Fills: {', '.join(f'{n:,} {_fill(fill)}' for fill, n in common)}")
+    return f"{'. '.join(parts)}."
+
+
+def _note_what_is_missing(source: Source, sheet: Sheet) -> None:
+    facts, name = source.facts, f"Sheet “{sheet.name}”"
+    hidden = []
+    if rows := [row + 1 for row in sheet.hidden_rows if row < len(sheet.rows)]:
+        hidden.append(numbered("row", rows))
+    if sheet.hidden_columns:
+        width = sheet.width
+        if columns := [letters(n) for n in sorted(sheet.hidden_columns) if n < width]:
+            hidden.append(f"column{'s' * (len(columns) > 1)} {', '.join(columns)}")
+    if sheet.hidden or hidden:
+        what = f"{name} is hidden" if sheet.hidden else f"{name} has hidden {' and '.join(hidden)}"
+        facts.notices.append(f"{what}. Hidden cells are included; say whether you count them.")
+    missing = [
+        address(row, column)
+        for column, formulas in sheet.formulas.items()
+        for row in formulas
+        if sheet.get(row, column) == NOT_CALCULATED
+    ]
+    if missing:
+        facts.left_out(
+            f"{name} has no cached value for {counted(len(missing), 'formula')} "
+            f"({', '.join(missing[:_LISTED])}{', …' * (len(missing) > _LISTED)}): the file was "
+            "saved without calculating. Such a cell is neither blank nor zero",
+            f"cell={sheet.name}!{missing[0]}",
+        )
+    if sheet.pictures:
+        facts.members += sheet.pictures
+        facts.left_out(
+            f"{name} has {counted(len(sheet.pictures), 'picture')}, not read here, such as "
+            f"{sheet.pictures[0]}",
+            f"sheet={sheet.name}",
+        )
+
+
+def _texts(cells: Sequence[Any]) -> list[str]:
+    """`plain` for a whole column, with no call for the commonest kinds of cell."""
+    return [
+        cell
+        if (kind := type(cell)) is str
+        else f"{cell:.15g}"
+        if kind is float
+        else cell.isoformat()
+        if kind is date
+        else plain(cell)
+        for cell in cells
+    ]
+
+
+def _displayed(sheet: Sheet, column: int, stored: list[str]) -> list[str]:
+    displayed = stored.copy()
+    rows, height = sheet.rows, len(stored)
+    for row, code in sheet.formats.get(column, {}).items():
+        if row < height and stored[row]:
+            displayed[row] = displayer(code)(rows[row][column])
+    for row, text in sheet.shown.get(column, {}).items():
+        displayed[row] = text
+    return displayed
+
+
+def _annotated(
+    sheet: Sheet, stored: list[list[str]], displayed: list[list[str]]
+) -> list[list[str]]:
+    """Each column's cells, with all that the file says of them in brackets."""
+    columns = [
+        texts
+        if texts == shown
+        else [a if a == b else f"{a} [shown as {b}]" for a, b in zip(texts, shown, strict=True)]
+        for texts, shown in zip(stored, displayed, strict=True)
+    ]
+    for column, remarks in _remarks(sheet, stored).items():
+        columns += [[] for _ in range(column + 1 - len(columns))]
+        cells = columns[column]
+        cells += [""] * (max(remarks, default=-1) + 1 - len(cells))
+        for row, remark in remarks.items():
+            value = "[no cached value]" if cells[row] == NOT_CALCULATED else cells[row]
+            cells[row] = f"{value}{remark}".lstrip(" ")
+    return columns
+
+
+def _remarks(sheet: Sheet, stored: list[list[str]]) -> dict[int, dict[int, str]]:
+    remarks: defaultdict[int, defaultdict[int, str]] = defaultdict(lambda: defaultdict(str))
+    names = {fill: _fill(fill) for fill in {f for c in sheet.fills.values() for f in c.values()}}
+    for marks, wording in (
+        (sheet.formulas, " [formula {}]".format),
+        (sheet.fills, lambda fill: f" [fill {names[fill]}]"),
+        (sheet.comments, " [comment: {}]".format),
+        (sheet.links, " [link: {}]".format),
+    ):
+        for column, by_row in marks.items():
+            for row, mark in by_row.items():
+                remarks[column][row] += wording(mark)
+    for span in sheet.merges:
+        if (value := sheet.get(span.top, span.left)) != "":
+            remarks[span.left][span.top] += f" [merged {span}]"
+            for row in range(span.top + 1, min(span.bottom + 1, len(sheet.rows)))[
+                :_LONGEST_REPEATED_MERGE
+            ]:
+                remarks[span.left][row] += _continued(value, address(span.top, span.left))
+    for column in sheet.hidden_columns.intersection(range(len(stored))):
+        for row in (row for row, text in enumerate(stored[column]) if text):
+            remarks[column][row] += " [hidden column]"
+    return dict(remarks)
+
+
+def _continued(value: Value, first: str) -> str:
+    if isinstance(value, int | float):
+        return f" [merged with {first}, counted there]"
+    return f" {plain(value)} [merged with {first}]"
+
+
+def _fill(code: str) -> str:
+    return f"{colour_name(code)} {code}"
+
+
+def _row_blocks(sheet: Sheet, columns: list[list[str]]) -> Iterator[Block]:
+    """The place names a row's first cell, and each further cell has its address before it."""
+    names = [letters(column) for column in range(len(columns))]
+    full_row = "{1}" + "".join(f" | {name}{{0}}: {{{n}}}" for n, name in enumerate(names[1:], 2))
+    prefix, hidden = f"cell={sheet.name}!", sheet.hidden_rows
+    for row, cells in enumerate(zip_longest(*columns, fillvalue="")):
+        number = str(row + 1)
+        if all(cells):
+            first, text = "A", full_row.format(number, *cells)
+        elif any(cells):
+            (first, text), *rest = [pair for pair in zip(names, cells, strict=True) if pair[1]]
+            text += "".join([f" | {name}{number}: {cell}" for name, cell in rest])
+        else:
+            continue
+        if not row % _REPORTED_ROWS:
+            report(
+                label=f"Reading the sheet {sheet.name}", fraction=row / max(len(sheet.rows), row, 1)
+            )
+        yield Block(f"{prefix}{first}{number}", f"{text} [hidden row]" if row in hidden else text)

@@ -1,0 +1,61 @@
+"""What a reader is given."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from agent_core.documents import limits
+from agent_core.documents.blocks import Facts
+from agent_core.documents.decoding import Decoded, decode
+from agent_core.errors import DeskhandError
+
+PAGES_AT_ONCE = 10
+"""OCR takes seconds a page, so a long scan is recognised as far as it is read."""
+
+Effort = Literal["quick", "usual", "full"]
+"""`quick` recognises nothing, `usual` the first scanned pages, `full` all pages and speech."""
+
+
+@dataclass(frozen=True)
+class Options:
+    effort: Effort = "usual"
+    encoding: str | None = None
+    password: str | None = field(default=None, repr=False)
+    ocr_pages: list[int] = field(default_factory=list)
+    """Scanned pages to recognise beyond the usual ones."""
+    language: str | None = None
+    speech_model: str = ""
+    models: str = ""
+    """The folder of downloaded models."""
+
+
+@dataclass
+class Source:
+    path: Path
+    """Not always under its own name: it may have been unpacked or unlocked."""
+    name: str
+    kind: str
+    options: Options
+    recognised: Path | None = None
+    """A folder for the OCR of single pages, so that none is recognised twice."""
+    facts: Facts = field(default_factory=Facts)
+    extras: dict[str, str] = field(default_factory=dict)
+
+    def content(self) -> bytes:
+        limits.require_within(self.path.stat().st_size, limits.TEXT_BYTES, "bytes")
+        return self.path.read_bytes()
+
+    def decoded(self, declared: str | None = None) -> Decoded:
+        return self.noting(decode(self.content(), self.options.encoding, declared))
+
+    def noting(self, decoded: Decoded) -> Decoded:
+        self.facts.encoding = decoded.encoding
+        if decoded.notice:
+            self.facts.notices.append(decoded.notice)
+        return decoded
+
+    def locked(self) -> DeskhandError:
+        wrong = self.options.password is not None
+        return DeskhandError(
+            "the password is wrong" if wrong else "it needs a password", "password"
+        )

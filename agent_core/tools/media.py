@@ -1,0 +1,152 @@
+"""PDF pages, pictures and recordings."""
+
+import re
+from pathlib import PurePath
+
+from pydantic import Field
+
+from agent_core.config.agent import AgentConfig
+from agent_core.documents.blocks import Block, numbered
+from agent_core.documents.document import Document
+from agent_core.documents.excerpts import excerpt, first_look, fitting, page
+from agent_core.errors import DeskhandError
+from agent_core.events import FileAttached, Notice
+from agent_core.models.vision import ask_about
+from agent_core.tools.base import BaseTool
+from agent_core.tools.context import AgentContext
+from agent_core.tools.files import locate_document
+
+DESCRIBE = "Describe the picture, and copy out all of its text."
+
+
+class InspectPdfTool(BaseTool):
+    """Find the pages of a PDF that are about `query`. With no query, give its outline."""
+
+    read_only = True
+
+    path: str
+    query: str | None = None
+    ocr_all: bool = Field(False, description="Also read all scanned pages; slow")
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return _has_attached(context, "pdf")
+
+    @property
+    def label(self) -> str:
+        name = PurePath(self.path).name
+        return f"Searched {name} for “{self.query}”" if self.query else f"Looked through {name}"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        path = await locate_document(context, self.path)
+        document = await context.open_document(path, "full" if self.ocr_all else "usual")
+        if document.facts.kind != "pdf":
+            raise DeskhandError(f"{document.name} is not a PDF. Use read_file or grep.")
+        budget = await context.reading_budget()
+        if not self.query or not self.query.strip():
+            return context.show(first_look(document, budget))
+        found = await context.services.walkers.call(
+            "rank_blocks", store=str(document.store), query=self.query
+        )
+        hits = sorted(fitting(((n, Block(*block)) for n, *block in found["best"]), budget // 2))
+        footer = _where(found["with_all"], found["with_some"])
+        if any(one.deferred for one in document.facts.unread):
+            footer += " Some scanned pages were not searched; set ocr_all to include them."
+        return context.show(excerpt(document, hits, footer))
+
+
+class TranscribeAudioTool(BaseTool):
+    """Transcribe the speech in an audio or video file, with times in seconds."""
+
+    read_only = True
+
+    path: str
+    language: str | None = Field(None, description="Such as de; detected if left out")
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return _has_attached(context, "audio", "video")
+
+    @property
+    def label(self) -> str:
+        return f"Transcribed {PurePath(self.path).name}"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        path = await locate_document(context, self.path)
+        listed = await context.open_document(path, "quick")
+        if listed.facts.kind not in ("audio", "video"):
+            raise DeskhandError(f"{listed.name} is not a recording. Use read_file.")
+        library = context.services.library
+        before = library.choices(path).language
+        if self.language:
+            library.choose(path, language=self.language.lower().partition("-")[0])
+        try:
+            document = await context.open_document(path, "full")
+        except DeskhandError:
+            library.choose(path, language=before)
+            raise
+        return context.show(page(document, await context.reading_budget()))
+
+
+class InspectVisualContentTool(BaseTool):
+    """Look at an image, a PDF page or a video frame, and answer a question about it."""
+
+    read_only = True
+
+    path: str
+    question: str = ""
+    page: int | None = Field(None, ge=1)
+    second: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return _has_attached(context, "image", "video")
+
+    @property
+    def label(self) -> str:
+        return f"Looked at {PurePath(self.path).name}"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        document = await context.open_document(await locate_document(context, self.path), "quick")
+        at = self.second if document.facts.kind == "video" else self.page
+        return await look(context, document, self.question.strip() or DESCRIBE, at or 0)
+
+
+async def look(
+    context: AgentContext, document: Document, question: str, at: float = 0, *, ocr: bool = True
+) -> str:
+    """What the first model that can see says of the picture. Failing all, its text by OCR."""
+    library, progress = context.services.library, context.log.progress
+    picture = await library.picture(document, at, progress)
+    sight = await ask_about(context.models, context.services.vision, picture.path, question)
+    if sight.model:
+        block, summary = Block(picture.place, sight.text, "vision"), f"answered by {sight.model}"
+        notes = sight.failures
+    else:
+        why = "No vision model answered" if sight.failures else "No vision model is set"
+        notes = [*sight.failures, f"{why}, so only the text in {document.name} could be read."]
+        context.log.emit(Notice(topic="vision", text=notes[-1], for_user=True))
+        if not ocr:
+            return " ".join(notes)
+        summary = "answered by local OCR"
+        if text := await library.recognise(document, at, progress):
+            block = Block(picture.place, text, "ocr")
+        else:
+            block = Block(picture.place, "OCR found no text in it.", "note")
+    seen = library.derive(document, block, summary)
+    return "\n".join([context.show(page(seen, await context.reading_budget())), *notes])
+
+
+def _has_attached(context: AgentContext, *kinds: str) -> bool:
+    return any(file.kind in kinds for file in context.log.of_type(FileAttached))
+
+
+def _where(with_all: list[str], with_some: list[str]) -> str:
+    def pages(places: list[str]) -> str:
+        return numbered("page", {int(re.sub(r"\D", "", place)) for place in places})
+
+    if with_all:
+        return f"All of the words are on {pages(with_all)}. read_file reads a page whole."
+    if with_some:
+        return f"No page has all of the words. Some are on {pages(with_some)}."
+    return "No page has those words. Try others."

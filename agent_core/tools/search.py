@@ -1,0 +1,102 @@
+"""Ranked search across files."""
+
+from itertools import dropwhile, islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from agent_core.config.agent import AgentConfig
+from agent_core.documents.blocks import counted
+from agent_core.documents.document import Document
+from agent_core.documents.excerpts import Numbered, excerpt, fitting
+from agent_core.errors import DeskhandError
+from agent_core.events import FileAttached
+from agent_core.tools.base import BaseTool
+from agent_core.tools.context import AgentContext
+from agent_core.tools.files import each_file, not_searched, shortfalls, walk
+
+INDEXING_SECONDS = 60.0
+OCR_SECONDS = 20.0
+MOST_CHARACTERS = 10_000
+
+
+class SearchFilesTool(BaseTool):
+    """Find the passages that best match some keywords, in the attached files and folders or
+    under `path`."""
+
+    read_only = True
+
+    query: str = Field(min_length=1)
+    path: str | None = None
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return any(file.kind == "folder" for file in context.log.of_type(FileAttached))
+
+    @property
+    def label(self) -> str:
+        return f"Searched the files for “{self.query}”"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        if self.path:
+            root, rules = await context.paths.searchable(self.path)
+            roots = [root]
+        elif not (roots := context.paths.places):
+            raise DeskhandError("Nothing is attached. Give a folder as path, such as ~/Documents.")
+        else:
+            rules = context.paths.rules
+        walkers, index = context.services.walkers, str(context.services.library.search_index)
+        listed = await walk(context, "list_files", roots, rules)
+        files = listed["files"]
+        failed: dict[str, str] = {}
+        # All the text first. Scans take seconds each, so each search reads a few more of them.
+        for effort, seconds in (("quick", INDEXING_SECONDS), ("usual", OCR_SECONDS)):
+            plan: dict[str, Any] = {"index": index, "effort": effort}
+            stale = await walkers.call(
+                "stale_files", files=files, roots=list(map(str, roots)), **plan
+            )
+            _, crashed = await each_file(context, "index_file", stale, seconds, **plan)
+            failed |= crashed
+            await walkers.call("index_failures", index=index, causes=crashed)
+        found = await walkers.call("search_index", index=index, files=files, query=self.query)
+        parts = await _passages(context, found["hits"]) or ["No passage has those words."]
+        parts.append(f"Searched {found['searched']:,} of {counted(len(files), 'file')}.")
+        if waiting := found["waiting"]:
+            parts.append(f"Time ran out with {waiting:,} to go. Search again to carry on.")
+        return "\n".join(
+            [*parts, *not_searched(context, found["gaps"] | failed), *shortfalls(listed)]
+        )
+
+
+async def _passages(context: AgentContext, hits: list[list[Any]]) -> list[str]:
+    """Only the files that are shown are kept as documents. The best file comes first."""
+    budget = min(await context.reading_budget(), MOST_CHARACTERS)
+    chosen: dict[str, tuple[Document, dict[int, Numbered]]] = {}
+    for path, effort, place, first, count, start in hits:
+        if budget <= 0:
+            break
+        if path not in chosen:
+            try:
+                document = await context.open_document(Path(path), effort)
+            except DeskhandError:
+                continue
+            chosen[path] = document, {}
+            budget -= 150
+        document, blocks = chosen[path]
+        for number, block in fitting(_passage(document, place, first, count, start), budget):
+            blocks[number] = number, block
+            budget -= len(block.text) + len(block.place)
+    return [
+        context.show(excerpt(document, sorted(blocks.values())))
+        for document, blocks in chosen.values()
+    ]
+
+
+def _passage(document: Document, place: str, first: int, count: int, start: str) -> list[Numbered]:
+    blocks = list(islice(document.blocks(first), count))
+    if blocks and blocks[0][1].text.startswith(start):
+        return blocks
+    # The document is a fuller reading than the one that was indexed.
+    later = document.blocks(document.number_of(place) or 0)
+    return list(islice(dropwhile(lambda one: not one[1].text.startswith(start), later), count))
