@@ -308,6 +308,44 @@ class Reviewed(Event):
     reason: str = ""
 
 
+class Citation(Record):
+    """Where an answer took something from, and what a search of that source showed."""
+
+    source: str
+    place: str = ""
+    """Where the quote really is, if it was found. Otherwise as the model gave it."""
+    quote: str = ""
+    verified: bool = False
+    """The source says it, which does not make it true."""
+    problem: Literal["not_opened", "not_found", "no_quote", "typed"] | None = None
+    """`typed` is a figure that the model put into a call itself, and got back."""
+    via: Literal["", "ocr", "speech", "vision", "note", "computed"] = ""
+    """How the text was obtained, unless it is the source's own."""
+    inferred: bool = False
+    """The model gave no citation for a figure, and this is where that figure was found."""
+    origin: str | None = None
+    """The path or address of the source."""
+    document: str | None = None
+    """The id of the stored version that was read."""
+    step: int | None = None
+    """For a tool's result, the `seq` of its `PythonRan`, or else of its `ToolFinished`."""
+
+
+class Checked(Event):
+    """What the mechanical checks found in the answer. It comes just before `RunFinished`."""
+
+    type: Literal["checked"] = "checked"
+    marked: str
+    """The answer without its footnotes' definitions. `[^2]` in it is the second of `citations`,
+    and `[^?]` follows each figure in `untraced`."""
+    citations: tuple[Citation, ...] = ()
+    untraced: tuple[str, ...] = ()
+    """Figures and dates that are in neither the user's words, a source nor a result."""
+    coverage: tuple[str, ...] = ()
+    """How much of each source the model was shown."""
+    warnings: tuple[str, ...] = ()
+
+
 class Titled(Event):
     type: Literal["titled"] = "titled"
     title: str
