@@ -1,4 +1,6 @@
+import re
 import tomllib
+from importlib.metadata import distributions
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -12,3 +14,18 @@ def test_every_package_goes_into_the_wheel():
         for marker in (ROOT / top).rglob("__init__.py")
     }
     assert set(listed) == {*found, "deskhand_resources"}
+
+
+def test_no_dependency_is_under_the_gpl_or_the_agpl_alone():
+    locked = {one["name"] for one in tomllib.loads((ROOT / "uv.lock").read_text())["package"]}
+    checked, refused = 0, []
+    for package in distributions():
+        about = package.metadata
+        if re.sub(r"[-_.]+", "-", about["Name"]).lower() in locked:
+            checked += 1
+            named = (about.get("License-Expression") or about.get("License") or "")[:100]
+            terms = [named, *(c for c in about.get_all("Classifier", []) if "License" in c)]
+            offered = " ".join(terms)
+            if re.search(r"\bA?GPL|General Public", offered) and "LGPL" not in offered:
+                refused.append(about["Name"])
+    assert (refused, checked > 50) == ([], True)

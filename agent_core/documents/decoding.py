@@ -91,6 +91,7 @@ def is_text(head: bytes) -> bool:
     if _wide_encoding(head):
         return True
     head = head.rstrip(b"\0")
+    head = re.sub(rb"(?<=[^\0])\0+(?=[,;\t\r\n])", b"", head)  # a fixed-width export's padding
     controls = len(head) - len(head.translate(None, _CONTROLS))
     return bool(head) and (controls + 5 * head.count(0)) * 50 <= len(head)
 

@@ -108,7 +108,7 @@ def in_pieces(blocks: Iterable[Block]) -> Iterator[Block]:
     """Blocks as they are stored: none too long, and with no half of a surrogate pair."""
     for block in blocks:
         text = block.text
-        if len(text) <= LONGEST_BLOCK and text.isascii():
+        if len(text) <= LONGEST_BLOCK and (text.isascii() or text.isprintable()):
             yield block
         else:
             whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -30,6 +30,10 @@ SAVED = {
     "note": f"{CLEAN}\nSource: our own books\n".encode(),
     "accounts": CLEAN.replace("1234.5", '"$1,234.50"').replace("-7.25", "($7.25)").encode(),
     "american": CLEAN.replace("2024-03-14", "3/14/24").replace("2024-04-03", "4/3/24").encode(),
+    "fenced": f"```csv\n{CLEAN}```\n".encode(),
+    "units": CLEAN.replace("day\n", "day\n,-,(€),\n").encode(),
+    "padded with nothing": CLEAN.replace("Köln", "Köln\0\0").encode(),
+    "full-width digits": CLEAN.replace("1234.5", "１２３４．５").encode(),
     "named months": CLEAN.replace("2024-03-14", "14-Mar-2024").encode(),
 }
 
@@ -122,3 +126,16 @@ def test_loading_a_table_needs_no_profile_or_database():
     code = "import sys, agent_core.documents.tables.load; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"sqlite3", "agent_core.config.profile"} & set(loaded)
+
+
+def test_a_workbooks_numbers_and_dates_that_are_text_stay_text_and_are_pointed_out(home):
+    book = openpyxl.Workbook()
+    for row in (HEADER, ["Köln", "00123", "12,5", "3/14/24"], ["NA", "7", "7,25", "4/3/24"]):
+        book.active.append(row)
+    book.save(home / "typed.xlsx")
+    table = load_table(home / "typed.xlsx")
+    assert table.rows[0] == ["Köln", "00123", "12,5", "3/14/24"]
+    assert table.notices == [
+        "Column “amount” has values stored as text, such as “12,5”.",
+        "Column “day” has values stored as text, such as “3/14/24”.",
+    ]

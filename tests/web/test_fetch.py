@@ -5,11 +5,13 @@ import re
 import threading
 from datetime import date
 
+import openpyxl
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 from agent_core.events import SourceFetched, SourceShown, ToolFinished
 from tests.support.internet import PROSE, article
+from tests.support.samples import picture_of, video_of
 from tests.support.turns import call, calls
 
 PAGE = "https://port.example/news/2024"
@@ -149,6 +151,18 @@ async def test_a_file_goes_through_the_readers_whatever_it_is_called(desk, inter
     assert "[page=1] The fee is 1,450 euros." in text
     assert desk.events(SourceShown)[-1].origin == address
     assert "1,450" in await desk.run("read_file", path=re.search(r"scratch/\S+\.pdf", text)[0])
+
+
+async def test_a_fetched_workbook_picture_or_recording_meets_its_reader(desk, internet, home):
+    book = openpyxl.Workbook()
+    book.active.append(["Oslo", 8450])
+    book.save(home / "a.xlsx")
+    picture_of("Gate 4821").save(home / "a.png")
+    video_of(home / "a.mp4", picture_of(""))
+    for name, words in (("a.xlsx", "B1: 8450"), ("a.png", "Gate 4821"), ("a.mp4", "0:02 of video")):
+        content, media_type = (home / name).read_bytes(), "application/octet-stream"
+        address = internet.serve(f"https://port.example/{name[2:]}", content, media_type)
+        assert words in await desk.run("fetch_url", url=address)
 
 
 async def test_a_files_name_and_encoding_come_from_the_server_safely(desk, internet):

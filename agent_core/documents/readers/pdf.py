@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from agent_core.documents import limits
-from agent_core.documents.blocks import Block, counted
+from agent_core.documents.blocks import Block, counted, numbered
 from agent_core.documents.readers.layout import arrange
 from agent_core.documents.readers.ocr import LONGEST_SIDE, recognise_image
 from agent_core.documents.readers.pdf_annotations import Annotations
@@ -28,7 +28,7 @@ def read_pdf(source: Source) -> Iterator[Block]:
     from pypdfium2 import PdfiumError
 
     facts, scans = source.facts, Scans(source)
-    damaged, pictured, blank = [], [], 0
+    damaged, pictured, garbled, blank = [], [], [], 0
     with closing(open_pdf(source)) as pdf, closing(Annotations(source)) as annotations:
         pages = len(pdf)
         limits.require_within(pages, limits.PAGES, "pages")
@@ -45,6 +45,8 @@ def read_pdf(source: Source) -> Iterator[Block]:
             except PdfiumError:
                 damaged.append(number)
                 continue
+            if any("\ufffd" in block.text for block in blocks):
+                garbled.append(number)
             if not blocks and not page.needs_ocr:
                 blank += 1
                 blocks = [Block(f"page={number}", "A blank page.", "note")]
@@ -56,6 +58,11 @@ def read_pdf(source: Source) -> Iterator[Block]:
     scans.finish()
     facts.not_read("page", damaged, "damaged, and could not be read")
     facts.not_read("page", pictured, "the text was read, but not the pictures beside it")
+    if garbled:
+        facts.notices.append(
+            f"{numbered('page', garbled).capitalize()}: the file does not say what some of its "
+            "symbols are. They stand as \ufffd; look at the page to see them."
+        )
     facts.kind, facts.summary, facts.extent["page"] = "pdf", counted(pages, "page"), pages
     if scans.recognised:
         facts.summary += f", {len(scans.recognised)} by OCR"

@@ -31,6 +31,7 @@ _TIME = r"(?:[T\s,]+(\d\d?):(\d\d)(?::(\d\d))?\s?([AaPp][Mm])?)?"
 _DATE = re.compile(r"(\d{1,4})([-/.])\s?(\d\d?)\2\s?(\d{1,4})" + _TIME)
 _SHORT_DATE = re.compile(r"(0\d|1[0-2])/(0\d|1[0-2])")
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
 _MOSTLY = 0.8
 
 
@@ -45,7 +46,11 @@ class Reading:
 
 
 def looks_like_data(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text) or _DATE.match(text))
+    return bool(_NUMBER.fullmatch(_narrow(text)) or _DATE.match(text))
+
+
+def _narrow(text: str) -> str:
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
@@ -84,7 +89,7 @@ def judge(
 
 
 def _as_numbers(texts: list[str], usual_mark: str, mark_is_known: bool) -> Reading | None:
-    numbers = [match for text in texts if (match := _NUMBER.fullmatch(text))]
+    numbers = [match for text in texts if (match := _NUMBER.fullmatch(_narrow(text)))]
     if len(numbers) < len(texts) * 0.6 or any(map(_CODE.fullmatch, texts)):
         return None
     marks = decimal_marks(texts)
@@ -111,7 +116,7 @@ def _as_numbers(texts: list[str], usual_mark: str, mark_is_known: bool) -> Readi
 
 
 def _number(text: str, mark: str) -> Value:
-    found = _NUMBER.fullmatch(text)
+    found = _NUMBER.fullmatch(_narrow(text))
     if not found or not _WRITTEN_WITH[mark].fullmatch(found["digits"]):
         return text
     digits = re.sub(rf"[^\d{mark}]", "", found["digits"]).replace(",", ".")

@@ -13,14 +13,17 @@ from agent_core.documents.tables.sheet import Sheet
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 _SAMPLED_CHARACTERS = 200_000
 _SAMPLED_ROWS = 500
+_FENCED = re.compile(r"```\w*\r?\n(.*\n)```\s*", re.S)
 _COMMA_NUMBER = re.compile(r"-?[\d.]+,\d+")
 
 
 def delimited_sheet(decoded: Decoded, name: str, separator: str | None = None) -> Sheet:
     csv.field_size_limit(2**31 - 1)
-    text, skipped = decoded.text.rstrip("\x1a\0"), 0
+    text, skipped = decoded.text.replace("\0", "").rstrip("\x1a"), 0
+    if fenced := _FENCED.fullmatch(text):  # as copied from a chat
+        text, skipped = fenced[1], 1
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', text, re.I):
-        text, skipped, separator = text[declared.end() :], 1, separator or declared[1]
+        text, skipped, separator = text[declared.end() :], skipped + 1, separator or declared[1]
     separator = separator or find_separator(text) or _only_column(text)
     sheet = Sheet(name, typed=False, separator=separator, encoding=decoded.encoding)
     if decoded.notice:

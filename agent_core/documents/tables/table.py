@@ -15,6 +15,7 @@ _SEARCHED_ROWS = 40
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totaal|totale|sum|summe|gesamt|итого|合計|合计)\b", re.I
 )
+_UNIT = re.compile(r"[(\[]\D{1,20}[)\]]|[$€£¥%]|USD|EUR|GBP|°[CF]|[kcm]?[mgl]|k?Wh?|pcs|min|[sht]")
 _KINDS: dict[type, Kind] = {
     int: "number",
     float: "number",
@@ -121,6 +122,9 @@ class Table:
         if repeats := {row for row in body if cells[row] == header}:
             body[:] = [row for row in body if row not in repeats]
             self._say(min(repeats), "repeats the header; such rows are not counted as data.")
+        if len(body) > 1 and _gives_units(cells[body[0]], cells[body[1]]):
+            units = ", ".join(map(plain, _filled(cells[body[0]])))
+            self._say(body.pop(0), f"gives the units ({units}), so it is not counted as data.")
         wide = len(_filled(header)) > 1
         end = len(body)
         while wide and end > 1 and _is_note(cells[body[end - 1]]):
@@ -175,12 +179,20 @@ class Table:
 
     def _notice_numbers_as_text(self, columns: list[Column]) -> None:
         for column in columns:
+            example = None
             if column.kind == "mixed":
                 texts = (cell for cell in column.cells if isinstance(cell, str))
-                if example := next(filter(looks_like_data, texts), None):
-                    self.notices.append(
-                        f"Column “{column.name}” has values stored as text, such as “{example}”."
-                    )
+                example = next(filter(looks_like_data, texts), None)
+            elif column.kind == "text":
+                start = [cell for cell in column.cells[:50] if isinstance(cell, str) and cell]
+                if judge(start, ".", False, True).kind in ("number", "date") or (
+                    judge(start, ".", False, False).kind == "date"
+                ):
+                    example = next(filter(looks_like_data, start), start[0])
+            if example:
+                self.notices.append(
+                    f"Column “{column.name}” has values stored as text, such as “{example}”."
+                )
 
     def _notice_ragged_rows(self) -> None:
         if self._heading:
@@ -261,6 +273,12 @@ def _is_labels(row: list[Value]) -> bool:
 
 def _is_note(row: list[Value]) -> bool:
     return len(_filled(row)) == 1 and _is_label(row[0]) and " " in plain(row[0]).strip()
+
+
+def _gives_units(row: list[Value], below: list[Value]) -> bool:
+    pairs = [(plain(a).strip(), b) for a, b in zip_longest(row, below, fillvalue="")]
+    named = [(unit, value) for unit, value in pairs if unit not in ("", "-")]
+    return bool(named) and all(_UNIT.fullmatch(u) and not _is_label(v) for u, v in named)
 
 
 def _adds_up(rows: list[list[Value]]) -> bool:
