@@ -74,6 +74,13 @@ class RunStarted(Event):
     files: tuple[str, ...] = ()
 
 
+class Steered(Event):
+    """What the user added while the run was under way."""
+
+    type: Literal["steered"] = "steered"
+    text: str
+
+
 class RunFinished(Event):
     """Exactly one closes each run."""
 

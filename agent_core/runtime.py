@@ -1,7 +1,6 @@
 """The front ends' only door to the core."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -18,13 +17,13 @@ from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.probe import Probe, probe
 from agent_core.results import RunResult
 from agent_core.safety.sandbox.sandbox import Health
-from agent_core.storage.chats import Chat, Listener, branch_to
+from agent_core.storage.branches import Branch, branch_in_view, switch_branch
+from agent_core.storage.chats import Chat, Listener
 from agent_core.storage.ownership import Ownership
+from agent_core.storage.search import Hit, search
 from agent_core.tools.services import Services
 from agent_core.workers.worker import OnProgress, Worker
 
-# An incognito chat is deleted on quitting. One that a crash left behind goes after this long.
-INCOGNITO_SECONDS = 24 * 3600
 BACKGROUND_SECONDS = 30
 
 
@@ -40,13 +39,12 @@ class Runtime:
         self._ownership = Ownership(self.chats, locks, self.services.changes.catch_up)
         self._turns: dict[str, tuple[Turn, asyncio.Task[RunFinished]]] = {}
         self._background: set[asyncio.Task[None]] = set()
-        self._incognito: list[str] = []
 
     async def __aenter__(self) -> Self:
         self._ownership.recover()
         await asyncio.to_thread(self.keys.conceal_stored)
         with suppress(DeskhandError):  # a full disk must not keep old chats from opening
-            self.chats.delete_incognito(before=time.time() - INCOGNITO_SECONDS)
+            self.services.trash.empty_leftovers()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -56,8 +54,7 @@ class Runtime:
         await asyncio.gather(*(work for _, work in self._turns.values()), return_exceptions=True)
         await self.settle(seconds=0)
         with suppress(DeskhandError):
-            for chat in self._incognito:
-                self.chats.delete(chat)
+            self.services.trash.empty()
         self.services.close()
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
@@ -67,21 +64,24 @@ class Runtime:
     def new_chat(self, *, local_only: bool = False, incognito: bool = False) -> Chat:
         chat = self.chats.create(local_only=local_only, incognito=incognito)
         if incognito:
-            self._incognito.append(chat.id)
+            self.services.trash.delete_on_quitting(chat.id)
         return chat
 
     def history(self, chat: str) -> list[Event]:
-        """The branch in view, with what its runs did in the background or are streaming now."""
+        return self.branch(chat).events
+
+    def branch(self, chat: str, through: int | None = None) -> Branch:
+        """The branch in view. If the event `through` is on another, that one comes into view."""
         self._ownership.recover()
-        found = self.chats.get(chat)
-        events = self.chats.events(chat, passing=False)
-        branch = branch_to(found.head, events)
-        closings = {event.seq: event.run for event in branch if isinstance(event, RunFinished)}
-        afterwards = [e for e in events if e.parent and closings.get(e.parent) == e.run]
-        live = self.chats.events(chat, after=found.head or 0) if found.open_run else []
-        return sorted(
-            {e.seq: e for e in [*branch, *afterwards, *live]}.values(), key=lambda e: e.seq
-        )
+        branch = branch_in_view(self.chats, chat)
+        if through is None or any(event.seq == through for event in branch.events):
+            return branch
+        with self._ownership.own(chat):
+            switch_branch(self.chats, chat, through)
+        return branch_in_view(self.chats, chat)
+
+    def search(self, query: str, limit: int = 50) -> list[Hit]:
+        return search(self.services.database, query, limit)
 
     async def send(self, command: Send) -> RunResult:
         """Run one turn to its end. This raises only if the turn could not begin."""
@@ -98,6 +98,8 @@ class Runtime:
             finally:
                 del self._turns[command.chat]
                 turn.log.close(closing)
+                if turn.context:
+                    turn.context.steering.close()
         result = RunResult.of(turn.log.own_events)
         if result.status not in ("failed", "cancelled"):
             reflecting = asyncio.create_task(turn.reflect())
@@ -115,6 +117,12 @@ class Runtime:
     def answer(self, answer: Answer) -> None:
         for turn, _ in self._turns.values():
             turn.answer(answer)
+
+    async def steer(self, chat: str, text: str) -> bool:
+        """Give `text` to the chat's run at its next step. False if the run ends before one."""
+        await asyncio.sleep(0)  # a run that has only just been sent has no context yet
+        context = self._turns[chat][0].context if chat in self._turns else None
+        return await context.steering.offer(text) if context else False
 
     def cancel(self, chat: str) -> None:
         if chat in self._turns:

@@ -105,6 +105,7 @@ class BaseAgent:
 
     async def _step(self) -> None:
         context = self._context
+        context.steering.deliver(context.log)
         context.iteration += 1
         context.state, context.execution_result = AgentStatesEnum.RESEARCHING, None
         while True:

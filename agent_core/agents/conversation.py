@@ -14,6 +14,7 @@ from agent_core.events import (
     Recalled,
     RunFinished,
     RunStarted,
+    Steered,
     ToolFinished,
     ToolStarted,
 )
@@ -82,6 +83,8 @@ class Conversation(Sequence[Message]):
         match event:
             case RunStarted():
                 self._start_turn(event)
+            case Steered():
+                self._entries.append(Entry(event.seq, _said("user", event.text), "question"))
             case FileAttached():
                 picture = {PICTURE: event.picture} if event.picture else {}
                 message = _said("user", event.text) | picture

@@ -100,7 +100,13 @@ class Turn:
             settings=settings,
             log=log,
             models=ModelClient(
-                services.gateway, specs, log, settings.providers, config.execution, tier
+                services.gateway,
+                specs,
+                log,
+                settings.providers,
+                config.execution,
+                tier,
+                services.ledger.capped_at(settings.daily_cap),
             ),
             approvals=approvals,
             paths=PathGate(services.profile, approvals, attached, log.chat),

@@ -6,6 +6,7 @@ COMMANDS = {
     "read": "Print a document as the model would read it",
     "trace": "Print a chat's events as JSON Lines",
     "undo": "Take back the file changes of a chat's last run that made any",
+    "search": "List the chats that have these words, with their ids",
     "keys": "Manage provider keys",
     "models": "Manage local models",
 }

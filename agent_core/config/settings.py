@@ -46,9 +46,15 @@ class Settings(Section):
     key_names: tuple[str, ...] = ()
     """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""
     memory: bool = True
+    daily_cap: float | None = Field(None, ge=0)
+    """The most that model calls may cost in one local day, in US dollars."""
     speech_model: str = "base"
     """A size of Whisper (tiny, base, small, medium), or the folder of a faster-whisper model."""
     theme: Literal["system", "light", "dark"] = "system"
+    text_size: int = Field(100, ge=80, le=200)
+    """In percent."""
+    keep_in_tray: bool = False
+    notifications: bool = True
 
 
 class SettingsFile:

@@ -130,6 +130,11 @@ class Library:
                 for path in self.folder.glob(f"{content}.*"):
                     _remove(path)
 
+    def forget(self, content: str) -> None:
+        """Delete every reading of a file or a page, given the start that their ids share."""
+        stores = list(self.folder.glob("*.sqlite"))
+        self.delete(store.stem for store in stores if store.stem[:CONTENT_DIGITS] == content)
+
     def close(self) -> None:
         self._readers.close()
 

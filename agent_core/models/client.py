@@ -15,6 +15,7 @@ from agent_core.models.history import estimate_tokens
 from agent_core.models.lanes import Lane
 from agent_core.models.recording import Request, RequestRecorder, TextStream, Visible
 from agent_core.storage.run_log import RunLog
+from agent_core.storage.spending import DailyCap
 
 # Past this, the user is better served by a stop that they can resume.
 LONGEST_WAIT = 300.0
@@ -31,7 +32,9 @@ class ModelClient:
         limits: ProviderLimits,
         execution: ExecutionConfig,
         tier: Tier = "strong",
+        daily_cap: DailyCap | None = None,
     ) -> None:
+        self._daily_cap = daily_cap
         self.specs = specs
         self.tier = tier
         """The tier that does the work, and so the default for every call."""
@@ -55,7 +58,7 @@ class ModelClient:
                 endpoint = await self._gateway.connect(spec, self._log.progress, self._tell_user)
                 self._endpoints[key] = endpoint
                 unpriced = endpoint.input_price is None and not endpoint.local
-                if unpriced and self._execution.max_cost is not None:
+                if unpriced and (self._execution.max_cost is not None or self._daily_cap):
                     self._tell_user(
                         f"{spec.model} has no known price, so the money cap can't hold."
                     )
@@ -175,6 +178,8 @@ class ModelClient:
             await asyncio.sleep(seconds + 0.002)  # timers may fire a little early
 
     def _check_money(self, endpoint: Endpoint, request: Request) -> None:
+        if self._daily_cap and endpoint.input_price:
+            self._daily_cap(estimate_tokens(request) * endpoint.input_price)
         cap = self._execution.max_cost
         if cap is None or not endpoint.input_price:
             return

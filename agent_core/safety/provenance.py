@@ -17,6 +17,7 @@ from agent_core.events import (
     RunStarted,
     SourceFetched,
     SourceShown,
+    Steered,
     ToolFinished,
     ToolStarted,
 )
@@ -79,7 +80,7 @@ def was_given(address: str, events: Sequence[Event]) -> bool:
 
 
 def user_wrote(pattern: re.Pattern[str], events: Sequence[Event]) -> bool:
-    return any(isinstance(event, RunStarted) and pattern.search(event.text) for event in events)
+    return any(isinstance(e, RunStarted | Steered) and pattern.search(e.text) for e in events)
 
 
 def source_mentions(word: str, events: Sequence[Event]) -> bool:

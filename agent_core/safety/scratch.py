@@ -32,3 +32,9 @@ def unused_path(folder: Path, name: str) -> Path:
 
 def remove_chat_folder(profile: Profile, chat: str) -> None:
     shutil.rmtree(profile.chat_folder(chat), ignore_errors=True)
+
+
+def remove_pasted(profile: Profile, attachment: str) -> None:
+    """Only pasted content is ours to delete. Any other attachment is the user's own file."""
+    if (path := Path(attachment)).parent == profile.pasted:
+        path.unlink(missing_ok=True)

@@ -29,10 +29,15 @@ class Chat(Record):
     open_run: str | None
     local_only: bool
     incognito: bool
+    pinned: bool = False
 
 
 def new_id() -> str:
     return secrets.token_hex(6)
+
+
+def as_title(text: str) -> str:
+    return " ".join(text.split())[:TITLE_LENGTH].encode(errors="replace").decode()
 
 
 class ChatStore:
@@ -60,28 +65,32 @@ class ChatStore:
         return found[0]
 
     def recent(self, limit: int = 500) -> list[Chat]:
-        return self._select(
-            "WHERE last_seq > 0 AND NOT incognito ORDER BY updated DESC LIMIT ?", limit
+        """The pinned ones first."""
+        rows = self._database.query(
+            "SELECT * FROM listed_chats ORDER BY pinned DESC, updated DESC LIMIT ?", limit
         )
+        return [Chat.model_validate(dict(row)) for row in rows]
 
     def with_open_run(self) -> list[Chat]:
         return self._select("WHERE open_run IS NOT NULL")
 
     def rename(self, chat: str, title: str) -> None:
-        title = " ".join(self._redact(title).split())[:TITLE_LENGTH]
+        title = as_title(self._redact(title))
         self._database.query("UPDATE chats SET title = ? WHERE id = ?", title, chat)
 
     def set_local_only(self, chat: str, local_only: bool) -> None:
         self._database.query("UPDATE chats SET local_only = ? WHERE id = ?", local_only, chat)
 
+    def set_pinned(self, chat: str, pinned: bool) -> None:
+        self._database.query("UPDATE chats SET pinned = ? WHERE id = ?", pinned, chat)
+
+    def set_head(self, chat: str, head: int) -> None:
+        self._database.query("UPDATE chats SET head = ? WHERE id = ?", head, chat)
+
     def delete(self, chat: str) -> None:
         if self._database.query("DELETE FROM chats WHERE id = ? RETURNING id", chat):
             for clean_up in self.on_delete:
                 clean_up(chat)
-
-    def delete_incognito(self, before: float) -> None:
-        for chat in self._select("WHERE incognito AND updated < ?", before):
-            self.delete(chat.id)
 
     def append(self, event: E, *, advance: bool) -> E:
         """Number, store and publish `event`. With `advance`, it becomes the chat's head."""
@@ -93,7 +102,7 @@ class ChatStore:
             if not numbered:
                 raise DeskhandError("This chat has been deleted. Start a new one.", "no_chat")
             event = event.model_copy(update={"seq": numbered[0][0], "at": time.time()})
-            body = self._redact(_to_json(event))
+            body = self._redact(to_json(event))
             event = type(event).model_validate_json(body)
             self._database.query(
                 "INSERT INTO events (chat, seq, type, passing, body) VALUES (?,?,?,?,?)",
@@ -153,9 +162,9 @@ def branch_to(leaf: int | None, events: Iterable[Event]) -> list[Event]:
     return branch[::-1]
 
 
-def _to_json(event: Event) -> str:
+def to_json(record: Record) -> str:
     try:
-        return event.model_dump_json()
+        return record.model_dump_json()
     except PydanticSerializationError:
         # Half a surrogate pair, from a model or a file name that is not UTF-8.
-        return json.dumps(event.model_dump(), ensure_ascii=False).encode(errors="replace").decode()
+        return json.dumps(record.model_dump(), ensure_ascii=False).encode(errors="replace").decode()

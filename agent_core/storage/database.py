@@ -9,6 +9,7 @@ from typing import Any
 from agent_core.config.atomic import replacing
 from agent_core.errors import StorageError, explain
 from agent_core.storage.migrations import MIGRATIONS
+from agent_core.storage.terms import indexed
 
 Migrations = Sequence[Sequence[str]]
 
@@ -31,6 +32,7 @@ class Database:
         with self._explained():
             self._connection = sqlite3.connect(path or ":memory:", timeout=10, isolation_level=None)
         self._connection.row_factory = sqlite3.Row
+        self._connection.create_function("index_terms", 1, indexed, deterministic=True)
         try:
             with self._explained():
                 self._prepare(migrations)

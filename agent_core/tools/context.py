@@ -1,7 +1,7 @@
 """What a tool is given to work with."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from agent_core.safety.web_gate import WebGate
 from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.services import Services
+from agent_core.tools.steering import Steering
 
 LONGEST_READING = 32_000
 LONGEST_WEAK_READING = 2_400
@@ -48,6 +49,7 @@ class AgentContext:
     web: WebGate
     local_only: bool
     memory: MemoryStore | None
+    steering: Steering = field(default_factory=Steering)
 
     state: AgentStatesEnum = AgentStatesEnum.INITED
     iteration: int = 0

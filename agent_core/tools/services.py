@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import ExitStack
+from functools import partial
 
 from agent_core.config.keys import KeyStore
 from agent_core.config.profile import Profile
@@ -14,10 +15,13 @@ from agent_core.models.vision import Breaker
 from agent_core.safety.history import ChangeHistory
 from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.sandbox.sandbox import Sandbox
-from agent_core.safety.scratch import remove_chat_folder
+from agent_core.safety.scratch import remove_chat_folder, remove_pasted
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
+from agent_core.storage.drafts import Drafts
 from agent_core.storage.memory import MemoryStore
+from agent_core.storage.spending import Ledger
+from agent_core.storage.trash import Trash
 from agent_core.web.helpers import WebHelpers
 from agent_core.workers.worker import Worker, WorkerPool
 
@@ -38,6 +42,8 @@ class Services:
         self.chats = ChatStore(self.database, self.keys.redact)
         self.chats.on_delete.append(lambda chat: remove_chat_folder(profile, chat))
         self.memory = MemoryStore(self.database, self.keys.redact)
+        self.drafts = Drafts(self.database, self.keys.redact)
+        self.ledger = Ledger(self.database)
 
         self._cleanup = ExitStack()
         self._cleanup.callback(self.database.close)
@@ -51,6 +57,9 @@ class Services:
 
         self.library = Library(profile)
         self._cleanup.callback(self.library.close)
+        self.trash = Trash(
+            self.database, self.chats, self.library.forget, partial(remove_pasted, profile)
+        )
         self.chats.on_delete.append(lambda _: self.library.forget_searches())
         self.vision = Breaker()
 

@@ -1,0 +1,26 @@
+"""`deskhand search`"""
+
+import argparse
+import sys
+from datetime import date
+
+from agent_core.runtime import Runtime
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="+", metavar="WORDS", help="all must be in one message")
+    parser.add_argument("--limit", type=int, default=50, metavar="N", help="the most chats to list")
+    parser.add_argument("--json", action="store_true", help="print JSON Lines")
+
+
+async def run(arguments: argparse.Namespace) -> int:
+    async with Runtime() as runtime:
+        hits = runtime.search(" ".join(arguments.words), arguments.limit)
+    for hit in hits:
+        fields = (hit.chat, str(date.fromtimestamp(hit.updated)), hit.title, hit.excerpt)
+        # A message may hold escape codes, which a terminal would obey.
+        line = "\t".join("".join(filter(str.isprintable, field)) for field in fields)
+        print(hit.model_dump_json() if arguments.json else line)
+    if not hits:
+        print("No chat has those words.", file=sys.stderr)
+    return 0

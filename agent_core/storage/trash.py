@@ -1,0 +1,72 @@
+"""Deleting chats: first out of sight, so that it can be undone, and then for good."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from agent_core.storage.chats import ChatStore
+from agent_core.storage.database import Database
+
+# Longer than any window offers Undo, since another process may be the one that offers it.
+LEFT_BEHIND_SECONDS = 120
+# An incognito chat is deleted on quitting. One that a crash left behind goes after this long.
+INCOGNITO_SECONDS = 24 * 3600
+
+
+class Trash:
+    def __init__(
+        self,
+        database: Database,
+        chats: ChatStore,
+        release_document: Callable[[str], None],
+        release_file: Callable[[str], None],
+    ) -> None:
+        """Documents and attachments are released when the last chat that holds them has gone."""
+        self._database = database
+        self._chats = chats
+        self._releases = {"document": release_document, "file": release_file}
+        self._due: set[str] = set()
+        chats.on_delete.append(lambda _: self._release_unheld())
+
+    def put(self, chat: str) -> None:
+        self._database.query("UPDATE chats SET deleted = ? WHERE id = ?", time.time(), chat)
+        self._due.add(chat)
+
+    def take_back(self, chat: str) -> None:
+        self._database.query("UPDATE chats SET deleted = NULL WHERE id = ?", chat)
+        self._due.discard(chat)
+
+    def delete_on_quitting(self, chat: str) -> None:
+        self._due.add(chat)
+
+    def empty(self, *chats: str) -> None:
+        """Delete these for good, or all that this process has put here."""
+        due = self._due.intersection(chats or self._due)
+        self._due -= due
+        self._delete(list(due))
+
+    def empty_leftovers(self) -> None:
+        """Delete what a process that crashed had meant to."""
+        rows = self._database.query(
+            """SELECT id FROM chats WHERE deleted < ?
+            UNION SELECT id FROM chats WHERE incognito AND updated < ?""",
+            *(time.time() - LEFT_BEHIND_SECONDS, time.time() - INCOGNITO_SECONDS),
+        )
+        self._delete([chat for (chat,) in rows])
+
+    def _delete(self, chats: list[str]) -> None:
+        for chat in chats:
+            self._chats.delete(chat)
+        if chats:
+            # An index only marks its deleted words, and the write-ahead log keeps old pages.
+            for index in ("message_terms", "memory_terms"):
+                self._database.query(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+            self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _release_unheld(self) -> None:
+        gone = self._database.query("DELETE FROM holdings WHERE chat IS NULL RETURNING kind, item")
+        for kind, item in {tuple(row) for row in gone}:
+            held = "SELECT 1 FROM holdings WHERE kind = ? AND item = ?"
+            if not self._database.query(held, kind, item):
+                with suppress(OSError):  # Windows, while another program has it open
+                    self._releases[kind](item)
