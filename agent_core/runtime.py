@@ -22,6 +22,7 @@ from agent_core.storage.chats import Chat, Listener
 from agent_core.storage.ownership import Ownership
 from agent_core.storage.search import Hit, search
 from agent_core.tools.services import Services
+from agent_core.transfer.jobs import Transfers
 from agent_core.workers.worker import OnProgress, Worker
 
 BACKGROUND_SECONDS = 30
@@ -35,6 +36,7 @@ class Runtime:
         self.settings = self.services.settings
         self.keys = self.services.keys
         self.chats = self.services.chats
+        self.transfers = Transfers(self.services.profile, self.keys)
         locks = self.services.profile.data / "locks"
         self._ownership = Ownership(self.chats, locks, self.services.changes.catch_up)
         self._turns: dict[str, tuple[Turn, asyncio.Task[RunFinished]]] = {}

@@ -35,6 +35,11 @@ class KeyStore:
         self._secrets: tuple[str, ...] = ()
         self._conceal_environment()
 
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """What `redact` removes, for a helper that must redact too."""
+        return self._secrets
+
     def read_env_file(self, path: Path) -> None:
         """Take keys from `path`, ahead of the environment's."""
         from dotenv import dotenv_values

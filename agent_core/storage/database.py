@@ -55,6 +55,12 @@ class Database:
             if self._connection.in_transaction:
                 self._connection.rollback()
 
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows. An index only marks them, and the WAL keeps old pages."""
+        for index in ("message_terms", "memory_terms"):
+            self.query(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         self._connection.close()
 

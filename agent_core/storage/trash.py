@@ -58,10 +58,7 @@ class Trash:
         for chat in chats:
             self._chats.delete(chat)
         if chats:
-            # An index only marks its deleted words, and the write-ahead log keeps old pages.
-            for index in ("message_terms", "memory_terms"):
-                self._database.query(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-            self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._database.scrub()
 
     def _release_unheld(self) -> None:
         gone = self._database.query("DELETE FROM holdings WHERE chat IS NULL RETURNING kind, item")

@@ -6,27 +6,15 @@ from contextlib import closing
 import pytest
 
 from agent_core.errors import DeskhandError
-from agent_core.events import RunFinished, RunStarted, Steered, ToolStarted
+from agent_core.events import RunStarted, Steered, ToolStarted
 from agent_core.runtime import Runtime
 from agent_core.storage.database import Database
 from agent_core.storage.drafts import Draft
 from agent_core.storage.migrations import MIGRATIONS
-from agent_core.storage.run_log import RunLog
 from agent_core.storage.terms import locate
+from tests.support.chats import answers, converse
 from tests.support.desk import deskhand
 from tests.support.turns import call, say
-
-
-def converse(runtime, question, answer="Yes.", chat=None, after="head", **marks):
-    chat = chat or runtime.new_chat(**marks).id
-    log = RunLog(runtime.chats, chat, after)
-    log.emit(RunStarted(text=question))
-    log.close(RunFinished(status="completed", answer=answer))
-    return chat
-
-
-def answers(events):
-    return [event.answer for event in events if isinstance(event, RunFinished)]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Getting chats in and out: export, backup, restore and import."""

@@ -1,0 +1,37 @@
+"""Backing up, restoring and importing, as the front ends call them."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from agent_core.config.keys import KeyStore
+from agent_core.config.profile import Profile
+from agent_core.transfer.merge import Merged
+from agent_core.workers.worker import OnProgress, Worker
+
+
+class Transfers:
+    def __init__(self, profile: Profile, keys: KeyStore) -> None:
+        self._profile = profile
+        self._keys = keys
+
+    async def back_up(self, target: Path, on_progress: OnProgress | None = None) -> int:
+        """Returns the number of chats."""
+        return int(await self._run("back_up", target, on_progress))
+
+    async def restore(self, source: Path, on_progress: OnProgress | None = None) -> Merged:
+        return Merged(**await self._run("restore", source, on_progress))
+
+    async def import_chats(self, source: Path, on_progress: OnProgress | None = None) -> Merged:
+        return Merged(**await self._run("import", source, on_progress))
+
+    async def _run(self, job: str, path: Path, on_progress: OnProgress | None) -> Any:
+        with closing(Worker("agent_core.transfer.helper")) as worker:
+            return await worker.call(
+                "run",
+                on_progress,
+                job=job,
+                folders=[str(folder) for folder in self._profile.folders],
+                path=str(path.absolute()),
+                secrets=self._keys.secrets,
+            )
