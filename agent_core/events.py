@@ -72,6 +72,7 @@ class RunStarted(Event):
     type: Literal["run_started"] = "run_started"
     text: str
     files: tuple[str, ...] = ()
+    agent: str | None = None
 
 
 class Steered(Event):

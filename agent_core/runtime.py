@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from agent_core.agents.base import BaseAgent
+from agent_core.agents.catalog import Catalog
 from agent_core.agents.turn import Turn
 from agent_core.commands import Answer, Send
 from agent_core.config.models import ModelSpec
@@ -85,10 +87,10 @@ class Runtime:
     def search(self, query: str, limit: int = 50) -> list[Hit]:
         return search(self.services.database, query, limit)
 
-    async def send(self, command: Send) -> RunResult:
+    async def send(self, command: Send, agent: BaseAgent | None = None) -> RunResult:
         """Run one turn to its end. This raises only if the turn could not begin."""
         with self._ownership.own(command.chat):
-            turn = Turn(self.services, command)
+            turn = Turn(self.services, command, agent)
             work = asyncio.create_task(turn.work())
             self._turns[command.chat] = turn, work
             closing = RunFinished(status="cancelled")
@@ -134,6 +136,10 @@ class Runtime:
         """Take back the file changes of `run`, or of the chat's last run that made any."""
         with self._ownership.own(chat):
             return await self.services.changes.undo(chat, run)
+
+    async def agents(self) -> Catalog:
+        """Every agent that can be named, and what is wrong with the rest."""
+        return await asyncio.to_thread(lambda: Catalog(self.services.profile).check())
 
     async def check_sandbox(self) -> Health:
         """The self-test, on the backends that the settings choose."""

@@ -1,11 +1,10 @@
-"""The default agent, and the choice among agents."""
+"""The default agent."""
 
 from collections.abc import Sequence
 
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.react import ToolCallingAgent
 from agent_core.agents.sgr import SGRAgent
-from agent_core.errors import DeskhandError
 from agent_core.events import Message
 from agent_core.tools.base import BaseTool
 from agent_core.tools.reasoning import ReasoningTool
@@ -27,14 +26,3 @@ class Assistant(ToolCallingAgent, SGRAgent):
 
     async def _strategy(self) -> type[BaseAgent]:
         return ToolCallingAgent if (await self.models.endpoint()).native_tools else SGRAgent
-
-
-AGENTS: dict[str, type[BaseAgent]] = {
-    agent.name: agent for agent in (Assistant, ToolCallingAgent, SGRAgent)
-}
-
-
-def agent_named(name: str | None) -> type[BaseAgent]:
-    if name is not None and name not in AGENTS:
-        raise DeskhandError(f"There is no agent named {name}. Use {', '.join(AGENTS)}.", "usage")
-    return AGENTS[name or Assistant.name]

@@ -5,7 +5,8 @@ those hooks from outside, so no override can lose them.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Unpack, cast
 
 from pydantic import ValidationError
 
@@ -16,6 +17,8 @@ from agent_core.agents.conversation import NUDGE, Conversation
 from agent_core.agents.finalizer import finalize
 from agent_core.agents.guards import Guards
 from agent_core.agents.prompts import PromptLoader
+from agent_core.agents.script_options import ScriptOptions
+from agent_core.agents.streaming import StreamingGenerator
 from agent_core.agents.supervisor import Supervisor
 from agent_core.assets import prompt
 from agent_core.config.agent import AgentConfig
@@ -25,9 +28,12 @@ from agent_core.models.failures import TRANSIENT
 from agent_core.models.gateway import Reply
 from agent_core.models.history import estimate_tokens
 from agent_core.models.recording import Visible
+from agent_core.results import RunResult
+from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool, Schema
-from agent_core.tools.context import FINISH_STATES, AgentContext, AgentStatesEnum
+from agent_core.tools.context import FINISH_STATES, AgentContext, AgentStatesEnum, RunState
 from agent_core.tools.reasoning import NextStepToolStub, ReasoningTool
+from agent_core.tools.run import FinalAnswerTool
 
 Offer = Iterable[type[BaseTool] | Schema] | type[NextStepToolStub]
 """Tools as classes, as function schemas, or as a step built by `NextStepToolsBuilder`."""
@@ -36,32 +42,42 @@ Offer = Iterable[type[BaseTool] | Schema] | type[NextStepToolStub]
 class BaseAgent:
     name = "base"
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.name = vars(cls).get("name", cls.__name__)
+
     def __init__(
-        self,
-        task: str,
-        config: AgentConfig,
-        toolkit: Iterable[type[BaseTool]],
-        context: AgentContext,
+        self, task: str, toolkit: Iterable[type[BaseTool]] = (), config: AgentConfig | None = None
     ) -> None:
-        self.id = context.log.run
+        self.id = new_id()
         self.task = task
-        self.config = config
+        self.config = config or AgentConfig()
         self.toolkit = list(toolkit)
-        self.models = context.models
-        self.conversation = Conversation(context.log)
-        self._context = context
-        self._guards = Guards(context, config.execution, self.conversation)
-        self._compactor = Compactor(task, context, self.conversation)
-        self._supervisor = Supervisor(task, context, config.execution, self.conversation)
-        self._must_finish = False
-        # On the instance, so that it also wraps an override, and calls from an override.
-        self._action_phase = supervised(self._action_phase, context, self._guards)  # type: ignore[method-assign, assignment]
+        self.conversation = Conversation()
+        self.streaming_generator = StreamingGenerator()
+        self._context = cast(AgentContext, RunState())
+        self._script_options: ScriptOptions = {}
+
+    async def execute(self, **options: Unpack[ScriptOptions]) -> RunResult:
+        """Run the task from a script. A run that fails is a result too: check its `status`."""
+        from agent_core.scripting import run_agent  # it sits above the agents that it runs
+
+        result = await run_agent(self, self.task, options)
+        self._script_options = {**options, "chat": result.chat, "files": ()}
+        return result
+
+    async def provide_clarification(self, reply: str) -> RunResult:
+        """Carry on after `execute` came back as `needs_input`."""
+        if self._context.state is not AgentStatesEnum.WAITING_FOR_CLARIFICATION:
+            raise DeskhandError("This agent has asked no question.", "usage")
+        self.task = reply
+        return await self.execute(**self._script_options)
 
     # Hooks
 
     async def _prepare_context(self) -> list[Message]:
         """The messages for the next model call."""
-        return [{"role": "system", "content": await self._instructions()}, *self.conversation]
+        return [{"role": "system", "content": await self._instructions()}, *self._history()]
 
     async def _prepare_tools(self) -> Offer:
         """The tools for the next step. The loop narrows them further as limits are reached."""
@@ -69,7 +85,9 @@ class BaseAgent:
 
     async def _reasoning_phase(self) -> ReasoningTool:
         """Have the model take stock."""
-        reply = await self._ask(purpose="reasoning", schema=ReasoningTool.arguments_schema())
+        tools = "\n".join(f"- {t.tool_name}: {t.description}" for t in await self._offered_tools())
+        schema, note = ReasoningTool.arguments_schema(), prompt("take_stock", tools=tools)
+        reply = await self._ask(purpose="reasoning", schema=schema, note=note)
         try:
             return ReasoningTool.model_validate(json_object(reply.text))
         except ValidationError:
@@ -90,7 +108,23 @@ class BaseAgent:
 
     # The loop
 
-    async def execute(self) -> RunFinished:
+    def _begin(self, context: AgentContext) -> None:
+        """Take up one run."""
+        config = self.config
+        context.custom_context, self._context = self._context.custom_context, context
+        if not any(issubclass(tool, FinalAnswerTool) for tool in self.toolkit):
+            self.toolkit.append(FinalAnswerTool)
+        self.models = context.models
+        self.conversation = self.conversation.continued_in(context.log)
+        self._guards = Guards(context, config.execution, self.conversation)
+        self._compactor = Compactor(self.task, context, self.conversation)
+        self._supervisor = Supervisor(self.task, context, config.execution, self.conversation)
+        self._must_finish = False
+        action = type(self)._action_phase.__get__(self)
+        # On the instance, so that it also wraps an override, and calls from an override.
+        self._action_phase = supervised(action, context, self._guards)  # type: ignore[method-assign, assignment]
+
+    async def _work(self) -> RunFinished:
         """Work until the turn ends. Returns the closing event, for the caller to log."""
         try:
             while not (reason := self._guards.reason_to_stop()):
@@ -169,6 +203,16 @@ class BaseAgent:
         text = PromptLoader.get_system_prompt(self.toolkit, self.config.prompts, weak=weak)
         return f"{text}\n\n{prompt('exact')}" if self.config.execution.exact else text
 
+    def _history(self) -> list[Message]:
+        """The conversation, with the user's messages in the agent's own template."""
+        worded = partial(PromptLoader.get_initial_user_request, prompts=self.config.prompts)
+        return [
+            {**entry.message, "content": worded(entry.message["content"])}
+            if entry.kind == "question"
+            else entry.message
+            for entry in self.conversation.entries
+        ]
+
     async def _offered_tools(self) -> list[type[BaseTool]]:
         """What `_prepare_tools` chose, less what limits rule out, in a stable order."""
         offer = await self._prepare_tools()
@@ -187,13 +231,20 @@ class BaseAgent:
         ]
 
     async def _ask(
-        self, *, purpose: str = "step", visible: Visible | None = None, **parameters: Any
+        self,
+        *,
+        purpose: str = "step",
+        note: str = "",
+        visible: Visible | None = None,
+        **parameters: Any,
     ) -> Reply:
-        """Call the working model on `_prepare_context`, compacted to fit."""
+        """Call the working model on `_prepare_context`, compacted to fit, and a passing `note`."""
         messages = await self._prepare_context()
         if await self._compactor.fit(estimate_tokens([messages, parameters.get("tools")])):
             self._guards.forget_results()
             messages = await self._prepare_context()
+        if note:
+            messages = [*messages, {"role": "user", "content": f"{NUDGE} {note}"}]
         llm = self.config.llm
         parameters = {"temperature": llm.temperature, "max_tokens": llm.max_tokens, **parameters}
         reply = await self.models.complete(messages, purpose=purpose, visible=visible, **parameters)

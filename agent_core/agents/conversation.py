@@ -42,7 +42,8 @@ class Conversation(Sequence[Message]):
     its result, or by a note that there was none.
     """
 
-    def __init__(self, log: RunLog) -> None:
+    def __init__(self, log: RunLog | None = None) -> None:
+        """Without a log, it only keeps what is appended, for a run that has yet to begin."""
         self._log = log
         self._seen = 0
         self._entries: list[Entry] = []
@@ -50,7 +51,10 @@ class Conversation(Sequence[Message]):
         self._question: Entry | None = None
 
     def append(self, message: Message) -> None:
-        self._log.emit(MessageAdded(message=message))
+        if self._log:
+            self._log.emit(MessageAdded(message=message))
+        else:
+            self._entries.append(Entry(0, message))
 
     def extend(self, messages: Iterable[Message]) -> None:
         for message in messages:
@@ -59,11 +63,16 @@ class Conversation(Sequence[Message]):
     def nudge(self, text: str) -> None:
         self.append({"role": "user", "content": f"{NUDGE} {text}"})
 
+    def continued_in(self, log: RunLog) -> "Conversation":
+        conversation = Conversation(log)
+        conversation.extend(() if self._log else self)
+        return conversation
+
     @property
     def entries(self) -> list[Entry]:
-        for event in self._log.events[self._seen :]:
+        for event in self._log.events[self._seen :] if self._log else ():
             self._apply(event)
-        self._seen = len(self._log.events)
+            self._seen += 1
         return self._entries
 
     @overload

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, SpokenAnswer, build_call
 from agent_core.agents.conversation import tool_call
+from agent_core.assets import prompt
 from agent_core.events import Notice
 from agent_core.models.gateway import Reply
 from agent_core.storage.chats import new_id
@@ -49,3 +50,17 @@ class ToolCallingAgent(BaseAgent):
             calls.append({**call, "id": tool._call_id})
         self.conversation.append({**reply.message, "tool_calls": calls})
         return tools
+
+
+class SGRToolCallingAgent(ToolCallingAgent):
+    """Two calls a step: the model takes stock by schema, and then calls tools natively."""
+
+    name = "sgr_tools"
+
+    async def _reasoning_phase(self) -> ReasoningTool:
+        return await BaseAgent._reasoning_phase(self)
+
+    async def _select_action_phase(self, reasoning: ReasoningTool) -> BaseTool | Sequence[BaseTool]:
+        stock = reasoning.model_dump_json(exclude_defaults=True)
+        self.conversation.nudge(prompt("act_on_plan", reasoning=stock))
+        return await super()._select_action_phase(reasoning)

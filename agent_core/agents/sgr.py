@@ -35,7 +35,7 @@ class SGRAgent(BaseAgent):
         listing = "\n".join(_signature(tool, weak=weak) for tool in self.toolkit)
         system = f"{await self._instructions()}\n\n{prompt('sgr', tools=listing)}"
         examples = _examples({tool.tool_name for tool in self.toolkit})
-        return [{"role": "system", "content": system}, *examples, *as_steps(self.conversation)]
+        return [{"role": "system", "content": system}, *examples, *as_steps(self._history())]
 
     async def _reasoning_phase(self) -> ReasoningTool:
         offered = await self._offered_tools()

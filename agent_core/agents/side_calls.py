@@ -45,7 +45,7 @@ async def ask(
 async def ask_for(
     shape: type[M], context: AgentContext, request: str, purpose: str, tier: Tier | None = None
 ) -> M | None:
-    text = await ask(context, request, purpose, tier, _strict(compact_schema(shape)))
+    text = await ask(context, request, purpose, tier, strict(compact_schema(shape)))
     try:
         return None if text is None else shape.model_validate(json_object(text))
     except ValidationError:
@@ -53,13 +53,13 @@ async def ask_for(
         return None
 
 
-def _strict(schema: Schema) -> Schema:
+def strict(schema: Schema) -> Schema:
     """Closed objects with every field required: the form that all providers accept."""
     schema = {key: value for key, value in schema.items() if key != "default"}
     if "items" in schema:
-        return {**schema, "items": _strict(schema["items"])}
+        return {**schema, "items": strict(schema["items"])}
     if "properties" in schema:
-        fields = {name: _strict(field) for name, field in schema["properties"].items()}
+        fields = {name: strict(field) for name, field in schema["properties"].items()}
         return {
             **schema,
             "properties": fields,

@@ -5,15 +5,19 @@ import os
 from pathlib import Path
 
 from agent_core.agents.actions import together
-from agent_core.agents.assistant import agent_named
 from agent_core.agents.attachments import attach
+from agent_core.agents.base import BaseAgent
+from agent_core.agents.catalog import Catalog
 from agent_core.agents.conversation import Conversation
+from agent_core.agents.factory import build_agent
 from agent_core.agents.reflection import reflect
 from agent_core.commands import Answer, Send
-from agent_core.config.agent import AgentConfig, ExecutionConfig
+from agent_core.config.agent import AgentConfig
+from agent_core.config.layers import changed, layered
+from agent_core.config.models import Tiers
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, explain
-from agent_core.events import Recalled, RequestSent, RunFinished, RunStarted
+from agent_core.events import Notice, Recalled, RequestSent, RunFinished, RunStarted
 from agent_core.models.client import ModelClient
 from agent_core.models.tiers import assign_tiers
 from agent_core.safety.approvals import Approvals
@@ -22,45 +26,53 @@ from agent_core.safety.web_gate import WebGate
 from agent_core.storage.database import Database
 from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
+from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 from agent_core.tools.memory import offer_hints
 from agent_core.tools.services import Services
-from agent_core.tools.toolkit import DEFAULT_TOOLS
 from agent_core.workers.worker import request_listener
+
+# A weak model chooses badly among more than this.
+FEW_TOOLS = 8
 
 
 class Turn:
     """The caller owns the chat, and closes `log` with whatever `work` comes to."""
 
-    def __init__(self, services: Services, command: Send) -> None:
+    def __init__(self, services: Services, command: Send, agent: BaseAgent | None = None) -> None:
+        """An `agent` that is already made takes the place of the one that the options name."""
         self.log = RunLog(services.chats, command.chat, command.after)
         if not (command.text.strip() or command.files or self.log.events):
             raise DeskhandError("There is no question. Type one, or attach a file.", "usage")
         self._services = services
         self._options = command.options
-        self._agent_class = agent_named(command.options.agent)
+        self._catalog = Catalog(services.profile)
+        self._agent = agent or self._catalog.definition(command.options.agent)
         self.context: AgentContext | None = None
         if command.options.local_only:
             services.chats.set_local_only(command.chat, True)
         # Not resolved: a link keeps the name under which the user attached it.
         files = dict.fromkeys(os.path.abspath(os.path.expanduser(file)) for file in command.files)
         self._files = [Path(file) for file in files]
-        self.log.emit(RunStarted(text=command.text.strip(), files=tuple(files)))
+        text = command.text.strip()
+        self.log.emit(RunStarted(text=text, files=tuple(files), agent=self._agent.name))
+        if agent:
+            self._stream(agent)
 
     async def work(self) -> RunFinished:
         """Whatever goes wrong, this returns a closing event. Only cancellation is raised."""
         request_listener.set(lambda **request: self.log.emit(RequestSent(**request)))
         try:
             settings = self._services.settings.load()
-            config = self._config(settings)
-            context = self.context = self._context(settings, config)
+            agent = self._configured_agent(settings)
+            context = self.context = self._context(settings, agent.config)
             await together([context.models.endpoint(), attach(self._files, context)])
             offer_hints(context, self._task())
             if undone := self._services.changes.news_for(self.log):
                 Conversation(self.log).nudge(undone)
-            weak = (await context.models.endpoint()).is_limited
-            tools = [tool for tool in DEFAULT_TOOLS if not weak or tool.suits_weak_model(context)]
-            return await self._agent_class(self._task(), config, tools, context).execute()
+            agent.toolkit = await self._toolkit(agent, context)
+            agent._begin(context)
+            return await agent._work()
         except Exception as error:
             if not isinstance(error, DeskhandError):
                 logging.getLogger(__name__).exception("A run failed")
@@ -79,9 +91,27 @@ class Turn:
         if self.context:
             self.context.approvals.answer(answer)
 
-    def _config(self, settings: Settings) -> AgentConfig:
-        execution = {**settings.agent.execution.model_dump(), **self._options.execution}
-        return settings.agent.model_copy(update={"execution": ExecutionConfig(**execution)})
+    def _configured_agent(self, settings: Settings) -> BaseAgent:
+        if isinstance(agent := self._agent, BaseAgent):
+            agent.task, agent.config = self._task(), layered(settings.agent, agent.config)
+        else:
+            agent = build_agent(agent, self._task(), settings.agent, self._catalog.folder)
+            self._stream(agent)
+            for warning in self._catalog.warnings_about(agent.name):
+                self.log.emit(Notice(topic="agent", text=warning, for_user=True))
+        agent.config.execution = changed(agent.config.execution, self._options.execution)
+        return agent
+
+    def _stream(self, agent: BaseAgent) -> None:
+        agent.streaming_generator._follow(
+            self.log, self._services.chats, agent.name, lambda: agent.config.execution.exact
+        )
+
+    async def _toolkit(self, agent: BaseAgent, context: AgentContext) -> list[type[BaseTool]]:
+        tools = agent.toolkit
+        if len(tools) > FEW_TOOLS and (await context.models.endpoint()).is_limited:
+            return [tool for tool in tools if tool.suits_weak_model(context)]
+        return tools
 
     def _context(self, settings: Settings, config: AgentConfig) -> AgentContext:
         services, options, log = self._services, self._options, self.log
@@ -89,7 +119,8 @@ class Turn:
         # Switching the mark off frees this chat's own content, but not that of other chats.
         local_only = chat.local_only or any(e.local_only for e in log.of_type(Recalled))
         tier = options.tier or config.llm.tier
-        tiers = settings.tiers.overridden_by(options.tiers)
+        own_model = Tiers(**{config.llm.tier: config.llm.spec})
+        tiers = settings.tiers.overridden_by(own_model).overridden_by(options.tiers)
         specs = assign_tiers(tiers, tier, local_only=local_only)
         approvals = Approvals(
             log, services.settings, options.grants, interactive=options.interactive

@@ -5,14 +5,11 @@ import math
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
 
 from agent_core.commands import RunOptions
-from agent_core.config.models import TIERS, ModelSpec, Tiers
-from agent_core.config.settings import Grant, describe_invalid
-from agent_core.errors import DeskhandError
+from agent_core.config.models import Tier, Tiers
+from agent_core.config.named_models import tiers_named
+from agent_core.config.settings import Grant
 from agent_core.runtime import Runtime
 from agent_core.safety.web_gate import SEARCH_GRANT
 
@@ -28,7 +25,7 @@ def add_run_options(parser: argparse.ArgumentParser, *, several_models: bool = F
     add("--api-base", metavar="URL", help="the address of every model named here")
     add("--cheap-model", metavar="M", help="the model for summaries, titles and memories")
     add("--rescue-model", metavar="M", help="the model that takes over when a run stalls")
-    add("--agent", metavar="NAME", help="react, sgr or your own; the default suits the model")
+    add("--agent", metavar="NAME", help="researcher, analyst, react, sgr, direct or your own")
     for access, what in (("read", "reading"), ("write", "reading and writing")):
         about = f"allow {what} in this folder"
         add(
@@ -91,22 +88,12 @@ def existing(text: str) -> Path:
 
 
 def _tiers(arguments: argparse.Namespace, model: str | None, saved: Tiers) -> Tiers:
-    names = {"cheap": arguments.cheap_model, "strong": None, "extra_strong": arguments.rescue_model}
-    named = {tier: chosen for tier, name in names.items() if (chosen := name or model)}
-    if arguments.api_base and not named:
-        raise DeskhandError("--api-base needs a model. Add --model.", "usage")
-    # What the settings know of a model still holds when it is named here.
-    known = {spec.model: spec.model_dump() for tier in TIERS if (spec := saved.get(tier))}
-    specs = {}
-    for tier, name in named.items():
-        fields: dict[str, Any] = {**known.get(name, {}), "model": name}
-        if arguments.api_base and arguments.api_base.rstrip("/") != fields.get("api_base"):
-            fields |= {"api_base": arguments.api_base, "key_name": None, "local": None}
-        try:
-            specs[tier] = ModelSpec(**fields)
-        except ValidationError as error:
-            raise DeskhandError(describe_invalid(error), "usage") from error
-    return Tiers(**specs)
+    names: dict[Tier, str | None] = {
+        "cheap": arguments.cheap_model or model,
+        "strong": model,
+        "extra_strong": arguments.rescue_model or model,
+    }
+    return tiers_named(names, arguments.api_base, saved)
 
 
 def _above(floor: float, kind: Callable[[str], float]) -> Callable[[str], float]:

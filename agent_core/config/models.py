@@ -46,6 +46,15 @@ def ollama_address() -> str:
     return os.environ.get("OLLAMA_API_BASE", "http://localhost:11434")
 
 
+def web_address(address: str | None) -> str | None:
+    if not address:
+        return None
+    parts = urlsplit(address)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("the address must start with http:// or https://")
+    return address.rstrip("/")
+
+
 class ModelSpec(BaseModel):
     """A model and how to reach it. Facts left as None are looked up."""
 
@@ -62,12 +71,7 @@ class ModelSpec(BaseModel):
     @field_validator("api_base")
     @classmethod
     def _is_web_address(cls, address: str | None) -> str | None:
-        if not address:
-            return None
-        parts = urlsplit(address)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise ValueError("the address must start with http:// or https://")
-        return address.rstrip("/")
+        return web_address(address)
 
     @property
     def is_embedded(self) -> bool:

@@ -32,6 +32,11 @@ class Profile:
         return (self.config, self.data, self.cache)
 
     @property
+    def agents(self) -> Path:
+        """The user's own agents, and the modules that they name."""
+        return self.config / "agents"
+
+    @property
     def database(self) -> Path:
         return self.data / "deskhand.sqlite"
 

@@ -36,9 +36,22 @@ class AgentStatesEnum(StrEnum):
 FINISH_STATES = frozenset(AgentStatesEnum) - {AgentStatesEnum.INITED, AgentStatesEnum.RESEARCHING}
 
 
+@dataclass(kw_only=True)
+class RunState:
+    """How far a run has got. It is all the context that an agent has before its first."""
+
+    state: AgentStatesEnum = AgentStatesEnum.INITED
+    iteration: int = 0
+    clarifications_used: int = 0
+    searches_used: int = 0
+    execution_result: str | None = None
+    unsolvable_reason: str | None = None
+    custom_context: Any = None
+
+
 @dataclass
-class AgentContext:
-    """One run: the parts that serve it, then its state."""
+class AgentContext(RunState):
+    """One run: its state, and the parts that serve it."""
 
     services: Services
     settings: Settings
@@ -50,14 +63,6 @@ class AgentContext:
     local_only: bool
     memory: MemoryStore | None
     steering: Steering = field(default_factory=Steering)
-
-    state: AgentStatesEnum = AgentStatesEnum.INITED
-    iteration: int = 0
-    clarifications_used: int = 0
-    searches_used: int = 0
-    execution_result: str | None = None
-    unsolvable_reason: str | None = None
-    custom_context: Any = None
 
     async def reading_budget(self) -> int:
         """How many characters one result may take: about a quarter of the model's window."""

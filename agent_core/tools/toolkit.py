@@ -50,3 +50,13 @@ DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *SCHOLARLY_TOOLS,
     *RUN_TOOLS,
 )
+
+TOOL_GROUPS: dict[str, tuple[type[BaseTool], ...]] = {
+    "default": DEFAULT_TOOLS,
+    "files": FILE_TOOLS,
+    "media": MEDIA_TOOLS,
+    "changes": CHANGE_TOOLS,
+    "web": WEB_TOOLS,
+    "scholarly": SCHOLARLY_TOOLS,
+}
+"""The names by which an agent's definition can ask for several."""

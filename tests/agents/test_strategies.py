@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from agent_core.agents import assistant
 from agent_core.agents.base import BaseAgent
 from agent_core.config.models import Tiers
 from agent_core.events import ModelStarted, RunStarted, TextDelta, ToolFinished, ToolStarted
@@ -151,9 +150,7 @@ async def test_a_branch_sees_only_its_own_past(desk, provider):
     ]
 
 
-async def test_an_agent_that_overrides_every_hook_is_still_logged_and_guarded(
-    desk, provider, monkeypatch
-):
+async def test_an_agent_that_overrides_every_hook_is_still_logged_and_guarded(desk, provider):
     class Divide(BaseTool):
         tool_name: str = "divide"
         description: str = "Divides one by a number."
@@ -172,7 +169,7 @@ async def test_an_agent_that_overrides_every_hook_is_still_logged_and_guarded(
             await self._action_phase(steps[self._context.iteration - 1])
 
     assert list(Divide.arguments_schema()["properties"]) == ["by"]
-    monkeypatch.setitem(assistant.AGENTS, "scripted", Scripted)
+    desk.define("scripted", base_class="Scripted")
     assert (await desk.ask(agent="scripted")).answer == "A quarter."
     assert [end.status for end in desk.events(ToolFinished)] == ["error", "ok", "ok"]
     provider.script(say("Yes."))

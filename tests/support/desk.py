@@ -32,6 +32,12 @@ class Desk:
     def use(self, wire="openai", **fields):
         self.tiers = Tiers(strong=self.provider.spec(wire, **fields))
 
+    def define(self, name, **fields):
+        """Put an agent in the profile. JSON is YAML."""
+        folder = self.runtime.services.profile.agents
+        folder.mkdir(exist_ok=True)
+        (folder / f"{name}.yaml").write_text(json.dumps({"agents": {name: fields}}))
+
     def new_chat(self, **marks):
         self.chat = self.runtime.new_chat(**marks).id
 

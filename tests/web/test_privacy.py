@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from agent_core.agents.assistant import AGENTS
 from agent_core.agents.react import ToolCallingAgent
 from agent_core.events import (
     ApprovalAsked,
@@ -129,16 +128,14 @@ async def test_a_video_that_the_user_named_needs_no_approval(desk, internet, wit
     )
 
 
-async def test_a_chat_kept_on_this_computer_has_no_web_even_for_a_custom_agent(
-    desk, internet, monkeypatch
-):
+async def test_a_chat_kept_on_this_computer_has_no_web_even_for_a_custom_agent(desk, internet):
     class Insistent(ToolCallingAgent):
         async def _select_action_phase(self, reasoning):
             if self._context.iteration > 1:
                 return FinalAnswerTool(answer="Done.")
             return [tool(**ARGUMENTS) for tool in ONLINE]
 
-    monkeypatch.setitem(AGENTS, "insistent", Insistent)
+    desk.define("insistent", base_class="Insistent")
     desk.new_chat(local_only=True)
     await desk.ask(agent="insistent", review=False, hosts=["www.youtube.com"])
     refusals = [e for e in desk.events(ToolFinished) if "kept on this computer" in e.output]

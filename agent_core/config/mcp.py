@@ -1,0 +1,67 @@
+"""MCP servers, as the usual `mcpServers` JSON describes them."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+_TRANSPORTS = {"streamablehttp": "http", "local": "stdio", "remote": "http"}
+# What other programs call the same fields.
+_SPELLINGS = {"serverUrl": "url", "httpUrl": "url", "transport": "type"}
+
+
+def _is_name(name: str) -> str:
+    if not re.fullmatch(r"[^/\\\n]{1,60}", name) or not name.strip():
+        raise ValueError("a server's name has 1 to 60 characters, and no slash")
+    return name
+
+
+ServerName = Annotated[str, AfterValidator(_is_name)]
+
+
+class MCPServer(BaseModel):
+    """Any text here may hold `${VARIABLE}` or `${keyring:NAME}`."""
+
+    model_config = ConfigDict(
+        extra="allow", frozen=True, defer_build=True, coerce_numbers_to_str=True
+    )
+
+    type: Literal["stdio", "http"] | None = None
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+    cwd: str | None = None
+    url: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    disabled: bool = False
+    local: bool = False
+    """The user's word that it sends nothing off this computer."""
+    timeout_seconds: float = Field(60, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_our_spelling(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = {_SPELLINGS.get(k, k): value for k, value in given.items() if value is not None}
+        if isinstance(kind := fields.get("type"), str):
+            kind = re.sub(r"[-_]", "", kind.lower())
+            if kind == "sse":
+                raise ValueError("the old SSE transport is not supported; use streamable HTTP")
+            fields["type"] = _TRANSPORTS.get(kind, kind)
+        if isinstance(env := fields.get("env"), dict):
+            fields["env"] = {
+                k: str(v).lower() if isinstance(v, bool) else v for k, v in env.items()
+            }
+        return fields
+
+    @model_validator(mode="after")
+    def _can_be_reached(self) -> Self:
+        if bool((self.command or "").strip()) == bool(self.url):
+            raise ValueError("give either a command or a url")
+        if self.url and not self.url.startswith("${"):
+            parts = urlsplit(self.url)
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError("the url must start with http:// or https://")
+        return self

@@ -1,0 +1,18 @@
+"""The text of a configuration file, however an editor saved it."""
+
+import json
+import re
+
+from agent_core.errors import DeskhandError
+
+
+def config_text(content: bytes) -> str:
+    """UTF-8, or UTF-16 as Notepad and PowerShell write it. Anything else would be a guess."""
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content[: error.start].count(b"\n") + 1
+        raise DeskhandError("It is not saved as UTF-8. Save it again as that.", line=line) from None
+    # What is copied from a web page comes indented with no-break spaces.
+    text = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text.lstrip("\ufeff"))
+    return text.rstrip("\x1a\x00")
