@@ -24,6 +24,7 @@ from agent_core.storage.chats import Chat, Listener
 from agent_core.storage.ownership import Ownership
 from agent_core.storage.search import Hit, search
 from agent_core.tools.services import Services
+from agent_core.tracing.telemetry import report_run
 from agent_core.transfer.jobs import Transfers
 from agent_core.workers.worker import OnProgress, Worker
 
@@ -105,11 +106,15 @@ class Runtime:
                 if turn.context:
                     turn.context.steering.close()
         result = RunResult.of(turn.log.own_events)
-        if result.status not in ("failed", "cancelled"):
-            reflecting = asyncio.create_task(turn.reflect())
-            self._background.add(reflecting)
-            reflecting.add_done_callback(self._background.discard)
+        afterwards = asyncio.create_task(self._follow_up(turn, result))
+        self._background.add(afterwards)
+        afterwards.add_done_callback(self._background.discard)
         return result
+
+    async def _follow_up(self, turn: Turn, result: RunResult) -> None:
+        if result.status not in ("failed", "cancelled"):
+            await turn.reflect()
+        await report_run(self.services, turn.log)
 
     async def settle(self, seconds: float = BACKGROUND_SECONDS) -> None:
         """Give titles and memories this long to be written, and then give them up."""

@@ -1,7 +1,7 @@
 """The chat in view: its events, and what can be done to it. Views listen, and hold no copy."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, Signal
 
@@ -59,6 +59,7 @@ class Session(QObject):
         files: tuple[str, ...] = (),
         options: RunOptions | None = None,
         on_refused: Callable[[], object] | None = None,
+        after: int | Literal["head"] | None = "head",
     ) -> None:
         """With no text and no files, carry on. `on_refused` runs if the run could not begin."""
         chat, visit = self.chat_id, self._visit
@@ -72,7 +73,9 @@ class Session(QObject):
                 created = runtime.new_chat(**marks)
                 target = created.id
                 adopt(visit, created, [])
-            await runtime.send(Send(chat=target, text=text, files=files, options=options))
+            await runtime.send(
+                Send(chat=target, text=text, files=files, options=options, after=after)
+            )
 
         def refused(error: DeskhandError) -> None:
             self.bridge.failed.emit(error)
@@ -109,6 +112,8 @@ class Session(QObject):
     def _notice(self, event: Event) -> None:
         if event.chat != self.chat_id:
             return
+        if isinstance(event, RunStarted):
+            self._cut_back_to(event.parent or 0)
         if event.on_branch:
             self.events.append(event)
         self.added.emit(event)
@@ -118,6 +123,13 @@ class Session(QObject):
         elif isinstance(event, RunStarted | RunFinished):
             self.title = self.title or getattr(event, "text", "")
             self._set_running(isinstance(event, RunStarted))
+
+    def _cut_back_to(self, seq: int) -> None:
+        """A run that begins before the end of the branch in view makes a new one."""
+        ends = {e.run: e.seq for e in self.events if isinstance(e, RunFinished)}
+        if max(ends.values(), default=0) > seq:
+            self.events = [e for e in self.events if min(e.seq, ends.get(e.run, e.seq)) <= seq]
+            self.switched.emit()
 
     def _set_running(self, running: bool) -> None:
         self.running = running

@@ -129,6 +129,7 @@ class MainWindow(QMainWindow):
         file.addSeparator()
         add(file, self.tr("&Attach files…"), "Ctrl+O", self.chat.composer.pick_files)
         add(file, self.tr("Attach a &folder…"), "Ctrl+Shift+O", self.chat.composer.pick_folder)
+        add(file, self.tr("Open a &trace…"), "", self._open_trace)
         file.addSeparator()
         add(file, self.tr("&Settings…"), "Ctrl+,", self.show_settings)
         add(file, self.tr("&Quit"), "Ctrl+Q", self.close)
@@ -137,6 +138,10 @@ class MainWindow(QMainWindow):
         view = self.menuBar().addMenu(self.tr("&View"))
         add(view, self.tr("&Chats"), "Ctrl+B", self._toggle_sidebar)
         add(view, self.tr("&Trace"), "Ctrl+J", self._toggle_inspector)
+
+    def _open_trace(self) -> None:
+        self.show_trace()
+        self.trace.pick_file()
 
     def _toggle_sidebar(self) -> None:
         self.sidebar.setVisible(self.sidebar.isHidden())

@@ -165,6 +165,12 @@ class Turn:
         )
 
     def _task(self) -> str:
-        """The question, with the replies to any clarifications that followed it."""
-        said = [started.text for started in self.log.of_type(RunStarted) if started.text]
-        return "\n".join(said[-1 - self._clarifications_so_far() :])
+        """The question, with any replies to clarifications, and a fork's corrections."""
+        statuses = {closing.run: closing.status for closing in self.log.of_type(RunFinished)}
+        said: list[str] = []
+        for started in reversed(self.log.of_type(RunStarted)):
+            # A run that was forked in the middle has no end on this branch.
+            if said and statuses.get(started.run) not in (None, "needs_input"):
+                break
+            said[:0] = filter(None, [started.text])
+        return "\n".join(said)

@@ -5,6 +5,7 @@ import json
 
 from agent_core.runtime import Runtime
 from agent_core.safety.outbound import by_host
+from agent_core.tracing.files import trace_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +22,6 @@ async def run(arguments: argparse.Namespace) -> int:
         for host, sent in by_host(events).items():
             print(json.dumps({"host": host, "requests": [one.model_dump() for one in sent]}))
     else:
-        for event in events:
-            print(event.model_dump_json())
+        for line in trace_lines(events, runtime.keys.redact):
+            print(line)
     return 0

@@ -61,6 +61,17 @@ class WebSettings(Section):
         return text or None
 
 
+class TelemetrySettings(Section):
+    endpoint: str | None = None
+    """An OpenTelemetry collector's OTLP/HTTP address. Without one, no spans are sent."""
+
+    @field_validator("endpoint")
+    @classmethod
+    def _names_a_server(cls, text: str | None) -> str | None:
+        text = (text or "").strip()
+        return _server_address(text).removesuffix("/v1/traces") if text else None
+
+
 def _server_address(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", text):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 from agent_core.config.agent import AgentConfig, Section
 from agent_core.config.atomic import replacing
 from agent_core.config.models import ModelSpec, Tier, Tiers
-from agent_core.config.network import NetworkSettings, WebSettings
+from agent_core.config.network import NetworkSettings, TelemetrySettings, WebSettings
 from agent_core.config.profile import Profile
 from agent_core.config.sandbox import SandboxSettings
 from agent_core.errors import DeskhandError, explain
@@ -42,6 +42,7 @@ class Settings(Section):
     providers: ProviderLimits = Field(default_factory=ProviderLimits)
     network: NetworkSettings = Field(default_factory=NetworkSettings)
     web: WebSettings = Field(default_factory=WebSettings)
+    telemetry: TelemetrySettings = Field(default_factory=TelemetrySettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     key_names: tuple[str, ...] = ()
     """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""

@@ -49,6 +49,12 @@ async def count_articles(permit: dict[str, Any], **query: Any) -> dict[str, Any]
     return await _from("Crossref", crossref.count_articles(Client(permit), **query))
 
 
+async def export_spans(permit: dict[str, Any], **delivery: Any) -> None:
+    from agent_core.web import otlp
+
+    await otlp.export(Client(permit), **delivery)
+
+
 async def _from(service: str, work: Awaitable[T]) -> T:
     try:
         return await work

@@ -11,6 +11,7 @@ from desktop.settings.memory import MemoryPage
 from desktop.settings.models import ModelsPage
 from desktop.settings.page import Page
 from desktop.settings.python import PythonPage
+from desktop.settings.tracing import TracingPage
 from desktop.settings.web import WebPage
 from desktop.theme import icon
 from desktop.widgets import column, frame, named, row
@@ -36,6 +37,7 @@ class SettingsDialog(QDialog):
         self._add("memory", "memory", memory)
         self._add("python", "shield", PythonPage(bridge))
         self._add("web", "globe", WebPage(bridge))
+        self._add("tracing", "trace", TracingPage(bridge))
         self._add("general", "settings", GeneralPage(bridge))
         side = frame(column(self._contents, margins=(8, 16, 8, 8)), "panel")
         side.setFixedWidth(184)

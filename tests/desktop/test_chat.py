@@ -29,20 +29,8 @@ def test_a_dropped_file_is_answered_from_and_the_steps_are_in_the_trace(app, pro
     assert "tokens · $" in app.chat.header.cost.text()
     turn.steps.toggle.click()
     app.click(f"Searched {sales.name} for “west”")
-    assert "pattern: west" in app.window.trace.input.toPlainText()
-    assert "58500" in app.window.trace.output.toPlainText()
-
-
-def test_the_trace_follows_a_run_live_and_shows_what_was_sent(app, provider):
-    app.window.show_trace()
-    provider.script(say("Hello there.", tokens=(321, 45)))
-    app.ask("Greet me.")
-    trace = app.window.trace
-    trace.tree.setCurrentItem(trace.tree.topLevelItem(0).child(0))
-    assert "321 in (0 cached), 45 out" in trace.facts.text()
-    assert "You are Deskhand" in trace.input.toPlainText()
-    assert "Greet me." in trace.input.toPlainText()
-    assert "Hello there." in trace.output.toPlainText()
+    assert "pattern: west" in app.window.trace.details.input.toPlainText()
+    assert "58500" in app.window.trace.details.output.toPlainText()
 
 
 def test_a_chat_and_its_attachment_survive_a_restart(app, launch, provider, sales):

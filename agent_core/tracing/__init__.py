@@ -1,0 +1,1 @@
+"""Views of the event log as a trace: spans, forks, files and OpenTelemetry."""

@@ -1,0 +1,80 @@
+"""Time, tokens, cache hits and cost, by tier."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout
+
+from agent_core.config.models import TIERS
+from agent_core.tracing.spans import SpanTree, Tally
+from desktop.formats import duration, money
+from desktop.theme import icon
+from desktop.trace.timeline import TIER_COLOURS
+from desktop.widgets import STRETCH, Glyph, button, clear, column, frame, label, row
+
+
+class Totals(QFrame):
+    """One line, which unfolds into a table."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tree = SpanTree()
+        self.toggle = button("", self._toggle, "quiet", "chevron-right")
+        self.toggle.setAccessibleName(self.tr("Totals"))
+        self._grid = QGridLayout()
+        self._grid.setContentsMargins(10, 8, 10, 8)
+        self._grid.setHorizontalSpacing(8)
+        self._grid.setVerticalSpacing(4)
+        self.table = frame(self._grid, "card")
+        self.table.hide()
+        self.setLayout(column(self.toggle, self.table, spacing=2))
+
+    def show_tree(self, tree: SpanTree) -> None:
+        self._tree, spent = tree, tree.spent
+        parts = [duration(tree.seconds)]
+        if spent.tokens:
+            parts += [self.tr("{0:,} tokens").format(spent.tokens), money(spent.cost_usd)]
+        self.toggle.setText(" · ".join(parts))
+        if not self.table.isHidden():
+            self._fill()
+
+    def _toggle(self) -> None:
+        opening = self.table.isHidden()
+        self.table.setVisible(opening)
+        self.toggle.setIcon(icon("chevron-down" if opening else "chevron-right"))
+        self._fill()
+
+    def _fill(self) -> None:
+        tree = self._tree
+        clear(self._grid)
+        headings = ("Calls", "Time", "In", "Cached", "Out", "Cost")
+        lines = [("", "", [self.tr(heading) for heading in headings])]
+        for tier in (tier for tier in TIERS if tier in tree.by_tier):
+            lines.append((tier, TIER_COLOURS[tier], _figures(tree.by_tier[tier])))
+        others = (
+            (self.tr("tools"), "muted", tree.tools),
+            (self.tr("waits"), "warning", tree.waits),
+        )
+        lines += [(name, token, _figures(one)[:2]) for name, token, one in others if one.calls]
+        for line, (name, token, figures) in enumerate(lines):
+            if name:
+                key = row(Glyph("dot", token, 12), label(name, "figure"), STRETCH, spacing=2)
+                self._grid.addWidget(frame(key), line, 0)
+            for place, figure in enumerate(figures, 1):
+                cell = label(figure, "figure" if name else "small")
+                self._grid.addWidget(cell, line, place, Qt.AlignmentFlag.AlignRight)
+
+
+def _figures(tally: Tally) -> list[str]:
+    return [
+        f"{tally.calls:,}",
+        duration(tally.seconds),
+        _short(tally.input_tokens),
+        f"{tally.cached_tokens / max(tally.input_tokens, 1):.0%}",
+        _short(tally.output_tokens),
+        "?" if tally.cost_usd is None else money(tally.cost_usd),
+    ]
+
+
+def _short(count: int) -> str:
+    if count < 100_000:
+        return f"{count:,}"
+    return f"{count / 1e3:.0f}k" if count < 999_500 else f"{count / 1e6:.1f}M"
