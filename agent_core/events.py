@@ -120,6 +120,23 @@ class SourceShown(Event):
     """Half-open ranges of block numbers."""
 
 
+class FileUnreadable(Event):
+    type: Literal["file_unreadable"] = "file_unreadable"
+    path: str
+    cause: str
+
+
+class FolderSeen(Event):
+    """A folder's files were counted, and perhaps searched."""
+
+    type: Literal["folder_seen"] = "folder_seen"
+    path: str
+    files: int
+    searched: int = 0
+    unread: tuple[str, ...] = ()
+    """The files that the search could not read in full."""
+
+
 class FileProduced(Event):
     """A file was made for the user, and is there. The chat shows it as a card or a picture."""
 
@@ -169,6 +186,8 @@ class PythonRan(Event):
     backend: str
     files: tuple[str, ...] = ()
     """Those that this call brought in, besides the attachments."""
+    opened: tuple[str, ...] = ()
+    """The user's files that the code was seen to open."""
 
 
 class FileChange(Record):

@@ -1,9 +1,11 @@
 """A finished run, summed up from its events."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Self
 
 from agent_core.events import (
+    Checked,
+    Citation,
     Event,
     FilesChanged,
     ModelFinished,
@@ -19,7 +21,10 @@ class RunResult(Record):
     answer: str
     chat: str
     error: str | None
-    citations: tuple[dict[str, Any], ...] = ()
+    citations: tuple[Citation, ...] = ()
+    untraced: tuple[str, ...] = ()
+    coverage: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     files_changed: tuple[str, ...] = ()
     usage: Usage
     unsolvable_reason: str | None = None
@@ -28,15 +33,25 @@ class RunResult(Record):
     def of(cls, events: Sequence[Event]) -> Self:
         """`events` are those of one run, its closing event among them."""
         closing = next(event for event in reversed(events) if isinstance(event, RunFinished))
+        checked = checks_of(events) or Checked(marked="")
         return cls(
             status=closing.status,
             answer=closing.answer,
             chat=closing.chat,
             error=closing.error,
+            citations=checked.citations,
+            untraced=checked.untraced,
+            coverage=checked.coverage,
+            warnings=checked.warnings,
             files_changed=changed_paths(events),
             usage=total_usage(events),
             unsolvable_reason=closing.unsolvable_reason,
         )
+
+
+def checks_of(events: Iterable[Event]) -> Checked | None:
+    """What the checks found in one run's answer, if there was anything to check."""
+    return next((event for event in events if isinstance(event, Checked)), None)
 
 
 def changed_paths(events: Iterable[Event]) -> tuple[str, ...]:

@@ -14,7 +14,6 @@ from agent_core.agents.actions import run_calls, supervised
 from agent_core.agents.calls import json_object
 from agent_core.agents.compaction import Compactor
 from agent_core.agents.conversation import NUDGE, Conversation
-from agent_core.agents.finalizer import finalize
 from agent_core.agents.guards import Guards
 from agent_core.agents.prompts import PromptLoader
 from agent_core.agents.script_options import ScriptOptions
@@ -162,7 +161,7 @@ class BaseAgent:
             self.conversation.nudge("That is not an answer. Answer the user's question.")
             return None
         answer = await self._supervisor.review(candidate)
-        return None if answer is None else self._closing("completed", answer)
+        return None if answer is None else await self._closing("completed", answer)
 
     async def _fail_safe(self, reason: str) -> RunFinished:
         """One last pass that may only finish; failing that, the best that the trace supports."""
@@ -179,15 +178,16 @@ class BaseAgent:
         if not (answer := answer or self._supervisor.sent_back):
             self._context.unsolvable_reason = reason
             answer = "" if self.config.execution.exact else self._account_of_work()
-        return self._closing("partial", answer, f"{reason} Continue the chat to go further.")
+        return await self._closing("partial", answer, f"{reason} Continue the chat to go further.")
 
     def _candidate(self) -> str | None:
         done = self._context.state is AgentStatesEnum.COMPLETED
         return _own_words(self._context.execution_result) if done else None
 
-    def _closing(self, status: RunStatus, answer: str, error: str | None = None) -> RunFinished:
-        if self.config.execution.exact:
-            answer = finalize(answer, strip_articles=self.config.execution.strip_articles)
+    async def _closing(
+        self, status: RunStatus, answer: str, error: str | None = None
+    ) -> RunFinished:
+        answer = await self._supervisor.deliver(answer)
         reason = self._context.unsolvable_reason
         return RunFinished(status=status, answer=answer, error=error, unsolvable_reason=reason)
 

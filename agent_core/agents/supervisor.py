@@ -5,9 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from agent_core.agents.checking import Checker
 from agent_core.agents.conversation import Conversation, transcript
+from agent_core.agents.finalizer import finalize
 from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
+from agent_core.checks.wording import UNTRACED
 from agent_core.config.agent import ExecutionConfig
 from agent_core.events import Reviewed, ToolStarted
 from agent_core.models.history import clip
@@ -42,10 +45,19 @@ class Supervisor:
         self._limits = limits
         self._conversation = conversation
         self.sent_back: str | None = None
-        """The candidate that was sent back. That happens once in a turn at most."""
+        """The last candidate that was sent back."""
+        self._checker = Checker(context)
+        self._grounds_used: set[str] = set()
+        """In a turn, an answer goes back once for its figures and once by the model's verdict."""
 
     async def review(self, candidate: str) -> str | None:
         """The answer to give, or None if the candidate has gone back to the model."""
+        if self._limits.review and "figures" not in self._grounds_used:
+            checked = await self._checker.check(self._final(candidate), candidate)
+            if figures := "; ".join(checked.untraced):
+                note = prompt("untraced", figures=figures)
+                self._send_back("figures", candidate, f"{UNTRACED}: {figures}", note)
+                return None
         if not self._is_wanted():
             return candidate
         evidence = await self._evidence()
@@ -54,16 +66,21 @@ class Supervisor:
         verdict = await ask_for(_Verdict, self._context, request, "review")
         if verdict is None:
             return candidate
-        if verdict.verdict == "send_back" and self.sent_back is None:
-            self._record("send_back", candidate, "", verdict.reason)
-            self.sent_back = candidate
-            self._conversation.nudge(prompt("sent_back", reason=verdict.reason))
+        if verdict.verdict == "send_back" and "verdict" not in self._grounds_used:
+            note = prompt("sent_back", reason=verdict.reason)
+            self._send_back("verdict", candidate, verdict.reason, note)
             return None
         if verdict.verdict == "tighten" and self._is_faithful(verdict.answer, candidate, evidence):
             self._record("tighten", candidate, verdict.answer, verdict.reason)
             return verdict.answer
         self._record("accept", candidate, candidate, verdict.reason)
         return candidate
+
+    async def deliver(self, candidate: str) -> str:
+        """The answer as the user gets it. What the checks find in it is logged."""
+        answer = self._final(candidate)
+        await self._checker.record(answer, candidate)
+        return answer
 
     async def best_candidate(self) -> str | None:
         """What the trace supports, for a run that never gave an answer."""
@@ -72,6 +89,17 @@ class Supervisor:
         request = prompt("salvage", task=self._task, evidence=await self._evidence())
         salvage = await ask_for(_Salvage, self._context, request, "review")
         return salvage.answer.strip() if salvage else None
+
+    def _final(self, candidate: str) -> str:
+        if not self._limits.exact:
+            return candidate
+        return finalize(candidate, strip_articles=self._limits.strip_articles)
+
+    def _send_back(self, grounds: str, candidate: str, reason: str, note: str) -> None:
+        self._record("send_back", candidate, "", reason)
+        self._grounds_used.add(grounds)
+        self.sent_back = candidate
+        self._conversation.nudge(note)
 
     def _is_wanted(self) -> bool:
         """Small talk costs no extra call."""

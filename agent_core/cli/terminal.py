@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
+from agent_core.checks.wording import findings, reference, verdict
 from agent_core.commands import Answer, Send
 from agent_core.events import (
     ApprovalAsked,
@@ -110,6 +111,10 @@ def show_result(result: RunResult) -> None:
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
     if result.answer:
         print(printable(result.answer) if sys.stdout.isatty() else result.answer, flush=True)
+    for citation in result.citations:
+        tell(f"{'✓' if citation.verified else '✗'} {reference(citation)} ({verdict(citation)})")
+    for line in findings(result):
+        tell(line)
     if result.error or result.status == "cancelled":
         tell(result.error or "Stopped.")
     if result.files_changed:

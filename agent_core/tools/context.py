@@ -10,7 +10,8 @@ from agent_core.config.settings import Settings
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Excerpt
 from agent_core.documents.source import Effort
-from agent_core.events import FileProduced, RunStarted
+from agent_core.errors import DeskhandError
+from agent_core.events import FileProduced, FileUnreadable, RunStarted
 from agent_core.models.client import ModelClient
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
@@ -78,9 +79,14 @@ class AgentContext(RunState):
             detail = f"{problem.capitalize()}. What you type is not stored or sent to any model."
             return await self.approvals.ask_secret(f"Password for {name}", detail)
 
-        return await self.services.library.open(
-            path, name, self.log.progress, effort=effort, ask_password=ask_password
-        )
+        try:
+            return await self.services.library.open(
+                path, name, self.log.progress, effort=effort, ask_password=ask_password
+            )
+        except DeskhandError as error:
+            if error.code == "unreadable":
+                self.log.emit(FileUnreadable(path=str(path), cause=str(error)))
+            raise
 
     def mentions(self, pattern: str) -> bool:
         """Whether the user has said something like this in the chat."""

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from itertools import islice
 from pathlib import Path, PurePath
@@ -18,6 +18,7 @@ from agent_core.documents.excerpts import as_data, excerpt, fitting, heading, pa
 from agent_core.documents.library import split_member, watched
 from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
+from agent_core.events import FolderSeen
 from agent_core.safety.path_rules import PathRules
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
@@ -114,9 +115,11 @@ class GrepTool(BaseTool):
         results, gaps = await each_file(
             context, "count_matches", files, SEARCH_SECONDS, pattern=self.pattern
         )
-        listed["timed_out"] |= len(results) + len(gaps) < len(files)
+        waiting = len(files) - len(results) - len(gaps)
+        listed["timed_out"] |= waiting > 0
         counts = {path: n for one in results for path, n in one["counts"].items()}
         gaps |= {path: cause for one in results for path, cause in one["gaps"].items()}
+        note_search(context, [root], files, gaps, waiting)
         matching = {path: count for path, count in counts.items() if count}
         text = await self._matches(context, matching, len(counts), "quick")
         return "\n".join([text, *not_searched(context, gaps), *shortfalls(listed)])
@@ -205,6 +208,8 @@ async def list_folder(
     """`folder` has passed the gate."""
     rules = context.paths.rules.also_reading(folder)
     found = await walk(context, "list_entries", [folder], rules, depth=depth)
+    if depth is None and not found["timed_out"]:
+        context.log.emit(FolderSeen(path=str(folder), files=found["files"]))
     return await _listing(context, found, "The folder is empty.", budget)
 
 
@@ -276,6 +281,19 @@ async def each_file(
                 failed[file] = "it took too long" if stalled else "its reader crashed"
             deadline += (SEARCH_SECONDS + GRACE_SECONDS) * (stalled and len(failed) <= MOST_STALLS)
     return results, failed
+
+
+def note_search(
+    context: AgentContext, roots: list[Path], files: list[str], gaps: Iterable[str], waiting: int
+) -> None:
+    """For the answer's line of coverage. `waiting` is how many files the time was too short for."""
+    for folder in filter(Path.is_dir, roots):
+        inside = [file for file in files if Path(file).is_relative_to(folder)]
+        unread = tuple(file for file in gaps if Path(file).is_relative_to(folder))
+        searched = max(len(set(inside) - set(unread)) - waiting, 0)
+        context.log.emit(
+            FolderSeen(path=str(folder), files=len(inside), searched=searched, unread=unread)
+        )
 
 
 def not_searched(context: AgentContext, causes: dict[str, str]) -> list[str]:

@@ -34,12 +34,13 @@ def list_entries(
     walk = Walk([Path(root) for root in roots], PathRules(**rules), seconds, depth)
     matches = _name_matcher(name) if name else _glob_matcher(glob or "**", roots)
     entries: list[tuple[str, int | None]] = []
-    total = 0
+    total = files = 0
     for path in filter(matches, walk):
-        total += 1
+        is_file = path.is_file()
+        total, files = total + 1, files + is_file
         if len(entries) < MOST_ENTRIES:
-            entries.append((str(path), path.stat().st_size if path.is_file() else None))
-    return {"entries": entries, "total": total, **_shortfalls(walk)}
+            entries.append((str(path), path.stat().st_size if is_file else None))
+    return {"entries": entries, "total": total, "files": files, **_shortfalls(walk)}
 
 
 def list_files(roots: list[str], rules: dict[str, Any], seconds: float) -> dict[str, Any]:

@@ -71,7 +71,11 @@ async def run_python(
     whole = outcome.printed.rstrip()
     printed = both_ends(whole, await context.reading_budget())
     ran = PythonRan(
-        code=code, printed=printed, backend=session.backend.name, files=tuple(map(str, brought))
+        code=code,
+        printed=printed,
+        backend=session.backend.name,
+        files=tuple(map(str, brought)),
+        opened=tuple(map(str, outcome.opened)),
     )
     session.last_call = context.log.emit(ran).seq
     if printed != whole:

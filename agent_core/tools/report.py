@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from pydantic import Field
 
+from agent_core.checks.footnotes import Footnote, replace_marks, split_footnotes
 from agent_core.config.agent import AgentConfig
 from agent_core.config.atomic import replacing
 from agent_core.documents.blocks import counted
@@ -14,15 +15,6 @@ from agent_core.events import SourceFetched, SourceShown, ToolFinished
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 from agent_core.tools.sources import fetched_on
-
-_PIECE = re.compile(
-    r"(?s:^```.*?^```)|`[^`\n]+`"  # code, which is left as it is
-    r"|^ {0,3}\[\^([^\]\s]+)\]:(.*)\n?"  # a footnote
-    r"|\[\^([^\]\s]+)\]",  # its mark
-    re.MULTILINE,
-)
-_CITATION = re.compile(r"(.+?)(?:#(\w+=.+?))?(?:\s+[\"“](.*)[\"”]\.?)?")
-_EMPTY_HEADING = re.compile(r"\n#+ *(Sources|References)\s*$", re.IGNORECASE)
 
 
 class CreateReportTool(BaseTool):
@@ -56,33 +48,23 @@ class CreateReportTool(BaseTool):
         return f"{result} The user has a card for it. Answer with a short summary."
 
 
-def _numbered(content: str) -> tuple[str, list[str]]:
+def _numbered(content: str) -> tuple[str, list[Footnote]]:
     """The text with `[1]` for each footnote mark, and the notes in the order of first use."""
-    content = content.replace("\r\n", "\n")
-    defined = {found[1]: found[2].strip() for found in _PIECE.finditer(content) if found[1]}
-    notes: list[str] = []
+    body, defined = split_footnotes(content)
+    numbers: dict[Footnote, int] = {}
 
-    def rewrite(found: re.Match[str]) -> str:
-        if found[1]:
-            return ""
-        if not found[3]:
-            return found[0]
-        if not (note := defined.get(found[3])):
-            raise DeskhandError(
-                f"The footnote [^{found[3]}] is not defined. Add it, and call again."
-            )
-        if note not in notes:
-            notes.append(note)
-        return f"\\[{notes.index(note) + 1}\\]"
+    def number(label: str) -> str:
+        if not any(note := defined.get(label, Footnote(""))):
+            raise DeskhandError(f"The footnote [^{label}] is not defined. Add it, and call again.")
+        return f"\\[{numbers.setdefault(note, len(numbers) + 1)}\\]"
 
-    body = _EMPTY_HEADING.sub("", _PIECE.sub(rewrite, content).strip()).strip()
-    return body, list(dict.fromkeys([*notes, *filter(None, defined.values())]))
+    body = replace_marks(body, number)
+    return body, list(dict.fromkeys([*numbers, *filter(any, defined.values())]))
 
 
-def _source(context: AgentContext, note: str) -> tuple[str, bool]:
+def _source(context: AgentContext, note: Footnote) -> tuple[str, bool]:
     """A line of the list, and whether the chat ever had that source before it."""
-    name, place, quoted = found.groups() if (found := _CITATION.fullmatch(note)) else (note, "", "")
-    name = name.strip("<>")
+    name, place, quoted = note
     fetched = {
         address.rstrip("/"): source
         for source in context.log.of_type(SourceFetched)
@@ -103,7 +85,7 @@ def _source(context: AgentContext, note: str) -> tuple[str, bool]:
     parts += [_literal(place.replace("=", " ", 1))] if place else []
     parts += [f"fetched {fetched_on(fetched)}"] if fetched else []
     line = ", ".join(parts) + (f": “{_literal(quoted)}”" if quoted else "")
-    if opened or name.lower().startswith("step"):
+    if opened or name.lower().startswith(("step", "run_python")):
         return line, True
     listed = any(name in result for result in results)
     return f"{line} *({'seen only in search results' if listed else 'not opened'})*", False

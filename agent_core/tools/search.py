@@ -14,7 +14,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
-from agent_core.tools.files import each_file, not_searched, shortfalls, walk
+from agent_core.tools.files import each_file, not_searched, note_search, shortfalls, walk
 
 INDEXING_SECONDS = 60.0
 OCR_SECONDS = 20.0
@@ -64,9 +64,9 @@ class SearchFilesTool(BaseTool):
         parts.append(f"Searched {found['searched']:,} of {counted(len(files), 'file')}.")
         if waiting := found["waiting"]:
             parts.append(f"Time ran out with {waiting:,} to go. Search again to carry on.")
-        return "\n".join(
-            [*parts, *not_searched(context, found["gaps"] | failed), *shortfalls(listed)]
-        )
+        gaps = found["gaps"] | failed
+        note_search(context, roots, files, gaps, waiting)
+        return "\n".join([*parts, *not_searched(context, gaps), *shortfalls(listed)])
 
 
 async def _passages(context: AgentContext, hits: list[list[Any]]) -> list[str]:

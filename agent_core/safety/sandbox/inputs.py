@@ -5,7 +5,7 @@ Python that is already running.
 """
 
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -38,11 +38,14 @@ class Stage:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._copied: dict[str, tuple[object, ...]] = {}
+        self._copied: dict[str, tuple[Path, int, int, int, int]] = {}
 
     @property
     def names(self) -> list[str]:
         return list(self._copied)
+
+    def sources_of(self, names: Iterable[str]) -> list[Path]:
+        return [self._copied[name][0] for name in names if name in self._copied]
 
     def update(self, inputs: Inputs) -> list[str]:
         """Returns a sentence for each thing that was left out."""

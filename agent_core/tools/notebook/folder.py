@@ -20,8 +20,8 @@ Version = tuple[int, int]
 class WorkFolder:
     def __init__(self, inputs: Path, room: Path) -> None:
         self.inputs = inputs
-        self._path = room / "work"
-        self._output = self._path / OUTPUT
+        self.path = room / "work"
+        self._output = self.path / OUTPUT
         self._linked: dict[str, Version] = {}
         self._handed_over: dict[Path, Version] = {}
         self._plots: list[bytes] = []
@@ -34,15 +34,15 @@ class WorkFolder:
     def prepare(self, names: list[str]) -> None:
         """Folders are real and only files are links, since few ways of listing follow links."""
         self._output.mkdir(parents=True, exist_ok=True)
-        os.chdir(self._path)
+        os.chdir(self.path)
         for name in self._linked.keys() - names:
             del self._linked[name]
             with suppress(OSError):
-                (self._path / name).unlink()
+                (self.path / name).unlink()
         for name in names:
             with suppress(OSError):  # the code filled the disk, or put a folder in the way
                 self._link(name)
-        self._present = {entry.name for entry in self._path.iterdir()}
+        self._present = {entry.name for entry in self.path.iterdir()}
 
     def add_plot(self, picture: bytes) -> None:
         self._plots.append(picture)
@@ -73,7 +73,7 @@ class WorkFolder:
         return notes
 
     def _link(self, name: str) -> None:
-        source, link = self.inputs / name, self._path / name
+        source, link = self.inputs / name, self.path / name
         version = _version(source)
         if self._linked.get(name) == version and os.path.lexists(link):
             return
@@ -95,7 +95,7 @@ class WorkFolder:
         return new
 
     def _strays(self) -> list[str]:
-        new = (path for path in self._path.glob("*") if path.name not in self._present)
+        new = (path for path in self.path.glob("*") if path.name not in self._present)
         return sorted(path.name for path in new if path.is_file())
 
 

@@ -16,6 +16,7 @@ from agent_core.safety.sandbox.confine import allow_cpu_for, confine
 from agent_core.tools.notebook.capture import Capture
 from agent_core.tools.notebook.folder import WorkFolder
 from agent_core.tools.notebook.libraries import Libraries, formula
+from agent_core.tools.notebook.opened import OpenedFiles
 from agent_core.tools.notebook.tables import load_table
 
 # Models take these for granted.
@@ -28,6 +29,7 @@ class Notebook:
     def __init__(self, inputs: Path, room: Path) -> None:
         self.folder = WorkFolder(inputs, room)
         self._libraries = Libraries()
+        self._opened = OpenedFiles(inputs, self.folder.path)
         self._cells = 0
         # A real __main__, so that classes can be pickled.
         self._ours, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
@@ -36,6 +38,7 @@ class Notebook:
 
     def run(self, code: str, names: list[str]) -> dict[str, Any]:
         self.folder.prepare(names)
+        self._opened.take()
         failure, pid = None, os.getpid()
         with Capture() as capture:
             for work in (partial(self._execute, code), self._save_plots):
@@ -49,7 +52,8 @@ class Notebook:
                     os._exit(0)
         notes = [*self.folder.hand_over(), *self._libraries.take_notes()]
         error_name = type(failure).__name__ if failure else None
-        return {"printed": capture.text, "error": error_name, "notes": notes}
+        opened = self._opened.take()
+        return {"printed": capture.text, "error": error_name, "notes": notes, "opened": opened}
 
     def _execute(self, code: str) -> None:
         self._cells += 1

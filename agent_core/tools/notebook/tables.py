@@ -21,7 +21,7 @@ def load_table(name: str, sheet: str | int | None = None, **guesses: Any) -> Any
 
     from agent_core.documents.tables import load
 
-    Path(name).stat()  # so that a wrong name raises what it would anywhere else
+    Path(name).open("rb").close()  # so that a wrong name raises what it would anywhere else
     table = load.load_table(name, sheet, **guesses)
     frame = pandas.DataFrame({column.name: _series(pandas, column) for column in table.columns})
     frame.attrs = {

@@ -1,0 +1,190 @@
+"""What the model had before it, gathered from a branch of the log."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from itertools import islice
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import unquote
+
+from agent_core.checks.numbers import Reading
+from agent_core.checks.typed import leaves, typed_as_numbers, typed_in_code, typed_in_text
+from agent_core.documents.blocks import Block
+from agent_core.documents.document import Document
+from agent_core.events import (
+    Event,
+    FileAttached,
+    FileProduced,
+    FilesChanged,
+    PythonRan,
+    Recalled,
+    RunStarted,
+    SourceFetched,
+    SourceShown,
+    Steered,
+    ToolFinished,
+    ToolStarted,
+)
+
+Stored = Callable[[str, str, str], Document | None]
+"""A document by its id, name and origin, unless it has been deleted."""
+
+# They return the model's own words, or what has been counted already.
+NO_EVIDENCE = frozenset(
+    ["final_answer", "ask_user", "recall_result", "reasoning", "write_file", "edit_file"]
+)
+_WRITES = frozenset(["write_file", "edit_file", "create_report"])
+_FENCED = re.compile(r'<data source="[^"]*">\n|\n</data>|offset=\d+(?: \(of \d+\))?')
+_STEP = re.compile(r"(?:step|call|result)\W*\d*|python|code|comput\w+|calculat\w+", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Source:
+    """A version of a document, a tool's result, or the user's words."""
+
+    name: str
+    origin: str | None = None
+    document: Document | None = None
+    ranges: list[tuple[int, int]] = field(default_factory=list)
+    """The document's blocks that were shown."""
+    extra: list[Block] = field(default_factory=list)
+    """What else was shown: a result's text, or what the reader said about the document."""
+    step: int | None = None
+    typed: list[float] = field(default_factory=list)
+    runs: set[str] = field(default_factory=set)
+
+    @property
+    def is_web(self) -> bool:
+        return bool(self.origin and self.origin.startswith(("http://", "https://")))
+
+    @cached_property
+    def shown(self) -> dict[int, Block]:
+        blocks: dict[int, Block] = {}
+        for start, end in sorted(set(self.ranges)) if self.document else ():
+            blocks.update(islice(self.document.blocks(start), end - start))  # type: ignore[union-attr]
+        return blocks
+
+    def echoes(self, reading: Reading) -> bool:
+        """Whether this is, perhaps rounded, a number that the model had typed."""
+        forms = (reading, reading.unscaled)
+        return any(form.is_rounding_of(value) for value in self.typed for form in forms)
+
+
+class Evidence:
+    def __init__(self, events: Sequence[Event], stored: Stored) -> None:
+        self.documents: list[Source] = []
+        self.steps: list[Source] = []
+        self.said = Source("the user")
+        self.question = ""
+        self.used_sources = False
+        self._stored = stored
+        self._by_id: dict[tuple[str, str], Source] = {}
+        self._asked_as: dict[str, str] = {}
+        self._calls: dict[str, tuple[int, ToolStarted]] = {}
+        self._just_shown: list[tuple[str, Source]] = []
+        self._ran: set[str] = set()
+        self._typed: list[float] = []
+        self._written: set[str] = set()
+        for event in events:
+            self._apply(event)
+
+    def named(self, name: str) -> list[Source]:
+        """The sources that a citation may mean, the latest first."""
+        wanted = {_plain(name), _plain(self._asked_as.get(_plain(name), name))}
+        documents = self.documents[::-1]
+        exact = [one for one in documents if {_plain(one.name), _plain(one.origin)} & wanted]
+        files = (one for one in documents if not one.is_web)
+        short = [one for one in files if _plain(one.origin).endswith(f"/{_plain(name)}")]
+        steps = [one for one in self.steps if one.name == name or _STEP.fullmatch(name)]
+        return exact or short or steps[::-1]
+
+    def _apply(self, event: Event) -> None:
+        match event:
+            case RunStarted():
+                self.question = event.text or self.question
+                names = (PurePath(file).name for file in event.files)
+                self._heard("\n".join([event.text, *names, str(date.fromtimestamp(event.at))]))
+            case Recalled(hint=text) | Steered(text=text):
+                self._heard(text)
+            case SourceFetched():
+                self._asked_as[_plain(event.address)] = event.origin
+            case SourceShown():
+                self._was_shown(event)
+            case FileAttached():
+                self._result(event, event.name, event.text, "")
+            case ToolStarted():
+                self._calls[event.span] = len(self._calls) + 1, event
+                if event.name in _WRITES:
+                    self._typed += typed_in_text("\n".join(map(str, leaves(event.arguments))))
+            case PythonRan():
+                self._python_ran(event)
+            case ToolFinished() if event.name not in NO_EVIDENCE:
+                self._tool_finished(event)
+            case FileProduced() | FilesChanged():
+                self._written.update(_written_by(event))
+
+    def _heard(self, text: str) -> None:
+        self.said.extra.append(Block("", text))
+
+    def _was_shown(self, event: SourceShown) -> None:
+        key = event.document, event.origin
+        if key not in self._by_id:
+            document = self._stored(event.document, event.name, event.origin)
+            typed = self._typed.copy() if event.origin in self._written else []
+            self._by_id[key] = Source(event.name, event.origin, document, typed=typed)
+            self.documents.append(self._by_id[key])
+        source = self._by_id[key]
+        source.ranges += event.blocks
+        source.runs.add(event.run)
+        self._just_shown.append((event.span, source))
+
+    def _python_ran(self, event: PythonRan) -> None:
+        self._typed += typed_in_code(event.code)
+        self._ran.add(event.span)
+        self.used_sources = True
+        number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
+        printed = [Block(f"step={number}", event.printed)]
+        step = Source("run_python", extra=printed, step=event.seq, typed=self._typed.copy())
+        self.steps.append(step)
+
+    def _tool_finished(self, event: ToolFinished) -> None:
+        self.used_sources = True
+        if event.status == "ok" and event.span in self._calls and event.span not in self._ran:
+            number, call = self._calls[event.span]
+            self._result(event, event.name, event.output, f"step={number}", call.arguments)
+
+    def _result(self, event: Event, name: str, text: str, place: str, given: Any = None) -> None:
+        """A document's blocks count as that document's. The rest counts as the step's."""
+        self.used_sources = True
+        sources = [source for span, source in self._just_shown if span == event.span]
+        self._just_shown = [one for one in self._just_shown if one[0] != event.span]
+        for source in sources:
+            if facts := source.document and source.document.facts:
+                about = (facts.summary, *facts.notices, *facts.outline)
+                source.extra += [Block("", line, "note") for line in about if line in text]
+        if sources:
+            text = re.sub(r"(?s)<data source=.*?</data>", "", text)
+        echoes = {one for one in leaves(given) if isinstance(one, str) and re.search(r"\d", one)}
+        for echo in sorted(echoes, key=len, reverse=True):
+            text = re.sub(rf"(?<![\w.,]){re.escape(echo)}(?![\w]|[.,]\d)", "…", text)
+        if text := _FENCED.sub("", text).strip():
+            numbers = [] if sources else typed_as_numbers(given)
+            step = event.seq if isinstance(event, ToolFinished) else None
+            self.steps.append(Source(name, extra=[Block(place, text)], step=step, typed=numbers))
+
+
+def _written_by(event: FileProduced | FilesChanged) -> list[str]:
+    if isinstance(event, FileProduced):
+        return [event.path]
+    return [change.path for change in event.changes if change.action in ("created", "edited")]
+
+
+def _plain(name: str | None) -> str:
+    """A name or an address without the differences that a model's copy of it may have."""
+    name = unquote(name or "").replace("\\", "/").casefold()
+    if bare := re.match(r"https?://(?:www\.)?([^#]*)", name):
+        return bare[1].rstrip("/")
+    return re.sub(r"^(?:file://|~/|\./|www\.)", "", name).rstrip("/")

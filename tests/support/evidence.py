@@ -1,0 +1,50 @@
+"""A run's log, written directly, over real stored documents."""
+
+from agent_core.checks.answer import check_answer
+from agent_core.documents.blocks import Block, Facts, counted
+from agent_core.documents.document import Document, write_document
+from agent_core.events import PythonRan, RunStarted, SourceShown, ToolFinished, ToolStarted
+
+
+class Trail:
+    def __init__(self, folder, question="What does it say?"):
+        self.folder = folder
+        self.events = []
+        self.add(RunStarted(text=question))
+
+    def add(self, event, span="run"):
+        place = {"seq": len(self.events) + 1, "run": "run", "span": span}
+        self.events.append(event.model_copy(update=place))
+
+    def pages(self, name, *pages, shown=None, via=""):
+        blocks = [Block(f"page={number}", text, via) for number, text in enumerate(pages, 1)]
+        facts = Facts("pdf", counted(len(pages), "page"), extent={"page": len(pages)})
+        return self.document(name, blocks, facts, shown)
+
+    def document(self, name, blocks, facts, shown=None):
+        """`shown` are ranges of block numbers, and all of them by default."""
+        store = self.folder / f"document{len(self.events)}.sqlite"
+        write_document(store, blocks, facts)
+        origin = name if "://" in name else f"/files/{name}"
+        document = Document(store, name, origin)
+        ranges = shown or ((0, document.length),)
+        seen = SourceShown(name=name, origin=origin, document=document.id, blocks=ranges)
+        self.tool("read_file", "Read.", seen, path=name)
+        return document
+
+    def python(self, code, printed):
+        self.tool("run_python", printed, PythonRan(code=code, printed=printed, backend=""))
+
+    def tool(self, name, output, *within, **arguments):
+        span = f"call{len(self.events)}"
+        self.add(ToolStarted(call_id=span, name=name, arguments=arguments, label=name), span)
+        for event in within:
+            self.add(event, span)
+        self.add(ToolFinished(call_id=span, name=name, status="ok", output=output), span)
+
+    def check(self, answer):
+        return check_answer(answer, self.events, self._stored)
+
+    def _stored(self, document, name, origin):
+        store = self.folder / f"{document}.sqlite"
+        return Document(store, name, origin) if store.exists() else None
