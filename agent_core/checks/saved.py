@@ -45,7 +45,8 @@ def false_claims(body: str, events: Sequence[Event]) -> Iterator[str]:
         # "I saved the totals of sales.xlsx to totals.csv" names a file that was only read.
         new = [name for name in missing if not _is_among(name, read)]
         if unchanged := new or (missing if missing == names and _changes(sentence) else []):
-            yield f"The answer says that {', '.join(unchanged)} was saved or changed, but it was not."
+            listed = ", ".join(unchanged)
+            yield f"The answer says that {listed} was saved or changed, but it was not."
         elif not names and not made and _A_FILE.search(sentence):
             yield "The answer says that a file was saved or changed, but none was."
 

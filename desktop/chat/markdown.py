@@ -6,6 +6,8 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import QCoreApplication
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_inline import StateInline
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 LINK_SCHEMES = ("http", "https", "mailto")
+CITATION_SCHEME = "citation"
+UNVERIFIED = "!"
+"""Ends the mark of a citation that its source did not bear out."""
 
 _FOOTNOTE = re.compile(r"\[\^([^\]\s]{1,20})\](:?)")
 
@@ -64,7 +69,15 @@ def _footnote(state: "StateInline", silent: bool) -> bool:
 
 def _footnote_mark(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
     mark = escape(tokens[index].content)
-    return f"<b>{mark}</b>&nbsp;" if tokens[index].meta["defines"] else f"<sup>{mark}</sup>"
+    if tokens[index].meta["defines"]:
+        return f"<b>{mark}</b>&nbsp;"
+    if mark == "?":
+        words = QCoreApplication.translate("markdown", "no source").replace(" ", "\u00a0")
+        return f'&nbsp;<span class="untraced">&nbsp;{escape(words)}&nbsp;</span>'
+    number = mark.removesuffix(UNVERIFIED)
+    look = ' class="unverified"' * (number != mark)
+    # Without brackets, a mark after a figure reads as a power, and is copied as one more digit.
+    return f'<sup><a href="{CITATION_SCHEME}:{number}"{look}>[{mark}]</a></sup>'
 
 
 def _paragraph(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:

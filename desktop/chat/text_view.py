@@ -3,7 +3,7 @@
 import math
 import time
 
-from PySide6.QtCore import QSize, Qt, QTimer, QUrl
+from PySide6.QtCore import QSize, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import (
     QDesktopServices,
     QImage,
@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser
 
 from desktop.chat.chunks import Chunker
-from desktop.chat.markdown import LINK_SCHEMES, to_html
+from desktop.chat.markdown import CITATION_SCHEME, LINK_SCHEMES, to_html
 from desktop.theme import theme
 from desktop.widgets import set_tip
 
@@ -26,6 +26,8 @@ SLICE_SECONDS = 0.006
 
 class TextView(QTextBrowser):
     """Shows Markdown. Finished pieces are drawn once; only the last is drawn again."""
+
+    mark_clicked = Signal(int)
 
     def __init__(self) -> None:
         super().__init__()
@@ -137,9 +139,11 @@ class TextView(QTextBrowser):
     def _open_link(self, address: QUrl) -> None:
         if address.scheme() in LINK_SCHEMES:
             QDesktopServices.openUrl(address)
+        elif address.scheme() == CITATION_SCHEME and address.path().isdecimal():
+            self.mark_clicked.emit(int(address.path()[:6]))
 
     def _show_address(self, address: QUrl) -> None:
-        set_tip(self, address.toString())
+        set_tip(self, address.toString() if address.scheme() in LINK_SCHEMES else "")
 
 
 _RULE = QTextBlockFormat.Property.BlockTrailingHorizontalRulerWidth

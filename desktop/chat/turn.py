@@ -6,10 +6,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from agent_core.checks.wording import with_footnotes
 from agent_core.events import (
     ApprovalAnswered,
     ApprovalAsked,
     ChangesUndone,
+    Checked,
     Compacted,
     Event,
     FileAttached,
@@ -31,6 +33,7 @@ from agent_core.events import (
 from agent_core.results import total_usage
 from desktop.chat.cards import ApprovalCard, Card
 from desktop.chat.changes import RunFiles
+from desktop.chat.checks import ChecksView
 from desktop.chat.chips import Chip
 from desktop.chat.steps import Steps
 from desktop.chat.text_view import TextView
@@ -82,7 +85,9 @@ class TurnView(QWidget):
         self.answer.setAccessibleName(self.tr("Answer"))
         self.before_answer = column()
         self.files = RunFiles(session, self.run)
-        self.after_answer = column(self.files)
+        self.checks = ChecksView()
+        self.answer.mark_clicked.connect(self.checks.open_citation)
+        self.after_answer = column(self.checks, self.files)
         self.cost = label(role="small")
         self._copy = icon_button("copy", self.tr("Copy"), self._copy_answer)
         trace = icon_button(
@@ -112,6 +117,7 @@ class TurnView(QWidget):
             Compacted: lambda event: self._note(self.tr("Summarised earlier work"), event),
             Recalled: lambda event: self._note(self.tr("Drew on memory"), event),
             Reviewed: self._reviewed,
+            Checked: self.checks.show_checks,
             RunFinished: self._finished,
         }
 
@@ -220,7 +226,7 @@ class TurnView(QWidget):
     def _finished(self, event: RunFinished) -> None:
         self.status.say("")
         self.steps.finish(event.at - self._events[0].at if event.at else 0)
-        self.answer.set_text(event.answer)
+        self.answer.set_text(self.checks.answer or event.answer)
         self._copy.setVisible(bool(event.answer))
         attached = {e.path for e in self._events if isinstance(e, FileAttached)}
         for path in self.chips.keys() - attached:
@@ -251,4 +257,6 @@ class TurnView(QWidget):
         self.steps.add(text, event.span, "note")
 
     def _copy_answer(self) -> None:
-        QGuiApplication.clipboard().setText(self.answer.markdown)
+        checked = self.checks.checked
+        text = with_footnotes(checked) if checked else self.answer.markdown
+        QGuiApplication.clipboard().setText(text)

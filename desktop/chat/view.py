@@ -8,6 +8,7 @@ from agent_core.assets import asset
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
+from agent_core.events import Citation
 from desktop.bridge import Bridge
 from desktop.chat import markdown
 from desktop.chat.cards import Card
@@ -24,6 +25,7 @@ from desktop.widgets import clear, column, frame
 class ChatView(QWidget):
     settings_requested = Signal(str)
     trace_requested = Signal(str)
+    citation_clicked = Signal(Citation)
     reload_requested = Signal()
 
     def __init__(self, bridge: Bridge) -> None:
@@ -93,6 +95,7 @@ class ChatView(QWidget):
 
     def _connect_turn(self, turn: TurnView) -> None:
         turn.trace_requested.connect(self.trace_requested)
+        turn.checks.citation_clicked.connect(self.citation_clicked)
         turn.settings_requested.connect(self.settings_requested)
         turn.continue_requested.connect(self._carry_on)
 

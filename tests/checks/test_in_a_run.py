@@ -95,7 +95,7 @@ async def test_coverage_of_a_long_pdf(desk, provider, home):
     [line] = (await desk.ask(read=[home], review=False, memory=False)).coverage
     shown = provider.seen()[-1].text.count("[page=")
     assert 1 < shown < 200
-    assert line == f"report.pdf: read pages 1–{shown} of 200"
+    assert line == f"~/report.pdf: read pages 1–{shown} of 200"
 
 
 async def test_coverage_names_what_could_not_be_read(desk, provider, home, lease, invoices):

@@ -23,7 +23,7 @@ def test_a_dropped_file_is_answered_from_and_the_steps_are_in_the_trace(app, pro
     provider.script(call("grep", pattern="west", path=sales.name), say("It was **58,500**."))
     turn = app.ask("What did the West earn?")
 
-    assert turn.answer.toPlainText() == "It was 58,500."
+    assert turn.answer.toPlainText() == "It was 58,500[1]."
     assert "58500" in provider.seen()[0].text
     assert not app.composer.chips
     assert "tokens · $" in app.chat.header.cost.text()

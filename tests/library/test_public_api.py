@@ -179,7 +179,8 @@ async def test_a_plain_answer_streams_as_it_is_written(model):
 
 
 async def test_neither_a_remark_nor_a_rejected_draft_is_streamed(model, home):
-    model.script(call("ls", path="~").but(text="Let me look."), say(LONG), say("Nothing."))
+    draft = say("A draft that rambles on. " * 20)
+    model.script(call("ls", path="~").but(text="Let me look."), draft, say("Nothing."))
     model.script(verdict("send_back"), purpose="review")
     chunks, _ = await streamed(await AgentFactory.create("assistant", "Look."), allow_read=home)
     assert pieces(chunks) == ["Nothing."]
