@@ -16,6 +16,8 @@ class RunOptions(Record):
     tier: Tier | None = None
     """The tier that does the work."""
     agent: str | None = None
+    instructions: str = ""
+    """They follow the agent's own: the system messages of a request to the API."""
     grants: tuple[Grant, ...] = ()
     execution: dict[str, Any] = Field(default_factory=dict)
     """Fields of `ExecutionConfig`."""

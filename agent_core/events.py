@@ -73,6 +73,7 @@ class RunStarted(Event):
     text: str
     files: tuple[str, ...] = ()
     agent: str | None = None
+    instructions: str = ""
 
 
 class Steered(Event):

@@ -19,6 +19,7 @@ from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.probe import Probe, probe
 from agent_core.results import RunResult
 from agent_core.safety.sandbox.sandbox import Health
+from agent_core.safety.scratch import unused_path
 from agent_core.storage.branches import Branch, branch_in_view, switch_branch
 from agent_core.storage.chats import Chat, Listener
 from agent_core.storage.ownership import Ownership
@@ -58,6 +59,7 @@ class Runtime:
         # Each run's sender began waiting before this, and so closes its log before this returns.
         await asyncio.gather(*(work for _, work in self._turns.values()), return_exceptions=True)
         await self.settle(seconds=0)
+        await self.services.mcp.close()
         with suppress(DeskhandError):
             self.services.trash.empty()
         self.services.close()
@@ -71,6 +73,10 @@ class Runtime:
         if incognito:
             self.services.trash.delete_on_quitting(chat.id)
         return chat
+
+    def recover(self) -> None:
+        """Close the runs of processes that have crashed."""
+        self._ownership.recover()
 
     def history(self, chat: str) -> list[Event]:
         return self.branch(chat).events
@@ -163,9 +169,7 @@ class Runtime:
 
     async def keep_pasted(self, name: str, content: Callable[[], bytes]) -> Path:
         """Give pasted content a file, so that it can be attached. `content` runs in a thread."""
-        path = self.services.profile.pasted / name
-        while path.exists():
-            path = path.with_stem(f"{path.stem}+")
+        path = unused_path(self.services.profile.pasted, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
         await asyncio.to_thread(lambda: path.write_bytes(content()))

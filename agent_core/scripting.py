@@ -22,7 +22,7 @@ from agent_core.errors import DeskhandError
 from agent_core.models.gateway import litellm_worker
 from agent_core.results import RunResult
 from agent_core.runtime import Runtime
-from agent_core.safety.mcp_gate import WITH_FILES
+from agent_core.safety.mcp_gate import TRUSTED
 from agent_core.safety.web_gate import SEARCH_GRANT
 
 # It takes seconds to start, so a script's runs share one. It ends when the script does.
@@ -91,7 +91,7 @@ def _run_options(options: ScriptOptions, saved: Tiers) -> RunOptions:
         "read": _existing(options.get("allow_read", ())),
         "write": _existing(options.get("allow_write", ())),
         "host": _several(options.get("allow_host", ())),
-        WITH_FILES: _several(options.get("allow_mcp", ())),
+        TRUSTED: _several(options.get("allow_mcp", ())),
     }
     grants = [Grant(kind=kind, target=one) for kind, all_ in targets.items() for one in all_]
     names = dict.fromkeys(TIERS, options.get("model"))

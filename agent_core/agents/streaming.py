@@ -26,6 +26,17 @@ LONGEST_REMARK = 160
 CORRECTION = "\n\n---\n\n"
 
 
+def completion_id(chat: str, run: str) -> str:
+    """It says where the run is stored, so that it can be found after a restart."""
+    return f"chatcmpl-{chat}-{run}"
+
+
+def place_of(completion: str) -> tuple[str, str]:
+    """The chat and the run."""
+    chat, _, run = completion.removeprefix("chatcmpl-").rpartition("-")
+    return chat, run
+
+
 class StreamingGenerator:
     """An async iterator of chunks, which ends with the run. They wait until they are read.
 
@@ -70,7 +81,7 @@ class _Chunker:
         self._log = log
         self._exact = exact
         self._head = {
-            "id": f"chatcmpl-{log.run}",
+            "id": completion_id(log.chat, log.run),
             "object": "chat.completion.chunk",
             "created": int(time.time()),
             "model": model,

@@ -28,6 +28,7 @@ from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
+from agent_core.tools.mcp import MCPTool, mcp_tools
 from agent_core.tools.memory import offer_hints
 from agent_core.tools.services import Services
 from agent_core.workers.worker import request_listener
@@ -55,7 +56,8 @@ class Turn:
         files = dict.fromkeys(os.path.abspath(os.path.expanduser(file)) for file in command.files)
         self._files = [Path(file) for file in files]
         text = command.text.strip()
-        self.log.emit(RunStarted(text=text, files=tuple(files), agent=self._agent.name))
+        name, added = self._agent.name, command.options.instructions
+        self.log.emit(RunStarted(text=text, files=tuple(files), agent=name, instructions=added))
         if agent:
             self._stream(agent)
 
@@ -100,6 +102,10 @@ class Turn:
             for warning in self._catalog.warnings_about(agent.name):
                 self.log.emit(Notice(topic="agent", text=warning, for_user=True))
         agent.config.execution = changed(agent.config.execution, self._options.execution)
+        if added := self._options.instructions:
+            own = agent.config.prompts
+            both = f"{own.instructions or ''}\n\n{added}".strip()
+            agent.config.prompts = changed(own, {"instructions": both})
         return agent
 
     def _stream(self, agent: BaseAgent) -> None:
@@ -108,7 +114,9 @@ class Turn:
         )
 
     async def _toolkit(self, agent: BaseAgent, context: AgentContext) -> list[type[BaseTool]]:
-        tools = agent.toolkit
+        # An agent that is run again still has those of its last run.
+        tools = [tool for tool in agent.toolkit if not issubclass(tool, MCPTool)]
+        tools += await mcp_tools(context, agent.config, agent.name, besides=len(tools))
         if len(tools) > FEW_TOOLS and (await context.models.endpoint()).is_limited:
             return [tool for tool in tools if tool.suits_weak_model(context)]
         return tools

@@ -7,6 +7,7 @@ COMMANDS = {
     "trace": "Print a chat's events as JSON Lines",
     "undo": "Take back the file changes of a chat's last run that made any",
     "search": "List the chats that have these words, with their ids",
+    "serve": "Serve the agents over HTTP on this computer, in OpenAI's format",
     "keys": "Manage provider keys",
     "models": "Manage local models",
 }

@@ -11,6 +11,7 @@ from agent_core.config.models import Tier, Tiers
 from agent_core.config.named_models import tiers_named
 from agent_core.config.settings import Grant
 from agent_core.runtime import Runtime
+from agent_core.safety.mcp_gate import trust_in
 from agent_core.safety.web_gate import SEARCH_GRANT
 
 
@@ -37,6 +38,8 @@ def add_run_options(parser: argparse.ArgumentParser, *, several_models: bool = F
             help=about,
         )
     add("--allow-host", metavar="HOST", action="append", default=[], help="allow this host")
+    about = "trust this MCP server, or one SERVER/TOOL"
+    add("--allow-mcp", metavar="SERVER", action="append", default=[], help=about)
     add("--allow-search", action="store_true", help="search even if the chat holds your files")
     add("--exact", action="store_true", help="give a short answer fit for exact matching")
     add("--max-steps", metavar="N", type=_above(0, int), help="the budget of steps")
@@ -68,6 +71,7 @@ def run_options(
         for kind in ("read", "write", "host")
         for target in getattr(arguments, f"allow_{kind}")
     ]
+    grants += map(trust_in, arguments.allow_mcp)
     grants += [SEARCH_GRANT] if arguments.allow_search else []
     return RunOptions(
         tiers=_tiers(arguments, model, runtime.settings.load().tiers),

@@ -12,8 +12,8 @@ _SPELLINGS = {"serverUrl": "url", "httpUrl": "url", "transport": "type"}
 
 
 def _is_name(name: str) -> str:
-    if not re.fullmatch(r"[^/\\\n]{1,60}", name) or not name.strip():
-        raise ValueError("a server's name has 1 to 60 characters, and no slash")
+    if not re.fullmatch(r'[^/\\\n{}"]{1,60}', name) or not name.strip():
+        raise ValueError("a server's name has 1 to 60 characters, and no slash, brace or quote")
     return name
 
 
@@ -38,6 +38,11 @@ class MCPServer(BaseModel):
     local: bool = False
     """The user's word that it sends nothing off this computer."""
     timeout_seconds: float = Field(60, gt=0)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What the user's trust in it rests on."""
+        return self.command, self.args, self.cwd, self.url
 
     @model_validator(mode="before")
     @classmethod

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from agent_core.config.agent import AgentConfig, Section
 from agent_core.config.atomic import replacing
+from agent_core.config.mcp import MCPServer, ServerName
 from agent_core.config.models import ModelSpec, Tier, Tiers
 from agent_core.config.network import NetworkSettings, TelemetrySettings, WebSettings
 from agent_core.config.profile import Profile
@@ -44,6 +45,7 @@ class Settings(Section):
     web: WebSettings = Field(default_factory=WebSettings)
     telemetry: TelemetrySettings = Field(default_factory=TelemetrySettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    mcpServers: dict[ServerName, MCPServer] = Field(default_factory=dict)
     key_names: tuple[str, ...] = ()
     """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""
     memory: bool = True

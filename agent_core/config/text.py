@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import Any
 
 from agent_core.errors import DeskhandError
 
@@ -16,3 +17,16 @@ def config_text(content: bytes) -> str:
     # What is copied from a web page comes indented with no-break spaces.
     text = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text.lstrip("\ufeff"))
     return text.rstrip("\x1a\x00")
+
+
+def json_value(text: str) -> Any:
+    """Raises `ValueError` for a key that is given twice, of which JSON would keep the last."""
+
+    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        for name, value in pairs:
+            if fields.setdefault(name, value) != value:
+                raise ValueError(f"{name} is given twice")
+        return fields
+
+    return json.loads(text, object_pairs_hook=once_each)

@@ -13,6 +13,7 @@ from agent_core.tools.context import AgentContext
 Schema = dict[str, Any]
 
 _ABOUT_THE_TOOL = ("tool_name", "description")
+_NOT_FOR_A_MODEL = ("title", "$schema", "$defs", "definitions")
 
 
 class BaseTool(BaseModel):
@@ -88,29 +89,38 @@ class BaseTool(BaseModel):
 @cache
 def compact_schema(model: type[BaseModel]) -> Schema:
     """Pydantic's schema without what costs tokens and tells a model nothing."""
-    schema = model.model_json_schema()
-    schema.pop("description", None)
-    return _compact(schema, schema.pop("$defs", {}), ())
+    return compacted(model.model_json_schema())
 
 
-def _compact(schema: Schema, definitions: Schema, inside: tuple[str, ...]) -> Schema:
-    schema = {key: value for key, value in schema.items() if key != "title"}
+def compacted(schema: Schema) -> Schema:
+    """Any JSON schema of arguments, with its references written out."""
+    top = _compact(schema, schema, ())
+    top.pop("description", None)
+    return top
+
+
+def _compact(schema: Schema | bool, root: Schema, inside: tuple[str, ...]) -> Schema:
+    if isinstance(schema, bool):
+        return {}
+    schema = {key: value for key, value in schema.items() if key not in _NOT_FOR_A_MODEL}
     if reference := schema.pop("$ref", None):
         if reference in inside:  # providers reject recursive schemas
             return {"type": "object"}
-        target = definitions[reference.rpartition("/")[2]]
-        return _compact({**target, **schema}, definitions, (*inside, reference))
+        target: Any = root
+        for step in reference.split("/")[1:]:
+            target = target[int(step) if isinstance(target, list) else step]
+        return _compact({**target, **schema}, root, (*inside, reference))
     if schema.get("default", ...) is None:
         del schema["default"]
         choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
         if len(choices) == 1:
             del schema["anyOf"]
-            return _compact({**choices[0], **schema}, definitions, inside)
+            return _compact({**choices[0], **schema}, root, inside)
     for key, value in schema.items():
         if key == "properties":
-            schema[key] = {name: _compact(one, definitions, inside) for name, one in value.items()}
-        elif key in ("anyOf", "oneOf", "prefixItems"):
-            schema[key] = [_compact(one, definitions, inside) for one in value]
+            schema[key] = {name: _compact(one, root, inside) for name, one in value.items()}
+        elif key in ("allOf", "anyOf", "oneOf", "prefixItems"):
+            schema[key] = [_compact(one, root, inside) for one in value]
         elif key in ("items", "additionalProperties") and isinstance(value, dict):
-            schema[key] = _compact(value, definitions, inside)
+            schema[key] = _compact(value, root, inside)
     return schema

@@ -1,7 +1,7 @@
 """Schema-guided steps: the model fills in its reasoning, then one call, as JSON."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -68,7 +68,7 @@ def arguments_for(tool: type[BaseTool], *, weak: bool) -> Schema:
     return {**schema, "properties": fields, "additionalProperties": False}
 
 
-@cache
+@lru_cache(maxsize=64)  # MCP tools are new classes in each run
 def _next_step(tools: tuple[type[BaseTool], ...]) -> type[NextStepToolStub]:
     return type("NextStep", (NextStepToolStub,), {"tools": tools, "__module__": __name__})
 

@@ -9,6 +9,7 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.documents.library import Library
 from agent_core.errors import StorageError, explain
+from agent_core.mcp.servers import MCPServers
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
 from agent_core.models.vision import Breaker
@@ -68,6 +69,8 @@ class Services:
 
         self.web = WebHelpers()
         self._cleanup.callback(self.web.close)
+
+        self.mcp = MCPServers(self.settings, self.keys, self.network_policy)
 
         self.changes = ChangeHistory(profile, self.chats)
         self.sandbox = Sandbox("agent_core.tools.notebook.helper", profile.cache / "sandbox")

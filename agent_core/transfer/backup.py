@@ -20,8 +20,8 @@ MANIFEST = "deskhand-backup.json"
 DATABASE = "deskhand.sqlite"
 SETTINGS = "settings.json"
 AGENTS = "agents"
-# The keyring stays behind, and leave to read and write is given anew on each computer.
-NOT_CARRIED = ("version", "key_names", "grants")
+# The keyring stays behind. Leave to read, write and run programs is given anew on each computer.
+NOT_CARRIED = ("version", "key_names", "grants", "mcpServers")
 
 
 def write_backup(profile: Profile, target: Path, redact: Callable[[str], str]) -> int:

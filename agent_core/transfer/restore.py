@@ -88,6 +88,7 @@ class _Backup:
         self.files = [name for name in archive.namelist() if _is_file_of_ours(name)]
         stored = Settings.model_validate_json(archive.read(SETTINGS))
         self.settings = stored.model_dump(mode="json", exclude_unset=True, exclude={*NOT_CARRIED})
+        self.settings.get("agent", {}).get("mcp", {}).pop("mcpServers", None)
 
         if not archive.getinfo(DATABASE).file_size:
             raise DeskhandError("its chat history is empty")

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QPlainTextEdit, QScrol
 from agent_core.commands import RunOptions
 from agent_core.config.models import TIERS, Tier
 from agent_core.config.settings import Settings
+from desktop.chat.agent_picker import AgentPicker
 from desktop.chat.chips import Chip
 from desktop.flow_layout import FlowLayout
 from desktop.session import Session
@@ -122,6 +123,8 @@ class Composer(QFrame):
         self.controls = row(
             attach, self.local_only, STRETCH, self.tier_picker, self.send_button, spacing=4
         )
+        self.agent_picker = AgentPicker(session)
+        self.controls.insertWidget(self.controls.indexOf(self.tier_picker), self.agent_picker)
         self.setLayout(
             column(self._tray, self.editor, self.controls, spacing=4, margins=(12, 12, 12, 8))
         )
@@ -133,7 +136,7 @@ class Composer(QFrame):
 
     @property
     def options(self) -> RunOptions:
-        return RunOptions(tier=self._tier)
+        return RunOptions(tier=self._tier, agent=self.agent_picker.agent)
 
     def pick_files(self) -> None:
         self.attach(map(Path, QFileDialog.getOpenFileNames(self, self.tr("Attach files"))[0]))

@@ -7,6 +7,7 @@ from desktop.bridge import Bridge
 from desktop.settings.general import GeneralPage
 from desktop.settings.grants import GrantsPage
 from desktop.settings.keys import KeysPage
+from desktop.settings.mcp import MCPPage
 from desktop.settings.memory import MemoryPage
 from desktop.settings.models import ModelsPage
 from desktop.settings.page import Page
@@ -38,6 +39,7 @@ class SettingsDialog(QDialog):
         self._add("python", "shield", PythonPage(bridge))
         self._add("web", "globe", WebPage(bridge))
         self._add("tracing", "trace", TracingPage(bridge))
+        self._add("mcp", "server", MCPPage(bridge))
         self._add("general", "settings", GeneralPage(bridge))
         side = frame(column(self._contents, margins=(8, 16, 8, 8)), "panel")
         side.setFixedWidth(184)

@@ -37,8 +37,8 @@ class GrantsPage(Page):
     def show_settings(self, settings: Settings) -> None:
         clear(self.rows)
         kinds = {"read": self.tr("Read"), "write": self.tr("Read and change")}
-        # Hosts are listed on the page for the web.
-        grants = [grant for grant in settings.grants if grant.kind not in ("host", "site")]
+        # Hosts and MCP servers are listed on their own pages.
+        grants = [grant for grant in settings.grants if grant.kind not in ("host", "site", "mcp")]
         for grant in grants:
             name = self.tr("Take back {0}").format(grant.target)
             line = row(

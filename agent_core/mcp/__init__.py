@@ -1,0 +1,1 @@
+"""The MCP client. The SDK runs in one helper process for each server."""

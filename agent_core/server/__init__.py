@@ -1,0 +1,1 @@
+"""The local HTTP API, in the shape of OpenAI's."""
