@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
@@ -139,6 +139,22 @@ class Runtime:
         context = self._turns[chat][0].context if chat in self._turns else None
         return await context.steering.offer(text) if context else False
 
+    async def interject(self, command: Send) -> bool:
+        """Steer the chat's run with the text, or send it if that run ends first.
+
+        False if the run was stopped or failed, so that the text is for the user to reconsider.
+        """
+        while command.chat in self._turns:
+            log = self._turns[command.chat][0].log
+            if await self.steer(command.chat, command.text):
+                return True
+            if not log.closed:  # it has yet to take its first step
+                await asyncio.sleep(0.01)
+            elif RunResult.of(log.own_events).status in ("cancelled", "failed"):
+                return False
+        await self.send(command)
+        return True
+
     def cancel(self, chat: str) -> None:
         if chat in self._turns:
             self._turns[chat][1].cancel()
@@ -174,6 +190,21 @@ class Runtime:
         path.touch()
         await asyncio.to_thread(lambda: path.write_bytes(content()))
         return path
+
+    async def dictate(
+        self, sound: str, layout: dict[str, int | str], on_progress: OnProgress
+    ) -> str:
+        """Transcribe on this computer. The helper ends with the call, since it is large."""
+        model, models = self.settings.load().speech_model, str(self.services.profile.models)
+        with closing(Worker("agent_core.documents.dictation")) as worker:
+            given = {"sound": sound, "layout": layout, "model": model, "models": models}
+            return str(await worker.call("transcribe", on_progress, **given))
+
+    async def typeset(self, tex: str, display: bool) -> str | None:
+        drawing: str | None = await self.services.typesetter.call(
+            "typeset", tex=tex, display=display
+        )
+        return drawing
 
     async def check_model(
         self, spec: ModelSpec, on_progress: OnProgress, on_notice: OnNotice

@@ -79,8 +79,9 @@ def main(subject: str, *questions: str) -> None:
         wait_for_paint(empty)
         return
     from desktop.app import open_window
+    from desktop.instance import Launch
 
-    window = open_window(application, [])
+    window = open_window(application, Launch([]))
     wait_for_paint(window)
     if questions:
         use(window, list(questions))

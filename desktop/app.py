@@ -2,10 +2,11 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
-from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QTimer
@@ -14,37 +15,56 @@ from PySide6.QtWidgets import QApplication
 
 from agent_core.assets import asset
 from agent_core.config.profile import Profile
+from agent_core.config.settings import SettingsFile
 from agent_core.errors import DeskhandError, explain
 from desktop.bridge import Bridge
+from desktop.instance import Instance, Launch
 from desktop.theme import theme
+from desktop.translations import translate
 from desktop.window import MainWindow
 
 # The window's thread gets the interpreter back this soon while the core's thread is busy.
 SWITCH_INTERVAL = 0.0005
 
 
-def run_window(paths: list[str]) -> int:
+def run_window(paths: list[str], *, quick: bool = False) -> int:
     application = QApplication(sys.argv[:1])
-    window = open_window(application, paths)
+    launch = Launch([os.path.abspath(os.path.expanduser(path)) for path in paths], quick)
+    with suppress(OSError):  # the window says what is wrong
+        Profile.current().create()
+    instance = Instance(Profile.current())
+    if instance.hand_over(launch):
+        return 0
+    window = open_window(application, launch)
+    instance.launched.connect(window.take)
     # Qt's loop would keep Python's handler from running. The log makes any exit safe.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         return application.exec()
     finally:
+        instance.close()
+        window.save()
         window.bridge.close()
 
 
-def open_window(application: QApplication, paths: list[str]) -> MainWindow:
+def open_window(application: QApplication, launch: Launch) -> MainWindow:
     sys.setswitchinterval(SWITCH_INTERVAL)
     application.setApplicationName("Deskhand")
     application.setDesktopFileName("deskhand")
     application.setWindowIcon(QIcon(str(asset("icons/app.svg"))))
+    application.setQuitOnLastWindowClosed(False)
+    translate(application)
+    # Before the first paint, or a dark window would flash white and then be styled again.
+    with suppress(DeskhandError):
+        settings = SettingsFile(Profile.current()).load()
+        theme().choose(settings.theme, settings.text_size)
     theme()
     bridge = Bridge()
     _report_unexpected_errors(bridge)
     window = MainWindow(bridge)
-    window.chat.composer.attach([Path(path).expanduser() for path in paths])
-    window.show()
+    window.finished.connect(lambda: application.exit(0))
+    window.take(launch)
+    bridge.call(lambda _: None, window, lambda _: window.add_tray(), lambda _: None)
     QTimer.singleShot(0, bridge.start)
     # Most objects are made as the two sides load, and live for ever. A collection that looks
     # through them all holds up the window for 30 to 50 ms.
@@ -58,7 +78,8 @@ def _report_unexpected_errors(bridge: Bridge) -> None:
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         logging.getLogger(__name__).error("Unexpected error", exc_info=(kind, error, trace))
-        bridge.failed.emit(DeskhandError(f"{explain(error)}. The details are in {log}."))
+        text = QApplication.translate("app", "{0}. The details are in {1}.")
+        bridge.failed.emit(DeskhandError(bridge.redact(text.format(explain(error), log))))
 
     log = Profile.current().cache / "deskhand.log"
     handler = RotatingFileHandler(log, maxBytes=2**20, backupCount=1, encoding="utf-8", delay=True)

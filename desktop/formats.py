@@ -1,30 +1,38 @@
 """Figures as the window writes them."""
 
+from PySide6.QtCore import QCoreApplication
+
 from agent_core.events import Usage
 
 
 def duration(seconds: float) -> str:
     if seconds < 1:
-        return f"{seconds * 1000:.0f} ms"
+        return QCoreApplication.translate("formats", "{0:.0f} ms").format(seconds * 1000)
     if seconds < 60:
-        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
-    return f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+        number = f"{seconds:.1f}" if seconds < 10 else f"{seconds:.0f}"
+        return QCoreApplication.translate("formats", "{0} s").format(number)
+    return QCoreApplication.translate("formats", "{0} min {1} s").format(*divmod(int(seconds), 60))
 
 
 def file_size(size: int) -> str:
+    if size == 1:
+        return QCoreApplication.translate("formats", "1 byte")
     if size < 1000:
-        return "1 byte" if size == 1 else f"{size} bytes"
-    return f"{size / 1e3:.0f} kB" if size < 999_500 else f"{size / 1e6:,.1f} MB"
+        return QCoreApplication.translate("formats", "{0} bytes").format(size)
+    if size < 999_500:
+        return QCoreApplication.translate("formats", "{0:.0f} kB").format(size / 1e3)
+    return QCoreApplication.translate("formats", "{0:,.1f} MB").format(size / 1e6)
 
 
 def money(cost: float | None) -> str:
     if cost is None:
-        return "price unknown"
+        return QCoreApplication.translate("formats", "price unknown")
     if cost == 0:
-        return "free"
+        return QCoreApplication.translate("formats", "free")
     return f"${cost:.4f}" if cost < 0.01 else f"${cost:.3f}" if cost < 1 else f"${cost:,.2f}"
 
 
 def spending(usage: Usage) -> str:
     tokens = usage.input_tokens + usage.output_tokens
-    return f"{tokens:,} tokens · {money(usage.cost_usd)}" if tokens else ""
+    text = QCoreApplication.translate("formats", "{0:,} tokens · {1}")
+    return text.format(tokens, money(usage.cost_usd)) if tokens else ""

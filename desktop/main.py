@@ -5,6 +5,8 @@ import sys
 from agent_core.cli import COMMANDS
 from agent_core.workers.child import WORKER_FLAG, serve
 
+QUICK_FLAG = "--quick"
+
 
 def main() -> int:
     words = sys.argv[1:]
@@ -12,10 +14,11 @@ def main() -> int:
     if first == WORKER_FLAG:
         serve(*words[1:])
         return 0
-    if first in COMMANDS or first.startswith("-"):
+    paths = [word for word in words if word != QUICK_FLAG]
+    if first in COMMANDS or (paths and paths[0].startswith("-")):
         from agent_core.cli.main import main as run_command
 
         return run_command(words)
     from desktop.app import run_window
 
-    return run_window(words)
+    return run_window(paths, quick=QUICK_FLAG in words)

@@ -1,5 +1,6 @@
 """The chat in view: its events, and what can be done to it. Views listen, and hold no copy."""
 
+import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
@@ -7,12 +8,12 @@ from PySide6.QtCore import QObject, Signal
 
 from agent_core.commands import Answer, RunOptions, Send
 from agent_core.errors import DeskhandError
-from agent_core.events import Event, RunFinished, RunStarted, Titled
+from agent_core.events import Event, RunFinished, RunStarted, Steered, Titled
 from desktop.bridge import Bridge
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
-    from agent_core.storage.chats import Chat
+    from agent_core.storage.branches import Branch
 
 
 class Session(QObject):
@@ -22,6 +23,8 @@ class Session(QObject):
     """An event of this chat. Those that last are in `events` by now."""
     changed = Signal()
     """The title, a mark, or whether it is running."""
+    returned = Signal(str, str)
+    """A chat, and what was typed during its run, which then stopped without it."""
 
     def __init__(self, bridge: Bridge, parent: QObject) -> None:
         super().__init__(parent)
@@ -33,25 +36,44 @@ class Session(QObject):
         self.incognito = False
         self.running = False
         self.events: list[Event] = []
+        self.passing: list[Event] = []
+        """What the run under way has streamed since the chat was opened."""
+        self.versions: dict[int, list[int]] = {}
+        """As in `Branch`."""
+        self.opened_at: int | None = None
+        """The event to show first. None for the end."""
+        self._steering: list[tuple[str, str]] = []
         # Counts switches, so that a reply meant for an earlier chat is recognised.
         self._visit = 0
         bridge.happened.connect(self._notice)
 
+    @property
+    def waiting(self) -> list[str]:
+        """What was typed during the run, and has not been taken up yet."""
+        return [text for chat, text in self._steering if chat == self.chat_id]
+
     def start_new(self, *, incognito: bool = False) -> None:
         self._visit += 1
-        self.chat_id, self.title, self.events = None, "", []
+        self.chat_id, self.title, self.events, self.passing = None, "", [], []
+        self.versions, self.opened_at = {}, None
         self.local_only, self.incognito, self.running = False, incognito, False
         self.switched.emit()
         self.changed.emit()
 
-    def open(self, chat: str) -> None:
-        def load(runtime: "Runtime") -> "tuple[Chat, list[Event]]":
-            events = runtime.history(chat)
-            return runtime.chats.get(chat), events
-
+    def open(self, chat: str, at: int | None = None) -> None:
+        """With `at`, the branch through that event, and the place where it is."""
         self._visit += 1
         visit = self._visit
-        self.bridge.call(load, self, lambda loaded: self._show(visit, *loaded))
+
+        def load(runtime: "Runtime") -> "Branch":
+            try:
+                return runtime.branch(chat, at)
+            except DeskhandError as error:
+                if error.code != "busy":  # a running chat stays on its branch
+                    raise
+                return runtime.branch(chat)
+
+        self.bridge.call(load, self, lambda branch: self._show(visit, branch, at))
 
     def send(
         self,
@@ -72,7 +94,7 @@ class Session(QObject):
             if target is None:
                 created = runtime.new_chat(**marks)
                 target = created.id
-                adopt(visit, created, [])
+                adopt(visit, runtime.branch(target))
             await runtime.send(
                 Send(chat=target, text=text, files=files, options=options, after=after)
             )
@@ -87,6 +109,39 @@ class Session(QObject):
         self._set_running(True)
         self.bridge.call(run, self, on_error=refused)
 
+    def steer(self, text: str, options: RunOptions) -> None:
+        """The run takes `text` up at its next step. If it has none, `text` starts the next run."""
+        assert self.chat_id
+        options = options.model_copy(update={"interactive": True})
+        command = Send(chat=self.chat_id, text=text, options=options)
+
+        async def interject(runtime: "Runtime") -> bool:
+            try:
+                return await runtime.interject(command)
+            except asyncio.CancelledError:  # the app is quitting
+                said = runtime.history(command.chat)
+                if not any(isinstance(e, RunStarted) and e.text == text for e in said):
+                    runtime.services.drafts.put_back(command.chat, text)
+                raise
+
+        def settled(taken: bool) -> None:
+            if not taken:
+                self._stop_waiting(command.chat, text)
+                self.returned.emit(command.chat, text)
+
+        def refused(error: DeskhandError) -> None:
+            self.bridge.failed.emit(error)
+            settled(False)
+
+        self._steering.append((command.chat, text))
+        self.changed.emit()
+        self.bridge.call(interject, self, settled, refused)
+
+    def retitle(self, chat: str, title: str) -> None:
+        if chat == self.chat_id:
+            self.title = title
+            self.changed.emit()
+
     def stop(self) -> None:
         if chat := self.chat_id:
             self.bridge.call(lambda runtime: runtime.cancel(chat), self)
@@ -100,22 +155,36 @@ class Session(QObject):
             self.bridge.call(lambda runtime: runtime.chats.set_local_only(chat, local_only), self)
         self.changed.emit()
 
-    def _show(self, visit: int, chat: "Chat", events: list[Event]) -> None:
+    def _show(self, visit: int, branch: "Branch", at: int | None = None) -> None:
         if visit != self._visit:
             return
+        chat, events = branch.chat, branch.events
+        self.versions, self.opened_at, self.passing = branch.versions, at, []
         self.chat_id, self.title, self.events = chat.id, chat.title, events
         self.local_only, self.incognito = chat.local_only, chat.incognito
         self.running = chat.open_run is not None or (self.running and not events)
         self.switched.emit()
         self.changed.emit()
 
+    def _stop_waiting(self, chat: str, text: str) -> None:
+        if (chat, text) in self._steering:
+            self._steering.remove((chat, text))
+            self.changed.emit()
+
     def _notice(self, event: Event) -> None:
+        if isinstance(event, Steered | RunStarted):
+            waiting = [text for chat, text in self._steering if chat == event.chat]
+            # The log has it with any key redacted.
+            for text in [text for text in waiting if self.bridge.redact(text) == event.text][:1]:
+                self._stop_waiting(event.chat, text)
         if event.chat != self.chat_id:
             return
         if isinstance(event, RunStarted):
+            self._count_version(event)
             self._cut_back_to(event.parent or 0)
-        if event.on_branch:
-            self.events.append(event)
+        elif isinstance(event, RunFinished):
+            self.passing = []
+        (self.events if event.on_branch else self.passing).append(event)
         self.added.emit(event)
         if isinstance(event, Titled):
             self.title = event.title
@@ -124,11 +193,18 @@ class Session(QObject):
             self.title = self.title or getattr(event, "text", "")
             self._set_running(isinstance(event, RunStarted))
 
+    def _count_version(self, started: RunStarted) -> None:
+        for other in self.events:
+            if isinstance(other, RunStarted) and other.parent == started.parent:
+                seqs = [*self.versions.get(other.seq, [other.seq]), started.seq]
+                self.versions.update(dict.fromkeys(seqs, seqs))
+
     def _cut_back_to(self, seq: int) -> None:
         """A run that begins before the end of the branch in view makes a new one."""
         ends = {e.run: e.seq for e in self.events if isinstance(e, RunFinished)}
         if max(ends.values(), default=0) > seq:
             self.events = [e for e in self.events if min(e.seq, ends.get(e.run, e.seq)) <= seq]
+            self.opened_at = None
             self.switched.emit()
 
     def _set_running(self, running: bool) -> None:

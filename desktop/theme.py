@@ -1,6 +1,7 @@
 """Light and dark from one set of tokens, and icons that follow them."""
 
 import json
+import re
 from functools import cache
 from string import Template
 
@@ -12,8 +13,10 @@ from PySide6.QtWidgets import QApplication
 from agent_core.assets import asset, asset_text
 
 TEXT_PIXELS = 14
+TEXT_SIZES = (80, 90, 100, 110, 125, 150, 175, 200)
 MONOSPACE = ("SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "monospace")
 
+_FONT_SIZE = re.compile(r"(?<=font-size: )\d+(?=px)")
 _PALETTE = {
     QPalette.ColorRole.Window: "background",
     QPalette.ColorRole.Base: "raised",
@@ -40,35 +43,57 @@ class Theme(QObject):
         self.tokens: dict[str, str] = {}
         self._application = application
         self._choice = "system"
-        self._name = ""
+        self._look: tuple[str, int] | None = None
+        self._sheets: dict[str, str] = {}
+        self.text_size = 100
+        """In percent."""
         application.setStyle("Fusion")
-        font = application.font()
-        font.setFamilies(["Inter", font.family()])
-        font.setPixelSize(TEXT_PIXELS)
-        application.setFont(font)
+        self._font = application.font()
+        self._font.setFamilies(["Inter", self._font.family()])
         application.styleHints().colorSchemeChanged.connect(self._apply)
         self._apply()
 
-    def choose(self, choice: str) -> None:
-        """One of system, light and dark."""
-        self._choice = choice
+    @property
+    def choices(self) -> dict[str, str]:
+        return {
+            "system": self.tr("Follow the system"),
+            "light": self.tr("Light"),
+            "dark": self.tr("Dark"),
+        }
+
+    def choose(self, choice: str, text_size: int = 100) -> None:
+        changed, self._choice, self.text_size = choice != self._choice, choice, text_size
+        if changed:  # for the title bar and the system's dialogs
+            scheme = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}.get(choice)
+            self._application.styleHints().setColorScheme(scheme or Qt.ColorScheme.Unknown)
         self._apply()
+
+    def scaled(self, pixels: int) -> int:
+        """A size that grows with the text."""
+        return round(pixels * self.text_size / 100)
 
     def color(self, token: str) -> QColor:
         return QColor(self.tokens[token])
 
     def filled(self, sheet: str) -> str:
-        """A style sheet of `resources/themes` with the tokens filled in."""
+        """A style sheet of `resources/themes` with the tokens filled in and its text scaled."""
+        if sheet in self._sheets:
+            return self._sheets[sheet]
         monospace = ", ".join(f"'{family}'" for family in MONOSPACE)
         more = {"icons": asset("icons").as_posix(), "monospace": monospace}
-        return Template(asset_text(f"themes/{sheet}")).substitute(self.tokens, **more)
+        text = Template(asset_text(f"themes/{sheet}")).substitute(self.tokens, **more)
+        self._sheets[sheet] = _FONT_SIZE.sub(lambda size: str(self.scaled(int(size[0]))), text)
+        return self._sheets[sheet]
 
     def _apply(self) -> None:
         system_dark = self._application.styleHints().colorScheme() == Qt.ColorScheme.Dark
         name = self._choice if self._choice != "system" else "dark" if system_dark else "light"
-        if name == self._name:
+        if self._look == (name, self.text_size):
             return
-        self._name, self.tokens = name, json.loads(asset_text(f"themes/{name}.json"))
+        self._look, self._sheets = (name, self.text_size), {}
+        self.tokens = json.loads(asset_text(f"themes/{name}.json"))
+        self._font.setPixelSize(self.scaled(TEXT_PIXELS))
+        self._application.setFont(self._font)
         palette = QPalette(self.color("raised"), self.color("background"))
         for role, token in _PALETTE.items():
             palette.setColor(role, self.color(token))
@@ -86,7 +111,7 @@ def theme() -> Theme:
 
 def monospace_font() -> QFont:
     font = QFont(list(MONOSPACE))
-    font.setPixelSize(TEXT_PIXELS - 2)
+    font.setPixelSize(theme().scaled(TEXT_PIXELS - 2))
     return font
 
 
@@ -102,7 +127,8 @@ class _TintedIcon(QIconEngine):
         self._name, self._token = name, token
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        return _drawn(self._name, theme().tokens[self._token], min(size.width(), size.height()))
+        token = "outline" if mode == QIcon.Mode.Disabled and self._token == "muted" else self._token
+        return _drawn(self._name, theme().tokens[token], min(size.width(), size.height()))
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         size = rect.size() * painter.device().devicePixelRatioF()

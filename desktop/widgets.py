@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 
 from desktop.theme import icon, monospace_font
 
+CONFIRMED_MS = 1500
 STRETCH = None
 """Put this among a row's or a column's parts to take up the spare room."""
 
@@ -61,6 +62,13 @@ def discard(widget: QWidget) -> None:
     widget.deleteLater()
 
 
+def bring_forward(window: QWidget) -> None:
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.show()
+    window.raise_()
+    window.activateWindow()
+
+
 def set_role(widget: QWidget, role: str) -> None:
     """Roles are styled in `resources/themes/widgets.qss`."""
     if widget.property("role") != role:
@@ -69,8 +77,18 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 def set_tip(widget: QWidget | QAction, text: str) -> None:
+    widget.setToolTip(as_tip(text))
+
+
+def as_tip(text: str) -> str:
     """Tooltips render HTML, and have no switch against it."""
-    widget.setToolTip(f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else "")
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def confirm(clicked: QToolButton, icon_name: str) -> None:
+    """Show a tick for a moment, where a click has no other effect to be seen."""
+    clicked.setIcon(icon("check", "accent"))
+    QTimer.singleShot(CONFIRMED_MS, clicked, lambda: clicked.setIcon(icon(icon_name)))
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:

@@ -1,35 +1,56 @@
 """The main window: chats, the conversation and the inspector, side by side."""
 
-from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QTabWidget
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSystemTrayIcon, QTabWidget
 
 from agent_core.config.settings import Settings
+from agent_core.errors import DeskhandError
+from desktop.activity import Activity
 from desktop.bridge import Bridge
-from desktop.chat.composer import holds_attachments
+from desktop.chat.drafts import DraftKeeper
+from desktop.chat.editor import holds_attachments
 from desktop.chat.view import ChatView
-from desktop.sidebar import Sidebar
+from desktop.history.actions import ChatActions
+from desktop.history.sidebar import Sidebar
+from desktop.history.transfers import Transfers
+from desktop.instance import Launch
+from desktop.menus import Menus
+from desktop.panes import Panes
+from desktop.quick import QuickWindow
 from desktop.theme import theme
+from desktop.toasts import Toasts
 from desktop.trace.outbound import OutboundPanel
 from desktop.trace.panel import TracePanel
-from desktop.widgets import STRETCH, Glyph, column, frame, label, row
+from desktop.tray import Tray
+from desktop.widgets import STRETCH, Glyph, bring_forward, column, frame, label, row
 
 if TYPE_CHECKING:
     from desktop.settings.dialog import SettingsDialog
 
-SIDEBAR_WIDTH = 248
-INSPECTOR_WIDTH = 400
-
 
 class MainWindow(QMainWindow):
+    finished = Signal()
+    """The user is done, and the app is to end."""
+
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self.bridge = bridge
-        self.sidebar = Sidebar(bridge)
+        self._settings = Settings.model_construct()
+        self.activity = Activity(bridge, self._is_watched, self)
+        self.sidebar = Sidebar(bridge, self.activity)
         self.chat = ChatView(bridge)
+        self.drafts = DraftKeeper(self.chat.session, self.chat.composer)
+        self.toasts = Toasts(self.chat)
+        self.transfers = Transfers(bridge, self.toasts, self)
+        self.chat_actions = ChatActions(
+            self.chat.session, self.sidebar, self.toasts, self.transfers
+        )
+        self.quick: QuickWindow | None = None
+        self.tray: Tray | None = None
         self.trace = TracePanel(self.chat.session)
         self.outbound = OutboundPanel(self.chat.session)
         self.settings_dialog: SettingsDialog | None = None
@@ -37,35 +58,107 @@ class MainWindow(QMainWindow):
         self._tabs.addTab(self.trace, self.tr("Trace"))
         self._tabs.addTab(self.outbound, self.tr("Sent out"))
         self.inspector = frame(column(self._tabs, margins=(8, 8, 8, 8)), "panel")
+        self.panes = Panes(self.sidebar, self.chat, self.inspector)
         self._lay_out()
-        self._build_menus()
+        self.menus = Menus(self)
 
         self.sidebar.chosen.connect(self.chat.session.open)
+        self.sidebar.found.connect(self.chat.find_bar.open_at)
         self.sidebar.new_requested.connect(self.chat.start_new)
         self.sidebar.settings_requested.connect(self.show_settings)
-        self.chat.session.switched.connect(lambda: self.sidebar.select(self.chat.session.chat_id))
+        self.chat.session.switched.connect(self._switched)
+        self.chat.header.menu_button.clicked.connect(self._show_chat_menu)
+        self.chat_actions.sidebar_needed.connect(lambda: self.panes.reveal(self.sidebar))
+        self.transfers.merged.connect(self._load)
+        self.activity.news.connect(self._announce)
         self.chat.settings_requested.connect(self.show_settings)
         self.chat.trace_requested.connect(self.show_trace)
-        self.chat.header.sidebar_toggled.connect(self._toggle_sidebar)
-        self.chat.header.inspector_toggled.connect(self._toggle_inspector)
+        self.chat.header.sidebar_toggled.connect(self.toggle_sidebar)
+        self.chat.header.inspector_toggled.connect(self.toggle_inspector)
         bridge.settings_changed.connect(self._apply_settings)
-        bridge.failed.connect(self.chat.show_problem)
+        bridge.failed.connect(self._show_problem)
         self.chat.reload_requested.connect(self._load)
         self._load()
         bridge.call(
             lambda runtime: runtime.services.gateway.warm_up(), self, on_error=lambda _: None
         )
 
+    def take(self, launch: Launch) -> None:
+        """Do what the app was started for, the first time or again."""
+        if launch.quick:
+            view = self.show_quick().chat
+        else:
+            view = self.chat
+            bring_forward(self)
+            if launch.paths and view.session.chat_id:
+                view.start_new()
+        view.composer.attach(map(Path, launch.paths))
+
+    def add_tray(self) -> None:
+        self.tray = Tray(self)
+
+    def show_chat(self, chat: str) -> None:
+        bring_forward(self)
+        if chat != self.chat.session.chat_id:
+            self.chat.session.open(chat)
+
+    def show_quick(self) -> QuickWindow:
+        if self.quick is None:
+            self.quick = quick = QuickWindow(self.bridge)
+            quick.expanded.connect(self._take_over_quick)
+            quick.closed.connect(self._quit_if_unseen)
+            quick.chat.settings_requested.connect(self.show_settings)
+            quick.chat.trace_requested.connect(lambda _: quick.expand())
+            quick.chat.trace_requested.connect(lambda _: self.show_trace())
+            quick.chat.citation_clicked.connect(lambda _: quick.expand())
+            self.destroyed.connect(quick.deleteLater)
+        self.quick.summon()
+        return self.quick
+
+    def search_chats(self) -> None:
+        self.panes.reveal(self.sidebar)
+        self.sidebar.search.setFocus()
+        self.sidebar.search.selectAll()
+
+    def toggle_sidebar(self) -> None:
+        self.panes.toggle(self.sidebar)
+
+    def toggle_inspector(self) -> None:
+        self.panes.toggle(self.inspector)
+
+    def open_trace(self) -> None:
+        self.show_trace()
+        self.trace.pick_file()
+
+    def save(self) -> None:
+        """What is not saved as it happens."""
+        self.drafts.flush()
+        self.panes.remember(self)
+
+    def quit(self) -> None:
+        self.close()
+        if self.quick:
+            self.quick.close()
+        self.finished.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.chat.composer.dictation.cancel()
+        self.save()
+        if self.settings_dialog:
+            self.settings_dialog.close()
+        self.hide()
+        self._quit_if_unseen()
+
     def show_settings(self, page: str = "") -> None:
         if self.settings_dialog is None:
             from desktop.settings.dialog import SettingsDialog
 
-            self.settings_dialog = SettingsDialog(self.bridge, self)
-            self.settings_dialog.chat_requested.connect(self.chat.session.open)
+            self.settings_dialog = SettingsDialog(self.bridge, self.transfers, self)
+            self.settings_dialog.chat_requested.connect(self.show_chat)
         self.settings_dialog.show_page(page)
 
     def show_trace(self, span: str = "") -> None:
-        self.inspector.show()
+        self.panes.reveal(self.inspector)
         self._tabs.setCurrentWidget(self.trace)
         self.trace.select(span)
 
@@ -81,15 +174,30 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self._drop_hint.hide()
-        self.chat.composer.attach_from(event.mimeData())
-        # Never the proposed action: told that it was a move, a file manager deletes the original.
-        event.setDropAction(Qt.DropAction.CopyAction)
-        event.accept()
+        self.chat.composer.take_drop(event)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self._load()  # the command line may have used the profile meanwhile
+            self.activity.seen(self.chat.session.chat_id)
         super().changeEvent(event)
+
+    def _take_over_quick(self, chat: str) -> None:
+        assert self.quick
+        typed = self.quick.chat.composer
+        text, files = typed.editor.toPlainText(), tuple(typed.chips)
+        typed.clear()
+        if chat:
+            self.show_chat(chat)
+        else:
+            bring_forward(self)
+            self.chat.start_new()
+        # After the chat has opened, or it would join the draft of the one before.
+        self.bridge.call(lambda _: None, self, lambda _: self.chat.composer.put_back(text, files))
+
+    def _show_problem(self, error: DeskhandError) -> None:
+        in_quick = self.quick and self.quick.isVisible() and not self.isActiveWindow()
+        (self.quick.chat if self.quick and in_quick else self.chat).show_problem(error)
 
     def _load(self) -> None:
         self.bridge.refresh_settings()
@@ -98,16 +206,8 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         self.setWindowTitle("Deskhand")
         self.setAcceptDrops(True)
-        self.resize(1240, 800)
-        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for stretch, pane in ((0, self.sidebar), (1, self.chat), (0, self.inspector)):
-            splitter.addWidget(pane)
-            splitter.setStretchFactor(splitter.count() - 1, stretch)
-        splitter.setSizes(
-            [SIDEBAR_WIDTH, self.width() - SIDEBAR_WIDTH - INSPECTOR_WIDTH, INSPECTOR_WIDTH]
-        )
-        self.setCentralWidget(splitter)
-        self.inspector.hide()
+        self.setCentralWidget(self.panes)
+        self.panes.restore(self)
         hint = row(
             STRETCH,
             Glyph("file", "accent", 28),
@@ -119,35 +219,36 @@ class MainWindow(QMainWindow):
         self._drop_hint.hide()
         self.chat.composer.setFocus()
 
-    def _build_menus(self) -> None:
-        def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> None:
-            menu.addAction(text, QKeySequence(keys), lambda: action())
+    def _is_watched(self, chat: str) -> bool:
+        if self.quick and self.quick.isActiveWindow() and chat == self.quick.session.chat_id:
+            return True
+        return self.isActiveWindow() and chat == self.chat.session.chat_id
 
-        file = self.menuBar().addMenu(self.tr("&File"))
-        add(file, self.tr("&New chat"), "Ctrl+N", self.chat.start_new)
-        add(file, self.tr("New &incognito chat"), "Ctrl+Shift+N", lambda: self.chat.start_new(True))
-        file.addSeparator()
-        add(file, self.tr("&Attach files…"), "Ctrl+O", self.chat.composer.pick_files)
-        add(file, self.tr("Attach a &folder…"), "Ctrl+Shift+O", self.chat.composer.pick_folder)
-        add(file, self.tr("Open a &trace…"), "", self._open_trace)
-        file.addSeparator()
-        add(file, self.tr("&Settings…"), "Ctrl+,", self.show_settings)
-        add(file, self.tr("&Quit"), "Ctrl+Q", self.close)
-        chat = self.menuBar().addMenu(self.tr("&Chat"))
-        add(chat, self.tr("&Stop"), "Esc", self.chat.session.stop)
-        view = self.menuBar().addMenu(self.tr("&View"))
-        add(view, self.tr("&Chats"), "Ctrl+B", self._toggle_sidebar)
-        add(view, self.tr("&Trace"), "Ctrl+J", self._toggle_inspector)
+    def _announce(self, chat: str, what: str, title: str) -> None:
+        if not self._settings.notifications:
+            return
+        if self.isActiveWindow():
+            self.toasts.say(f"{what}: {title}", (self.tr("Open"), lambda: self.show_chat(chat)))
+        else:
+            QApplication.alert(self)
+            if self.tray:
+                self.tray.notify(chat, what, title)
 
-    def _open_trace(self) -> None:
-        self.show_trace()
-        self.trace.pick_file()
+    def _switched(self) -> None:
+        self.sidebar.select(self.chat.session.chat_id)
+        self.activity.seen(self.chat.session.chat_id)
 
-    def _toggle_sidebar(self) -> None:
-        self.sidebar.setVisible(self.sidebar.isHidden())
+    def _show_chat_menu(self) -> None:
+        under = self.chat.header.menu_button
+        if chat := self.chat.session.chat_id:
+            self.chat_actions.show_menu(chat, under.mapToGlobal(under.rect().bottomLeft()))
 
-    def _toggle_inspector(self) -> None:
-        self.inspector.setVisible(self.inspector.isHidden())
+    def _quit_if_unseen(self) -> None:
+        """With no window left, only a tray icon could lead back."""
+        in_tray = self._settings.keep_in_tray and QSystemTrayIcon.isSystemTrayAvailable()
+        if self.isHidden() and not (self.quick and self.quick.isVisible()) and not in_tray:
+            self.finished.emit()
 
     def _apply_settings(self, settings: Settings) -> None:
-        theme().choose(settings.theme)
+        self._settings = settings
+        theme().choose(settings.theme, settings.text_size)

@@ -8,6 +8,7 @@ COMMANDS = {
     "undo": "Take back the file changes of a chat's last run that made any",
     "search": "List the chats that have these words, with their ids",
     "serve": "Serve the agents over HTTP on this computer, in OpenAI's format",
+    "export": "Write a chat to standard output, with its citations",
     "keys": "Manage provider keys",
     "models": "Manage local models",
 }

@@ -22,7 +22,8 @@ def main(words: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="deskhand",
         description="Drop in any file, ask, and get an answer you can check. With no command, "
-        "`deskhand [PATH…]` opens the window with those files attached.",
+        "`deskhand [PATH…]` opens the window with those files attached, and `deskhand --quick` "
+        "a small one for a quick question.",
     )
     parser.add_argument("--version", action="version", version=f"Deskhand {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -34,6 +34,10 @@ def keep_as_text(table: str, suffix: str, before: str = "") -> tuple[str, int]:
     return cells.sub(guarded, table), count
 
 
+def as_text(cell: str) -> str:
+    return f"'{cell}" if _would_run(cell) else cell
+
+
 def note(count: int) -> str:
     return f"Cells given a leading ' so that they stay text and don't run as formulas: {count:,}."
 

@@ -23,6 +23,11 @@ class Drafts:
         rows = self._database.query("SELECT body FROM drafts WHERE chat = ?", chat or "")
         return Draft.model_validate_json(rows[0][0]) if rows else Draft()
 
+    def put_back(self, chat: str, text: str) -> None:
+        """Text that could not be sent goes before whatever has been typed since."""
+        draft = self.get(chat)
+        self.keep(chat, Draft(text=f"{text}\n{draft.text}".strip(), files=draft.files))
+
     def keep(self, chat: str | None, draft: Draft) -> None:
         if draft == Draft():
             self._database.query("DELETE FROM drafts WHERE chat = ?", chat or "")

@@ -1,6 +1,5 @@
 """Writing a report for the user to keep."""
 
-import re
 from pathlib import PurePath
 from urllib.parse import quote
 
@@ -12,6 +11,7 @@ from agent_core.config.atomic import replacing
 from agent_core.documents.blocks import counted
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceFetched, SourceShown, ToolFinished
+from agent_core.markdown import inert, literal
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 from agent_core.tools.sources import fetched_on
@@ -35,13 +35,13 @@ class CreateReportTool(BaseTool):
         title = " ".join(self.title.split())
         body, notes = _numbered(self.content)
         sources = [_source(context, note) for note in notes]
-        parts = [body if body.startswith("# ") else f"# {_literal(title)}\n\n{body}"]
+        parts = [body if body.startswith("# ") else f"# {literal(title)}\n\n{body}"]
         if sources:
             listed = (f"{number}. {line}" for number, (line, _) in enumerate(sources, 1))
             parts += ["## Sources", "\n".join(listed)]
         path = context.paths.new_scratch_file(f"{title}.md")
         with replacing(path) as draft:
-            draft.write_text(_inert("\n\n".join(parts)) + "\n", encoding="utf-8")
+            draft.write_text(inert("\n\n".join(parts)) + "\n", encoding="utf-8")
         result = f"Saved {context.offer_file(path)}, with {counted(len(sources), 'source')}."
         if unread := [str(n) for n, (_, was_read) in enumerate(sources, 1) if not was_read]:
             result += f" Marked as never opened in this chat: {', '.join(unread)}."
@@ -76,31 +76,16 @@ def _source(context: AgentContext, note: Footnote) -> tuple[str, bool]:
     if name.startswith(("http://", "https://")):
         address = quote(fetched.origin if fetched else name, safe="%/:?#=&@+,;~!$*")
         parts = [
-            f"[{_literal(fetched.title)}]({address})"
+            f"[{literal(fetched.title)}]({address})"
             if fetched and fetched.title
             else f"<{address}>"
         ]
     else:
-        parts = [_literal(name)]
-    parts += [_literal(place.replace("=", " ", 1))] if place else []
+        parts = [literal(name)]
+    parts += [literal(place.replace("=", " ", 1))] if place else []
     parts += [f"fetched {fetched_on(fetched)}"] if fetched else []
-    line = ", ".join(parts) + (f": “{_literal(quoted)}”" if quoted else "")
+    line = ", ".join(parts) + (f": “{literal(quoted)}”" if quoted else "")
     if opened or name.lower().startswith(("step", "run_python")):
         return line, True
     listed = any(name in result for result in results)
     return f"{line} *({'seen only in search results' if listed else 'not opened'})*", False
-
-
-def _inert(markdown: str) -> str:
-    """A viewer fetches pictures and runs HTML unasked, which could carry a file's text out."""
-    from markdown_it import MarkdownIt
-
-    blocks = MarkdownIt("commonmark").enable("table").parse(markdown)
-    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
-    if not kinds & {"image", "html_block", "html_inline"}:
-        return markdown
-    return re.sub(r"<(?!https?://)", "&lt;", re.sub(r"!+\[", "[", markdown))
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>])", r"\\\1", text)

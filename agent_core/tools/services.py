@@ -67,6 +67,9 @@ class Services:
         self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
         self._cleanup.callback(self.walkers.close)
 
+        self.typesetter = WorkerPool("agent_core.typesetting", size=1)
+        self._cleanup.callback(self.typesetter.close)
+
         self.web = WebHelpers()
         self._cleanup.callback(self.web.close)
 

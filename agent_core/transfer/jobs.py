@@ -1,4 +1,4 @@
-"""Backing up, restoring and importing, as the front ends call them."""
+"""Exporting, backing up, restoring and importing, as the front ends call them."""
 
 from contextlib import closing
 from pathlib import Path
@@ -24,6 +24,13 @@ class Transfers:
 
     async def import_chats(self, source: Path, on_progress: OnProgress | None = None) -> Merged:
         return Merged(**await self._run("import", source, on_progress))
+
+    async def export(self, chat: str, form: str, target: Path) -> None:
+        with closing(Worker("agent_core.transfer.export")) as worker:
+            folders = [str(folder) for folder in self._profile.folders]
+            await worker.call(
+                "write_export", folders=folders, chat=chat, form=form, path=str(target)
+            )
 
     async def _run(self, job: str, path: Path, on_progress: OnProgress | None) -> Any:
         with closing(Worker("agent_core.transfer.helper")) as worker:

@@ -42,7 +42,7 @@ def serve(module_name: str, *orders: str) -> None:
 
     Words that a launcher added go to the module's `before_serving`, while there is one thread.
     """
-    if not module_name.startswith("agent_core."):
+    if not module_name.startswith(("agent_core.", "desktop.")):
         raise SystemExit(f"{module_name} is not one of Deskhand's helpers.")
     if orders:
         import_module(module_name).before_serving(*orders)

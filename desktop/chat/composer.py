@@ -2,24 +2,26 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, Signal
-from PySide6.QtGui import QActionGroup, QImage, QInputMethodEvent, QKeyEvent
-from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QPlainTextEdit, QScrollArea, QToolButton
+from PySide6.QtGui import QActionGroup, QDropEvent, QImage, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QScrollArea, QToolButton
 
 from agent_core.commands import RunOptions
 from agent_core.config.models import TIERS, Tier
 from agent_core.config.settings import Settings
 from desktop.chat.agent_picker import AgentPicker
 from desktop.chat.chips import Chip
+from desktop.chat.dictation import Dictation
+from desktop.chat.editor import Editor, holds_attachments
 from desktop.flow_layout import FlowLayout
 from desktop.session import Session
-from desktop.theme import icon
+from desktop.theme import icon, theme
 from desktop.widgets import (
-    STRETCH,
+    ElidedLabel,
     button,
     column,
     discard,
@@ -33,59 +35,17 @@ from desktop.widgets import (
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-MOST_LINES_SHOWN = 10
 LONGEST_PASTE = 20_000
 TALLEST_TRAY = 120
-
-
-def holds_attachments(data: QMimeData) -> bool:
-    return any(url.isLocalFile() for url in data.urls()) or (data.hasImage() and not data.hasText())
-
-
-class Editor(QPlainTextEdit):
-    """Enter sends, Shift+Enter makes a new line, and files are pasted as attachments."""
-
-    submitted = Signal()
-
-    def __init__(self, take_paste: Callable[[QMimeData], bool]) -> None:
-        super().__init__()
-        self._take_paste = take_paste
-        self._composing = False
-        self.setAcceptDrops(False)  # the window takes drops, wherever they land
-        self.setTabChangesFocus(True)
-        self.setPlaceholderText(self.tr("Ask, or drop files"))
-        self.setAccessibleName(self.tr("Message"))
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
-
-    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
-        self._composing = bool(event.preeditString())
-        super().inputMethodEvent(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if not enter:
-            super().keyPressEvent(event)
-        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.insertPlainText("\n")
-        elif not self._composing:  # that Enter belongs to the input method
-            self.submitted.emit()
-
-    def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        return holds_attachments(source) or super().canInsertFromMimeData(source)
-
-    def insertFromMimeData(self, source: QMimeData) -> None:
-        if not self._take_paste(source):
-            super().insertFromMimeData(source)
-
-    def _fit(self) -> None:
-        lines = min(max(int(self.document().size().height()), 1), MOST_LINES_SHOWN)
-        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 14)
+ROOM_FOR_WORDS = 560
+NARROWEST = 340
 
 
 class Composer(QFrame):
     model_needed = Signal()
     settings_requested = Signal()
+    edited = Signal()
+    """The text or the attachments."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -93,11 +53,20 @@ class Composer(QFrame):
         self._bridge = session.bridge
         self._has_model = True
         self._tier: Tier = "strong"
+        self.tiers: dict[Tier, str] = {}
+        """Those that have a model, each with its name for a menu."""
         self._readings: dict[str, Future[None]] = {}
         self.chips: dict[str, Chip] = {}
         self.editor = Editor(self.attach_from)
         self.editor.submitted.connect(self._send)
         self.editor.textChanged.connect(self._refresh)
+        self.editor.textChanged.connect(self.edited)
+        self.dictation = Dictation(self._bridge, self)
+        self.dictation.heard.connect(self._insert_heard)
+        self.dictation.changed.connect(self._show_dictation)
+        self._microphone = icon_button("microphone", self.tr("Dictate"), self.dictation.toggle)
+        self._listening = ElidedLabel(role="success")
+        self._listening.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._chip_layout = FlowLayout()
         self._tray = QScrollArea(widgetResizable=True)
         self._tray.setWidget(frame(self._chip_layout))
@@ -108,6 +77,7 @@ class Composer(QFrame):
         attach.menu().addAction(icon("file"), self.tr("Files…"), self.pick_files)
         attach.menu().addAction(icon("folder"), self.tr("Folder…"), self.pick_folder)
         self.local_only = button(self.tr("Keep on this computer"), role="quiet", icon_name="lock")
+        self.local_only.setAccessibleName(self.local_only.text())
         self.local_only.setCheckable(True)
         self.local_only.clicked.connect(session.set_local_only)
         set_tip(
@@ -120,17 +90,19 @@ class Composer(QFrame):
         self.send_button.setProperty("role", "primary")
         self.send_button.setFixedSize(QSize(32, 32))
 
-        self.controls = row(
-            attach, self.local_only, STRETCH, self.tier_picker, self.send_button, spacing=4
-        )
+        self.controls = row(attach, self.local_only, spacing=4)
+        self.controls.addWidget(self._listening, 1)
         self.agent_picker = AgentPicker(session)
-        self.controls.insertWidget(self.controls.indexOf(self.tier_picker), self.agent_picker)
+        for control in (self.agent_picker, self.tier_picker, self._microphone, self.send_button):
+            self.controls.addWidget(control)
         self.setLayout(
             column(self._tray, self.editor, self.controls, spacing=4, margins=(12, 12, 12, 8))
         )
+        self.setMinimumWidth(NARROWEST)
         self.setProperty("role", "composer")
         self.setFocusProxy(self.editor)
         session.changed.connect(self._refresh)
+        session.switched.connect(self.dictation.cancel)
         self._bridge.settings_changed.connect(self._show_tiers)
         self._refresh()
 
@@ -151,6 +123,29 @@ class Composer(QFrame):
                 self._add_chip(path)
         self._refresh()
         self.editor.setFocus()
+        self.edited.emit()
+
+    def put_back(self, text: str, files: Iterable[str] = ()) -> None:
+        """Before whatever has been typed since."""
+        typed = self.editor.toPlainText()
+        self.editor.setPlainText(f"{text}\n{typed}" if text and typed else text or typed)
+        self.editor.moveCursor(QTextCursor.MoveOperation.End)
+        for path in files:
+            if path not in self.chips:
+                self._add_chip(path)
+        self._refresh()
+        self.edited.emit()
+
+    def clear(self) -> None:
+        """Files go on being read, for the run or for when their draft is shown again."""
+        self.editor.clear()
+        for path in list(self.chips):
+            self._remove_chip(path, stop_reading=False)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        narrow = self.width() < theme().scaled(ROOM_FOR_WORDS)
+        self.local_only.setText("" if narrow else self.local_only.accessibleName())
+        self._refresh()
 
     def attach_from(self, data: QMimeData) -> bool:
         """Take files, a picture or a very long text. Says whether there was any."""
@@ -163,6 +158,12 @@ class Composer(QFrame):
         else:
             return False
         return True
+
+    def take_drop(self, event: QDropEvent) -> None:
+        self.attach_from(event.mimeData())
+        # Never the proposed action: told that it was a move, a file manager deletes the original.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
 
     def _attach_pasted(self, suffix: str, content: QImage | str) -> None:
         def as_bytes() -> bytes:
@@ -206,36 +207,59 @@ class Composer(QFrame):
         if stop_reading:
             reading.cancel()
         self._refresh()
+        self.edited.emit()
+
+    def _insert_heard(self, text: str) -> None:
+        cursor = self.editor.textCursor()
+        apart = cursor.atBlockStart() or cursor.block().text().endswith(" ")
+        self.editor.insertPlainText(text if apart else f" {text}")
+        self.editor.setFocus()
+
+    def _show_dictation(self) -> None:
+        look, token, name = {
+            "off": ("microphone", "muted", self.tr("Dictate")),
+            "listening": ("stop", "danger", self.tr("Finish dictating")),
+            "transcribing": ("close", "muted", self.tr("Cancel dictation")),
+        }[self.dictation.state]
+        self._microphone.setIcon(icon(look, token))
+        self._microphone.setAccessibleName(name)
+        set_tip(self._microphone, name)
+        self._listening.setText(self.dictation.status)
+
+    @property
+    def _would_stop(self) -> bool:
+        return self._session.running and self.editor.document().isEmpty()
 
     def _send_or_stop(self) -> None:
-        if self._session.running:
+        if self._would_stop:
             self._session.stop()
         else:
             self._send()
 
     def _send(self) -> None:
         text, files = self.editor.toPlainText().strip(), tuple(self.chips)
-        if self._session.running or not (text or files):
+        if self._session.running:
+            if text and self._session.chat_id:  # files wait here for the next question
+                self.editor.clear()
+                self._session.steer(text, self.options)
+            return
+        if not (text or files):
             return
         if not self._has_model:
             self.model_needed.emit()
             return
-
-        def put_back() -> None:
-            self.editor.setPlainText(f"{text}\n{self.editor.toPlainText()}".strip())
-            self.attach(map(Path, files))
-
-        self.editor.clear()
-        for path in files:
-            self._remove_chip(path, stop_reading=False)
-        self._session.send(text, files, self.options, on_refused=put_back)
+        self.clear()
+        self._session.send(text, files, self.options, lambda: self.put_back(text, files))
 
     def _refresh(self) -> None:
         running = self._session.running
-        name = self.tr("Stop") if running else self.tr("Send")
-        self.send_button.setIcon(icon("stop" if running else "send", "on_accent"))
+        name = self.tr("Stop") if self._would_stop else self.tr("Send")
+        self.send_button.setIcon(icon("stop" if self._would_stop else "send", "on_accent"))
         self.send_button.setAccessibleName(name)
         set_tip(self.send_button, name)
+        self.editor.setPlaceholderText(
+            self.tr("Add something for the next step") if running else self.tr("Ask, or drop files")
+        )
         self.send_button.setEnabled(
             running or bool(self.chips) or not self.editor.document().isEmpty()
         )
@@ -254,13 +278,14 @@ class Composer(QFrame):
         }
         specs = {tier: spec for tier in TIERS if (spec := settings.tiers.get(tier))}
         self._has_model = bool(specs)
+        self.tiers = {tier: f"{names[tier]} · {spec.model}" for tier, spec in specs.items()}
         if self._tier not in specs:
             self._tier = "strong" if "strong" in specs else next(iter(specs), "strong")
         menu = self.tier_picker.menu()
         menu.clear()
         group = QActionGroup(menu)
-        for tier, spec in specs.items():
-            action = menu.addAction(literal(f"{names[tier]} · {spec.model}"))
+        for tier, name in self.tiers.items():
+            action = menu.addAction(literal(name))
             action.setActionGroup(group)
             action.setCheckable(True)
             action.setChecked(tier == self._tier)

@@ -19,16 +19,16 @@ class Header(QWidget):
         self._session = session
         self.title = ElidedLabel(role="strong")
         self.cost = label(role="small")
-        self._incognito = label(self.tr("Incognito: not kept, not remembered"), "small")
+        self._incognito = ElidedLabel(self.tr("Incognito: not kept, not remembered"), "small")
         chats = icon_button(
             "panel-left", self.tr("Show or hide the chats"), self.sidebar_toggled.emit
         )
         trace = icon_button(
             "panel-right", self.tr("Show or hide the trace"), self.inspector_toggled.emit
         )
-        self.setLayout(
-            row(chats, self.title, self._incognito, STRETCH, self.cost, trace, margins=8)
-        )
+        self.menu_button = icon_button("more", self.tr("Rename, pin, export or delete"))
+        parts = (chats, self.title, self.menu_button, self._incognito, STRETCH, self.cost, trace)
+        self.setLayout(row(*parts, margins=8))
         session.changed.connect(self._refresh)
         session.added.connect(self._notice)
         self._refresh()
@@ -39,5 +39,6 @@ class Header(QWidget):
 
     def _refresh(self) -> None:
         self.title.setText(self._session.title[:200])
+        self.menu_button.setVisible(self._session.chat_id is not None)
         self._incognito.setVisible(self._session.incognito)
         self.cost.setText(spending(total_usage(self._session.events)))

@@ -1,6 +1,5 @@
-"""Markdown as the HTML that Qt draws. Raw HTML stays text, and nothing is ever fetched."""
+"""Markdown as the HTML that Qt draws."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -8,23 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QCoreApplication
 
+from agent_core.markdown import FOOTNOTE, new_parser
+from desktop.chat.maths import address_of
+from desktop.chat.snippets import Snippet
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
     from pygments.formatter import Formatter
     from pygments.lexer import Lexer
 
-LINK_SCHEMES = ("http", "https", "mailto")
 CITATION_SCHEME = "citation"
 UNVERIFIED = "!"
 """Ends the mark of a citation that its source did not bear out."""
 
-_FOOTNOTE = re.compile(r"\[\^([^\]\s]{1,20})\](:?)")
 
-
-def to_html(markdown: str, code_style: str) -> str:
-    html: str = _parser().render(markdown, {"code_style": code_style})
+def to_html(markdown: str, code_style: str, snippets: list[Snippet] | None = None) -> str:
+    """Each code block and table is also added to `snippets`."""
+    found = [] if snippets is None else snippets
+    html: str = _parser().render(markdown, {"code_style": code_style, "snippets": found})
     return html.rstrip()
 
 
@@ -35,36 +36,21 @@ def warm_up(code_style: str) -> None:
 
 @cache
 def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("js-default", {"html": False, "breaks": True})
-    parser.disable("reference")  # it would swallow a citation that has no spaces in it
-    parser.validateLink = lambda url: url.partition(":")[0].lower() in LINK_SCHEMES  # type: ignore[method-assign]
-    parser.inline.ruler.before("link", "footnote", _footnote)
+    parser = new_parser()
     rules = {
         "fence": _code,
         "code_block": _code,
-        "image": _image,
+        "maths": _formula,
+        "maths_block": _formula,
         "footnote": _footnote_mark,
         "paragraph_open": _paragraph,
-        "table_open": lambda *_: '<table class="data" cellspacing="0">',
+        "table_open": _table,
         "th_open": _cell,
         "td_open": _cell,
     }
     for name, rule in rules.items():
         parser.add_render_rule(name, rule)
     return parser
-
-
-def _footnote(state: "StateInline", silent: bool) -> bool:
-    if not (found := _FOOTNOTE.match(state.src, state.pos)):
-        return False
-    defines = bool(found[2]) and state.src[state.pos - 1 : state.pos] in ("", "\n")
-    if not silent:
-        token = state.push("footnote", "", 0)
-        token.content, token.meta = found[1], {"defines": defines}
-    state.pos = found.end() if defines else found.start(2)
-    return True
 
 
 def _footnote_mark(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
@@ -83,7 +69,7 @@ def _footnote_mark(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) ->
 def _paragraph(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
     if tokens[index].hidden:
         return ""
-    found = _FOOTNOTE.match(tokens[index + 1].content)
+    found = FOOTNOTE.match(tokens[index + 1].content)
     return '<p class="source">' if found and found[2] else "<p>"
 
 
@@ -92,10 +78,24 @@ def _cell(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
     return f'<{tokens[index].tag} align="{align}">'
 
 
-def _image(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
-    """Loading a picture would hand its server whatever the model put in the address."""
-    address = str(tokens[index].attrGet("src"))
-    return f'<a href="{escape(address)}">{escape(tokens[index].content or address)}</a>'
+def _formula(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    display = tokens[index].type == "maths_block"
+    picture = f'<img class="maths" src="{address_of(tokens[index].content, display)}">'
+    return f'<p class="maths" align="center">{picture}</p>' if display else picture
+
+
+def _table(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any) -> str:
+    rows: list[list[str]] = []
+    for token in tokens[index:]:
+        if token.type == "table_close":
+            break
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":  # a citation's mark would spoil a number
+            words = (part.content for part in token.children or () if part.type != "footnote")
+            rows[-1].append("".join(words).strip())
+    env["snippets"].append(Snippet(rows=rows))
+    return '<table class="data" cellspacing="0">'
 
 
 def _code(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any) -> str:
@@ -108,9 +108,10 @@ def _code(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any)
         if lexer
         else escape(token.content)
     )
-    code = code.removesuffix("\n")
-    cell = f'<td class="code"><pre>{code}</pre></td>'
-    return f'<table width="100%" cellspacing="0"><tr>{cell}</tr></table>'
+    env["snippets"].append(Snippet(token.content))
+    # With <br> it is one block. Qt would drop one that is empty, or ends in a line break.
+    lines = code.removesuffix("\n").split("\n")
+    return f'<pre dir="ltr">{"<br>".join(line or " " for line in lines)}</pre>'
 
 
 @cache

@@ -1,140 +1,220 @@
-"""A message's text: as tall as it needs, and drawn a little at a time."""
+"""An answer's text, drawn a little at a time so that the window never pauses for it."""
 
-import math
 import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QTimer, QUrl, Signal
+from PySide6.QtCore import QEvent, QMimeData, QRect, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import (
+    QContextMenuEvent,
     QDesktopServices,
+    QGuiApplication,
     QImage,
-    QTextBlockFormat,
-    QTextCharFormat,
-    QTextCursor,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
     QTextDocument,
-    QTextDocumentFragment,
-    QTextOption,
 )
-from PySide6.QtWidgets import QSizePolicy, QTextBrowser
+from PySide6.QtWidgets import QMenu, QToolButton
 
+from agent_core.markdown import LINK_SCHEMES
+from desktop.chat import maths
 from desktop.chat.chunks import Chunker
-from desktop.chat.markdown import CITATION_SCHEME, LINK_SCHEMES, to_html
+from desktop.chat.fitted_text import FittedText
+from desktop.chat.markdown import CITATION_SCHEME
+from desktop.chat.pieces import CODE_PADDING, Pieces, selected_text
+from desktop.chat.snippets import Snippet
 from desktop.theme import theme
-from desktop.widgets import set_tip
+from desktop.widgets import confirm, icon_button, literal, set_tip
 
-SLICE_SECONDS = 0.006
+SLICE_SECONDS = 0.003
+MOST_IN_A_MENU = 12
 
 
-class TextView(QTextBrowser):
+class TextView(FittedText):
     """Shows Markdown. Finished pieces are drawn once; only the last is drawn again."""
 
     mark_clicked = Signal(int)
+    drawn = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, formulas: maths.Formulas | None = None) -> None:
         super().__init__()
         self.markdown = ""
+        self._formulas = formulas
         self._chunker = Chunker()
-        self._drawn = 0
-        self._open_at = 0
+        self._pieces = Pieces(self.document())
+        self._drawing: Iterator[None] | None = None
+        self._stale = False
+        self._held_height = 0
+        self._pictured: set[str] = set()
+        self._pointed_at: Snippet | None = None
+        self.copy_button: QToolButton | None = None
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._draw)
-        self.setOpenLinks(False)
-        self.setAcceptDrops(False)
-        self.setUndoRedoEnabled(False)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.setFixedHeight(0)
-        self.document().setDocumentMargin(0)
         self.document().setIndentWidth(24)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.anchorClicked.connect(self._open_link)
         self.highlighted.connect(self._show_address)
-        theme().changed.connect(self._redraw)
+        theme().changed.connect(self._restyle)
+        if formulas:
+            formulas.typeset.connect(self._show_formula)
 
     @property
     def is_drawn(self) -> bool:
         return not self._timer.isActive()
 
+    @property
+    def snippets(self) -> list[Snippet]:
+        return self._pieces.snippets
+
     def add_text(self, text: str) -> None:
         self.markdown += text
         self._chunker.feed(text)
+        self._stale = True
         self._timer.start()
 
     def set_text(self, text: str) -> None:
+        """What is already drawn of it stays, as when checks add marks near an answer's end."""
         if text.strip() == self.markdown.strip():
             return
+        before, self._chunker = self._chunker.closed[: self._pieces.count], Chunker()
         self.markdown = text
-        self._redraw()
+        self._chunker.feed(text)
+        alike = [old == new for old, new in zip(before, self._chunker.closed, strict=False)]
+        self._redraw_from([*alike, False].index(False))
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        """Returning nothing would make Qt read the path itself."""
-        return QImage(1, 1, QImage.Format.Format_Mono)
+        address = QUrl(name).toString()
+        if self._formulas and address.startswith(f"{maths.SCHEME}:"):
+            self._pictured.add(address)
+            picture = self._formulas.picture(address, self.devicePixelRatioF())
+            self.document().addResource(kind, name, picture)
+            return picture
+        return super().loadResource(kind, name)
 
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0)
+    def createMimeDataFromSelection(self) -> QMimeData:
+        """Plain text, since this theme's colours would be wrong in another program."""
+        data = QMimeData()
+        data.setText(selected_text(self.textCursor()))
+        return data
 
-    def _redraw(self) -> None:
-        self.clear()
-        self._chunker, self._drawn, self._open_at = Chunker(), 0, 0
-        self._chunker.feed(self.markdown)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme().color("fill"))
+            for snippet in self._snippets_between(event.rect().top(), event.rect().bottom()):
+                if not snippet.rows:
+                    near = event.rect().adjusted(-16, -16, 16, 16)
+                    painter.drawRoundedRect(self._place_of(snippet) & near, 8, 8)
+        super().paintEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        y = int(event.position().y())
+        self._offer_copy(next(self._snippets_between(y, y), None))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._offer_copy(None)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """From the keyboard it offers every code block and table, since nothing is pointed at."""
+        menu = self.createStandardContextMenu(event.pos())
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addSeparator()
+        seen = self.viewport().visibleRegion().boundingRect()
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            self._list_snippets(menu, self._snippets_between(event.y(), event.y()))
+        elif len(self.snippets) > MOST_IN_A_MENU:
+            self._list_snippets(menu, self._snippets_between(seen.top(), seen.bottom()))
+        else:
+            self._list_snippets(menu, iter(self.snippets))
+        menu.popup(event.globalPos())
+
+    def _list_snippets(self, menu: QMenu, snippets: Iterator[Snippet]) -> None:
+        for one in snippets:
+            start = ", ".join(one.rows[0]) if one.rows else one.code.strip().partition("\n")[0]
+            text = self.tr("Copy table: {0}") if one.rows else self.tr("Copy code: {0}")
+            short = " ".join(start.split())[:32] + "…" * (len(start) > 32)
+            menu.addAction(text.format(literal(short)), partial(_copy, one))
+
+    def _snippets_between(self, top: int, bottom: int) -> Iterator[Snippet]:
+        snippets = self.snippets
+        first = bisect_left(snippets, top, key=lambda one: self._place_of(one).bottom())
+        for snippet in snippets[first:]:
+            if self._place_of(snippet).top() > bottom:
+                return
+            yield snippet
+
+    def _place_of(self, snippet: Snippet) -> QRect:
+        place = self._pieces.bounds(snippet).toAlignedRect()
+        place.setRight(self.viewport().width() - 1)
+        return place if snippet.rows else place.adjusted(0, -CODE_PADDING, 0, CODE_PADDING)
+
+    def _offer_copy(self, snippet: Snippet | None) -> None:
+        self._pointed_at = snippet
+        if snippet is None:
+            if self.copy_button:
+                self.copy_button.hide()
+            return
+        if self.copy_button is None:
+            self.copy_button = icon_button("copy", "", self._copy_pointed_at)
+            self.copy_button.setProperty("role", "floating")
+            self.copy_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self.copy_button.setParent(self.viewport())
+            self.copy_button.adjustSize()
+        name = self.tr("Copy table") if snippet.rows else self.tr("Copy code")
+        self.copy_button.setAccessibleName(name)
+        set_tip(self.copy_button, name)
+        place = self._place_of(snippet) & self.viewport().visibleRegion().boundingRect()
+        self.copy_button.move(place.right() - self.copy_button.width() - 3, place.top() + 3)
+        self.copy_button.show()
+
+    def _copy_pointed_at(self) -> None:
+        if self._pointed_at and self.copy_button:
+            _copy(self._pointed_at)
+            confirm(self.copy_button, "copy")
+
+    def _restyle(self) -> None:
+        for address in self._pictured:
+            self._show_formula(address)
+        self._redraw_from(0)
+
+    def _redraw_from(self, piece: int) -> None:
+        self._held_height = self.height() if self.markdown else 0  # or the view would jump
+        self._pieces.keep(piece)
+        self._drawing, self._stale = None, True
         self._draw()
 
     def _draw(self) -> None:
         deadline = time.monotonic() + SLICE_SECONDS
-        cursor = QTextCursor(self.document())
-        cursor.beginEditBlock()
-        cursor.setPosition(self._open_at)
-        cursor.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
-        cursor.removeSelectedText()
-        out_of_time = False
-        while self._drawn < len(self._chunker.closed):
-            self._insert(cursor, self._chunker.closed[self._drawn])
-            self._drawn += 1
-            self._open_at = cursor.position()
-            if out_of_time := time.monotonic() > deadline:
-                break
-        if out_of_time:
-            self._timer.start()
-        else:
-            self._timer.stop()
-            self._insert(cursor, self._chunker.open)
-        cursor.endEditBlock()
+        self._drawing = self._drawing or self._steps()
+        for _ in self._drawing:
+            if time.monotonic() > deadline:
+                return self._timer.start()
+        self._timer.stop()
+        self._drawing, self._held_height = None, 0
+        self._fit()
+        return self.drawn.emit()
 
-    def _insert(self, cursor: QTextCursor, markdown: str) -> None:
-        if not markdown.strip():
-            return
-        piece = QTextDocument()
-        piece.setDefaultFont(self.font())
-        piece.setDefaultStyleSheet(theme().filled("markdown.css"))
-        piece.setHtml(to_html(markdown, theme().tokens["code_style"]))
-        first, start = piece.firstBlock(), cursor.position()
-        # A fragment's first block takes the format of the block that it lands in, except that a
-        # list or a table starts a block of its own.
-        own_block = first.textList() is not None
-        if start and not (own_block and cursor.currentList() is None):
-            cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
-        if not own_block:
-            cursor.setBlockFormat(first.blockFormat())
-        cursor.insertFragment(QTextDocumentFragment(piece))
-        self._flatten_empty_blocks(start)
+    def _steps(self) -> Iterator[None]:
+        chunker, pieces = self._chunker, self._pieces
+        while self._stale:
+            while (number := pieces.count) < len(chunker.closed):
+                joined = (number in chunker.joints, number + 1 in chunker.joints)
+                yield from pieces.add(chunker.closed[number], *joined, closed=True)
+                yield
+            self._stale = False
+            yield from pieces.add(chunker.open, number in chunker.joints, False, closed=False)
 
-    def _flatten_empty_blocks(self, start: int) -> None:
-        """Qt keeps an empty line before and after each table, and before a list."""
-        flat = QTextBlockFormat()
-        flat.setLineHeight(3, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
-        block = self.document().findBlock(start)
-        while block.isValid():
-            if block.length() == 1 and not block.blockFormat().hasProperty(_RULE):
-                cursor = QTextCursor(block)
-                if cursor.currentTable() is None and cursor.currentList() is None:
-                    cursor.setBlockFormat(flat)
-            block = block.next()
+    def _needed_height(self) -> int:
+        below = CODE_PADDING * self._pieces.ends_in_code
+        return max(super()._needed_height() + below, self._held_height)
 
-    def _fit(self) -> None:
-        size = self.document().size()
-        too_wide = size.width() > self.viewport().width() + 1
-        bar = self.horizontalScrollBar().sizeHint().height() if too_wide else 0
-        self.setFixedHeight(math.ceil(size.height()) + bar if self.markdown else 0)
+    def _show_formula(self, address: str) -> None:
+        if address in self._pictured:
+            self.loadResource(QTextDocument.ResourceType.ImageResource.value, QUrl(address))
+            self._pieces.lay_out_again(address)
 
     def _open_link(self, address: QUrl) -> None:
         if address.scheme() in LINK_SCHEMES:
@@ -146,4 +226,5 @@ class TextView(QTextBrowser):
         set_tip(self, address.toString() if address.scheme() in LINK_SCHEMES else "")
 
 
-_RULE = QTextBlockFormat.Property.BlockTrailingHorizontalRulerWidth
+def _copy(snippet: Snippet) -> None:
+    QGuiApplication.clipboard().setMimeData(snippet.for_clipboard())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from agent_core.checks.wording import with_footnotes
 from agent_core.events import (
@@ -25,6 +25,7 @@ from agent_core.events import (
     Reviewed,
     RunFinished,
     RunStarted,
+    Steered,
     TextDelta,
     ToolFinished,
     ToolStarted,
@@ -34,25 +35,24 @@ from agent_core.results import total_usage
 from desktop.chat.cards import ApprovalCard, Card
 from desktop.chat.changes import RunFiles
 from desktop.chat.checks import ChecksView
-from desktop.chat.chips import Chip
+from desktop.chat.fitted_text import FittedText
+from desktop.chat.maths import Formulas
+from desktop.chat.question import Bubble, Question, to_the_side
 from desktop.chat.steps import Steps
 from desktop.chat.text_view import TextView
-from desktop.flow_layout import FlowLayout
 from desktop.formats import duration, spending
 from desktop.session import Session
 from desktop.widgets import (
     STRETCH,
     Status,
     column,
+    confirm,
     discard,
-    frame,
     icon_button,
     label,
     row,
 )
 
-LONGEST_QUESTION_SHOWN = 4000
-WIDEST_BUBBLE = 560
 SETTINGS_FOR = {
     "bad_key": "keys",
     "no_key": "keys",
@@ -62,6 +62,7 @@ SETTINGS_FOR = {
     "unreachable": "models",
     "bad_request": "models",
     "over_budget": "general",
+    "daily_cap": "spending",
 }
 
 
@@ -77,11 +78,17 @@ class TurnView(QWidget):
         self._events: list[Event] = [started]
         self._approvals: dict[str, ApprovalCard] = {}
         self._ending: Card | None = None
-        self.chips = {path: Chip(path) for path in started.files}
+        self.started = started
+        self._actions: list[QToolButton] = []
+        self.question = Question(started, session)
+        self.chips = self.question.chips
+        self.remarks: list[Bubble] = []
+        """What the user added during the run."""
+        self._remark_layout = column()
         self.steps = Steps()
         self.steps.opened.connect(self.trace_requested)
         self.status = Status()
-        self.answer = TextView()
+        self.answer = TextView(Formulas.of(session.bridge))
         self.answer.setAccessibleName(self.tr("Answer"))
         self.before_answer = column()
         self.files = RunFiles(session, self.run)
@@ -89,15 +96,17 @@ class TurnView(QWidget):
         self.answer.mark_clicked.connect(self.checks.open_citation)
         self.after_answer = column(self.checks, self.files)
         self.cost = label(role="small")
-        self._copy = icon_button("copy", self.tr("Copy"), self._copy_answer)
-        trace = icon_button(
+        self._copy = icon_button("copy", self.tr("Copy"), self.copy_answer)
+        self._trace = trace = icon_button(
             "trace", self.tr("Show the trace"), lambda: self.trace_requested.emit(self.run)
         )
         self.footer = row(self._copy, trace, self.cost, STRETCH, spacing=2)
         self._copy.hide()
 
         parts = (self.steps, self.before_answer, self.answer, self.after_answer, self.status)
-        self.setLayout(column(self._question(started), *parts, self.footer, margins=(0, 8, 0, 8)))
+        self.setLayout(
+            column(self.question, self._remark_layout, *parts, self.footer, margins=(0, 8, 0, 8))
+        )
         self.status.say(self.tr("Starting…"))
         self._handlers: dict[type[Event], Callable[..., object]] = {
             FileAttached: self._file_attached,
@@ -105,6 +114,7 @@ class TurnView(QWidget):
             ModelStarted: self._model_started,
             TextDelta: self._text_arrived,
             ModelFinished: lambda _: self.cost.setText(spending(total_usage(self._events))),
+            Steered: self._steered,
             Waiting: self._waiting,
             ToolStarted: self._tool_started,
             ToolFinished: lambda event: self.steps.settle(event.span, event.status),
@@ -133,32 +143,34 @@ class TurnView(QWidget):
         if not background and (handler := self._handlers.get(type(event))):
             handler(event)
 
+    @property
+    def bubbles(self) -> list[Bubble]:
+        return [bubble for bubble in (self.question.bubble, *self.remarks) if bubble]
+
+    @property
+    def texts(self) -> list[FittedText]:
+        """What was said, in the order in which it is shown."""
+        return [*(bubble.text for bubble in self.bubbles), self.answer]
+
+    def add_action(self, icon_name: str, name: str, act: Callable[[], object]) -> QToolButton:
+        """A button under the answer, once the run has ended."""
+        made = icon_button(icon_name, name, act)
+        self.footer.insertWidget(self.footer.indexOf(self._trace), made)
+        made.setVisible(self.is_finished)
+        self._actions.append(made)
+        return made
+
+    def copy_answer(self) -> None:
+        checked = self.checks.checked
+        text = with_footnotes(checked) if checked else self.answer.markdown
+        QGuiApplication.clipboard().setText(text)
+        confirm(self._copy, "copy")
+
     def supersede(self) -> None:
         """A later run has begun, so this one's remedies no longer apply."""
         self.status.say("")
         if self._ending:
             self._ending.button_row.hide()
-
-    def _question(self, started: RunStarted) -> QVBoxLayout:
-        question = column(margins=(64, 0, 0, 8))
-        if self.chips:
-            chips = FlowLayout(align_right=True)
-            for chip in reversed(self.chips.values()):
-                chips.addWidget(chip)
-            question.addWidget(frame(chips))
-        if text := started.text:
-            shown = (
-                text if len(text) <= LONGEST_QUESTION_SHOWN else text[:LONGEST_QUESTION_SHOWN] + "…"
-            )
-            words = label(shown, wrap=True)
-            # A wrapping label would otherwise choose a narrow shape for itself.
-            widest = max(map(words.fontMetrics().horizontalAdvance, shown.split("\n"))) + 4
-            bubble = frame(row(words, margins=(14, 10, 14, 10)), "bubble")
-            bubble.setMaximumWidth(min(widest, WIDEST_BUBBLE) + 28)
-            line = row(STRETCH)
-            line.addWidget(bubble, 1000)
-            question.addLayout(line)
-        return question
 
     def _file_attached(self, event: FileAttached) -> None:
         if chip := self.chips.get(event.path):
@@ -170,6 +182,10 @@ class TurnView(QWidget):
             self.steps.add(self.tr("Opened {0}").format(event.name), event.run, "ok")
         else:
             self.before_answer.addWidget(Card("warning", event.summary))
+
+    def _steered(self, event: Steered) -> None:
+        self.remarks.append(Bubble(event.text))
+        self._remark_layout.addLayout(to_the_side(self.remarks[-1]))
 
     def _model_started(self, event: ModelStarted) -> None:
         if event.purpose == "step":
@@ -228,6 +244,8 @@ class TurnView(QWidget):
         self.steps.finish(event.at - self._events[0].at if event.at else 0)
         self.answer.set_text(self.checks.answer or event.answer)
         self._copy.setVisible(bool(event.answer))
+        for action in self._actions:
+            action.show()
         attached = {e.path for e in self._events if isinstance(e, FileAttached)}
         for path in self.chips.keys() - attached:
             self.chips[path].show_state(self.tr("Not read yet"))
@@ -243,20 +261,14 @@ class TurnView(QWidget):
             case "cancelled":
                 return Card("card", self.tr("You stopped this run."), carry_on)
             case "partial":
-                return Card("warning", self.tr("Partial answer. {0}").format(event.error), carry_on)
+                card = Card("warning", self.tr("Partial answer. {0}").format(event.error), carry_on)
             case "failed":
                 card = Card("danger", event.error or "", (self.tr("Try again"), carry_on[1]))
-                if page := SETTINGS_FOR.get(event.error_code or ""):
-                    card.add_button(
-                        self.tr("Open settings"), lambda: self.settings_requested.emit(page)
-                    )
-                return card
-        return None
+            case _:
+                return None
+        if page := SETTINGS_FOR.get(event.error_code or ""):
+            card.add_button(self.tr("Open settings"), lambda: self.settings_requested.emit(page))
+        return card
 
     def _note(self, text: str, event: Event) -> None:
         self.steps.add(text, event.span, "note")
-
-    def _copy_answer(self) -> None:
-        checked = self.checks.checked
-        text = with_footnotes(checked) if checked else self.answer.markdown
-        QGuiApplication.clipboard().setText(text)

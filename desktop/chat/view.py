@@ -1,25 +1,29 @@
 """The middle of the window: the transcript or a welcome, above the composer."""
 
-from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from functools import partial
+
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from agent_core.assets import asset
+from agent_core.config.models import Tier
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
-from agent_core.events import Citation
+from agent_core.events import Citation, RunStarted
 from desktop.bridge import Bridge
 from desktop.chat import markdown
 from desktop.chat.cards import Card
 from desktop.chat.composer import Composer
+from desktop.chat.find import FindBar
 from desktop.chat.header import Header
 from desktop.chat.transcript import Transcript, reading_column
 from desktop.chat.turn import TurnView
 from desktop.chat.welcome import Welcome
 from desktop.session import Session
 from desktop.theme import theme
-from desktop.widgets import clear, column, frame
+from desktop.widgets import clear, column, frame, literal
 
 
 class ChatView(QWidget):
@@ -28,24 +32,35 @@ class ChatView(QWidget):
     citation_clicked = Signal(Citation)
     reload_requested = Signal()
 
-    def __init__(self, bridge: Bridge) -> None:
+    def __init__(self, bridge: Bridge, *, compact: bool = False) -> None:
+        """A `compact` one has no header, and nothing above the composer until it is used."""
         super().__init__()
+        self._compact = compact
         self.session = Session(bridge, self)
         self.header = Header(self.session)
         self.transcript = Transcript(self.session)
         self.welcome = Welcome(bridge)
         self.composer = Composer(self.session)
+        self.find_bar = FindBar(self.session, self.transcript)
+        self.find_bar.closed.connect(self.composer.setFocus)
         self.problem: Card | None = None
         self._problem_slot = column()
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.transcript)
         foot = reading_column(frame(column(self._problem_slot, self.composer)), (24, 0, 24, 16))
-        layout = column(self.header, self._pages, foot, spacing=0)
-        layout.setStretch(1, 1)
+        layout = column(self.header, self.find_bar, self._pages, foot, spacing=0)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
+        self.header.setVisible(not compact)
 
-        self.session.changed.connect(self._show_page)
+        for keys, direction in (("PgUp", -1), ("PgDown", 1)):
+            page = QShortcut(
+                QKeySequence(keys), self, partial(self.transcript.turn_page, direction)
+            )
+            page.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+
+        self.session.changed.connect(self.show_page)
         self.transcript.turn_added.connect(self._connect_turn)
         self.welcome.sample_requested.connect(self._offer_sample)
         self.welcome.settings_requested.connect(self.settings_requested)
@@ -58,6 +73,23 @@ class ChatView(QWidget):
     def start_new(self, incognito: bool = False) -> None:
         self.session.start_new(incognito=incognito)
         self.composer.setFocus()
+
+    def show_page(self) -> None:
+        used = self.session.chat_id is not None
+        self._pages.setCurrentWidget(self.transcript if used else self.welcome)
+        self._pages.setVisible(used or not self._compact)
+
+    def edit_last(self) -> None:
+        if turn := self.transcript.latest():
+            turn.question.edit()
+
+    def retry_last(self) -> None:
+        if turn := self.transcript.latest():
+            self._ask_again(turn.started, turn.started.text)
+
+    def copy_last(self) -> None:
+        if turn := self.transcript.latest():
+            turn.copy_answer()
 
     def show_problem(self, error: DeskhandError) -> None:
         """For what belongs to no run: damaged settings, a full disk, a fault of ours."""
@@ -90,21 +122,49 @@ class ChatView(QWidget):
         if code == "settings_file" or (code == "no_model" and settings.tiers.any):
             self._dismiss_problem()
 
-    def _show_page(self) -> None:
-        self._pages.setCurrentWidget(self.transcript if self.session.events else self.welcome)
-
     def _connect_turn(self, turn: TurnView) -> None:
         turn.trace_requested.connect(self.trace_requested)
         turn.checks.citation_clicked.connect(self.citation_clicked)
         turn.settings_requested.connect(self.settings_requested)
         turn.continue_requested.connect(self._carry_on)
+        started = turn.started
+        turn.question.edited.connect(lambda text: self._ask_again(started, text))
+        turn.question.closed.connect(self.composer.setFocus)
+        retry = turn.add_action(
+            "retry", self.tr("Retry"), lambda: self._offer_retry(started, retry)
+        )
+
+    def _offer_retry(self, started: RunStarted, under: QWidget) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for tier, name in self.composer.tiers.items():
+            text = self.tr("Retry with {0}").format(literal(name))
+            action = menu.addAction(text, partial(self._ask_again, started, started.text, tier))
+            action.setEnabled(not self.session.running)
+        menu.addSeparator()
+        menu.addAction(self.tr("Choose models…"), lambda: self.settings_requested.emit("models"))
+        menu.popup(under.mapToGlobal(under.rect().bottomLeft()))
+
+    def _ask_again(self, started: RunStarted, text: str, tier: Tier | None = None) -> None:
+        """On a new branch, beside the one that `started` is on."""
+        if self.session.running:
+            return
+        options = self.composer.options
+        self.session.send(
+            text,
+            started.files,
+            options.model_copy(update={"tier": tier or options.tier}),
+            lambda: self.composer.put_back(text if text != started.text else ""),
+            after=started.parent,
+        )
+        self.composer.setFocus()
 
     def _carry_on(self) -> None:
         if not self.session.running:
             self.session.send(options=self.composer.options)
 
     def _ask_for_model(self) -> None:
-        if self.session.events:
+        if self.session.events or self._compact:
             self.settings_requested.emit("models")
         else:
             text = self.tr("Choose a model above first. Your question will wait here.")

@@ -4,24 +4,29 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from desktop.bridge import Bridge
+from desktop.history.transfers import Transfers
 from desktop.settings.general import GeneralPage
 from desktop.settings.grants import GrantsPage
+from desktop.settings.history import HistoryPage
 from desktop.settings.keys import KeysPage
 from desktop.settings.mcp import MCPPage
 from desktop.settings.memory import MemoryPage
 from desktop.settings.models import ModelsPage
 from desktop.settings.page import Page
 from desktop.settings.python import PythonPage
+from desktop.settings.spending import SpendingPage
 from desktop.settings.tracing import TracingPage
 from desktop.settings.web import WebPage
-from desktop.theme import icon
-from desktop.widgets import column, frame, named, row
+from desktop.theme import icon, theme
+from desktop.widgets import bring_forward, column, frame, named, row
+
+SIDE_WIDTH = 184
 
 
 class SettingsDialog(QDialog):
     chat_requested = Signal(str)
 
-    def __init__(self, bridge: Bridge, parent: QWidget) -> None:
+    def __init__(self, bridge: Bridge, transfers: Transfers, parent: QWidget) -> None:
         super().__init__(parent)
         self._bridge = bridge
         self.pages: dict[str, Page] = {}
@@ -40,20 +45,25 @@ class SettingsDialog(QDialog):
         self._add("web", "globe", WebPage(bridge))
         self._add("tracing", "trace", TracingPage(bridge))
         self._add("mcp", "server", MCPPage(bridge))
+        self._add("spending", "coins", SpendingPage(bridge))
+        self._add("history", "archive", HistoryPage(bridge, transfers))
         self._add("general", "settings", GeneralPage(bridge))
         side = frame(column(self._contents, margins=(8, 16, 8, 8)), "panel")
-        side.setFixedWidth(184)
+        self._side = side
+        self._fit_side()
+        theme().changed.connect(self._fit_side)
         self.setLayout(row(side, self._stack, spacing=0))
         self.setWindowTitle(self.tr("Settings"))
-        self.resize(840, 680)
+        self.resize(QSize(840, 680).boundedTo(self.screen().availableSize()))
 
     def show_page(self, name: str = "") -> None:
         index = list(self.pages).index(name) if name else max(self._contents.currentRow(), 0)
         self._contents.setCurrentRow(index)
         self._bridge.refresh_settings()
-        self.show()
-        self.raise_()
-        self.activateWindow()
+        bring_forward(self)
+
+    def _fit_side(self) -> None:
+        self._side.setFixedWidth(theme().scaled(SIDE_WIDTH))
 
     def _add(self, name: str, icon_name: str, page: Page) -> None:
         self.pages[name] = page

@@ -1,26 +1,41 @@
-"""Appearance, and the budgets of a run."""
+"""Appearance, the tray, and the budgets of a run."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QSpinBox, QSystemTrayIcon
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.settings.page import Page, form, section
+from desktop.theme import TEXT_SIZES, theme
+from desktop.widgets import label
 
 
 class GeneralPage(Page):
     def __init__(self, bridge: Bridge) -> None:
-        super().__init__(
-            bridge, self.tr("General"), self.tr("Changes apply from the next question.")
-        )
+        super().__init__(bridge, self.tr("General"), self.tr("Changes are saved as you make them."))
         self.theme = QComboBox()
-        themes = {
-            "system": self.tr("Follow the system"),
-            "light": self.tr("Light"),
-            "dark": self.tr("Dark"),
-        }
-        for name, text in themes.items():
+        for name, text in theme().choices.items():
             self.theme.addItem(text, name)
-        self.theme.activated.connect(self._save_theme)
+        self.theme.activated.connect(lambda: self._set(theme=self.theme.currentData()))
+        self.text_size = QComboBox()
+        for size in TEXT_SIZES:
+            self.text_size.addItem(f"{size}%", size)
+        self.text_size.activated.connect(lambda: self._set(text_size=self.text_size.currentData()))
+        self.notifications = QCheckBox(self.tr("Notify me when a chat finishes or needs an answer"))
+        self.notifications.clicked.connect(lambda on: self._set(notifications=on))
+        self.tray = QCheckBox(self.tr("Stay in the tray when the window is closed"))
+        self.tray.clicked.connect(lambda on: self._set(keep_in_tray=on))
+        self._no_tray = label(
+            self.tr(
+                "This desktop has no tray, so closing the window quits. On GNOME, the "
+                "AppIndicator extension adds one."
+            ),
+            "small",
+            wrap=True,
+        )
+        quick = self.tr(
+            "To ask from anywhere, give the command “deskhand --quick” a key in your system's "
+            "keyboard settings."
+        )
         self.steps = QSpinBox(minimum=1, maximum=1000)
         self.minutes = QSpinBox(minimum=1, maximum=1440, suffix=self.tr(" minutes"))
         self.cost = QDoubleSpinBox(maximum=1000, prefix="$")
@@ -40,9 +55,10 @@ class GeneralPage(Page):
         about = self.tr(
             "At a limit, Deskhand answers with what it has and marks the answer partial."
         )
-        self.body.addWidget(
-            section(self.tr("Appearance"), "", form((self.tr("Theme"), self.theme)))
-        )
+        look = form((self.tr("Theme"), self.theme), (self.tr("Text size"), self.text_size))
+        self.body.addWidget(section(self.tr("Appearance"), "", look))
+        background = (self.notifications, self.tray, self._no_tray)
+        self.body.addWidget(section(self.tr("In the background"), quick, *background))
         self.body.addWidget(
             section(self.tr("Limits for each question"), about, budgets, self.review)
         )
@@ -50,14 +66,20 @@ class GeneralPage(Page):
     def show_settings(self, settings: Settings) -> None:
         execution = settings.agent.execution
         self.theme.setCurrentIndex(self.theme.findData(settings.theme))
+        self.text_size.setPlaceholderText(f"{settings.text_size}%")
+        self.text_size.setCurrentIndex(self.text_size.findData(settings.text_size))
+        self.notifications.setChecked(settings.notifications)
+        there = QSystemTrayIcon.isSystemTrayAvailable()
+        self.tray.setChecked(settings.keep_in_tray and there)
+        self.tray.setEnabled(there)
+        self._no_tray.setVisible(not there)
         self.steps.setValue(execution.max_iterations)
         self.minutes.setValue(round(execution.max_seconds / 60))
         self.cost.setValue(execution.max_cost or 0)
         self.review.setChecked(execution.review)
 
-    def _save_theme(self) -> None:
-        choice = self.theme.currentData()
-        self.bridge.change_settings(lambda _: {"theme": choice})
+    def _set(self, **fields: object) -> None:
+        self.bridge.change_settings(lambda _: fields)
 
     def _save(self, **fields: object) -> None:
         def change(now: Settings) -> dict[str, object]:

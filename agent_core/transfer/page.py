@@ -1,0 +1,95 @@
+"""A chat as one web page, which loads nothing and runs nothing. Qt prints the same page as PDF."""
+
+import base64
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from agent_core.assets import asset_text
+from agent_core.checks.wording import findings, reference, verdict
+from agent_core.markdown import new_parser
+from agent_core.transfer.transcript import Answered, Asked, Transcript
+from agent_core.typesetting import typeset
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# Qt turns a drawing into pixels at the size that it declares.
+_OVERSIZE = 4
+
+
+def as_html(transcript: Transcript) -> str:
+    title = escape(transcript.title)
+    body = (
+        part
+        for number, message in enumerate(transcript.messages)
+        for part in (_question(message) if isinstance(message, Asked) else _answer(message, number))
+    )
+    head = (
+        '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{title}</title>\n<style>\n{asset_text('themes/export.css')}</style>\n</head>",
+        f'<body>\n<h1 dir="auto">{title}</h1>\n<p class="note">{transcript.created:%Y-%m-%d}</p>',
+    )
+    return "\n".join([*head, *body, "</body>\n</html>\n"])
+
+
+def _question(message: Asked) -> Iterator[str]:
+    yield '<p class="speaker">You</p>'
+    if message.files:
+        yield f'<p class="note">Attached: {escape(", ".join(message.files))}</p>'
+    if message.text:
+        yield f'<p class="question" dir="auto">{escape(message.text)}</p>'
+
+
+def _answer(message: Answered, number: int) -> Iterator[str]:
+    yield '<p class="speaker">Deskhand</p>'
+    about = {"message": number, "citations": message.citations}
+    yield f'<div dir="auto">\n{_parser().render(message.checked.marked, about)}</div>'
+    for at, citation in enumerate(message.citations, 1):
+        look = "note" if citation.verified else "warning"
+        text = f"{escape(reference(citation), quote=False)} ({escape(verdict(citation))})"
+        yield f'<p class="{look}" id="cite-{number}-{at}"><b>{at}</b> {text}</p>'
+    for note in filter(None, [message.caveat, *findings(message.checked)]):
+        yield f'<p class="{"note" if note in message.coverage else "warning"}">{escape(note)}</p>'
+    if message.files:
+        yield f'<p class="note">Made: {escape(", ".join(message.files))}</p>'
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    parser = new_parser()
+    for name, rule in {"footnote": _mark, "maths": _formula, "maths_block": _formula}.items():
+        parser.add_render_rule(name, rule)
+    return parser
+
+
+def _mark(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any) -> str:
+    label = tokens[index].content
+    if tokens[index].meta["defines"]:
+        return f"<b>{escape(label)}</b> "
+    if label == "?":
+        return ' <span class="warning">(no source)</span>'
+    if label.isdecimal() and 0 < int(label) <= len(env["citations"]):
+        return f'<sup><a href="#cite-{env["message"]}-{label}">[{label}]</a></sup>'
+    return f"<sup>[{escape(label)}]</sup>"
+
+
+def _formula(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    token = tokens[index]
+    display = token.type == "maths_block"
+    shown = f"<code>{escape(token.markup)}</code>"
+    drawing = typeset(token.content, display, pixels=16 * _OVERSIZE)
+    if drawing and (size := re.search(r'width="([\d.]+)" height="([\d.]+)"', drawing)):
+        width, height = (round(float(side) / _OVERSIZE) for side in size.groups())
+        data = base64.b64encode(drawing.replace("currentColor", "#1d1d1b").encode()).decode()
+        shown = (
+            f'<img alt="{escape(token.markup)}" width="{width}" height="{height}" '
+            f'src="data:image/svg+xml;base64,{data}">'
+        )
+    return f'<p align="center">{shown}</p>\n' if display else shown

@@ -1,0 +1,1 @@
+"""The chats that are kept: listing, searching, managing and moving them."""

@@ -1,0 +1,84 @@
+"""The three panes: their widths, which of them fit, and remembering that between starts."""
+
+from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from agent_core.config.profile import Profile
+
+FIRST_SIZE = (1240, 800)
+SIDEBAR_WIDTH = 248
+INSPECTOR_WIDTH = 400
+NARROWEST_CHAT = 400
+
+
+class Panes(QSplitter):
+    """Where all three don't fit, the sidebar gives way, and comes back when there is room."""
+
+    def __init__(self, sidebar: QWidget, chat: QWidget, inspector: QWidget) -> None:
+        super().__init__(childrenCollapsible=False, handleWidth=1)
+        self._sidebar, self._inspector = sidebar, inspector
+        self._stored = QSettings(
+            str(Profile.current().config / "window.ini"), QSettings.Format.IniFormat
+        )
+        self._widths = {
+            sidebar: self._number("sidebar_width", SIDEBAR_WIDTH),
+            inspector: self._number("inspector_width", INSPECTOR_WIDTH),
+        }
+        self._wanted = {
+            sidebar: bool(self._number("sidebar", 1)),
+            inspector: bool(self._number("inspector", 0)),
+        }
+        for stretch, pane in ((0, sidebar), (1, chat), (0, inspector)):
+            self.addWidget(pane)
+            self.setStretchFactor(self.count() - 1, stretch)
+        self.splitterMoved.connect(self._dragged)
+
+    def restore(self, window: QWidget) -> None:
+        geometry = self._stored.value("geometry")
+        if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
+            room = window.screen().availableSize()
+            window.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height()))
+        self._arrange(window.width())
+
+    def remember(self, window: QWidget) -> None:
+        self._stored.setValue("geometry", window.saveGeometry())
+        for name, pane in (("sidebar", self._sidebar), ("inspector", self._inspector)):
+            self._stored.setValue(name, int(self._wanted[pane]))
+            self._stored.setValue(f"{name}_width", self._widths[pane])
+        self._stored.sync()
+
+    def reveal(self, pane: QWidget) -> None:
+        self._wanted[pane] = True
+        if pane is self._sidebar and not self._all_fit(self.width()):
+            self._wanted[self._inspector] = False
+        self._arrange(self.width())
+
+    def toggle(self, pane: QWidget) -> None:
+        if pane.isHidden():
+            return self.reveal(pane)
+        self._wanted[pane] = False
+        return self._arrange(self.width())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange(self.width())
+
+    def _all_fit(self, width: int) -> bool:
+        return width >= NARROWEST_CHAT + sum(self._widths.values())
+
+    def _arrange(self, width: int) -> None:
+        shown = dict(self._wanted)
+        shown[self._sidebar] &= self._all_fit(width) or not shown[self._inspector]
+        for pane, visible in shown.items():
+            pane.setVisible(visible)
+        widest = max(width - NARROWEST_CHAT, 0)
+        left, right = (min(self._widths[pane], widest) * shown[pane] for pane in shown)
+        self.setSizes([left, width - left - right - sum(shown.values()), right])
+
+    def _dragged(self) -> None:
+        self._widths |= {pane: pane.width() for pane in self._widths if pane.isVisible()}
+
+    def _number(self, name: str, default: int) -> int:
+        stored = str(self._stored.value(name))
+        return int(stored) if stored.isdecimal() and len(stored) < 6 else default
