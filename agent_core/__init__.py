@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         SearchConfig,
     )
     from agent_core.errors import DeskhandError
+    from agent_core.evaluation.runner import run_experiment
     from agent_core.results import RunResult
     from agent_core.scripting import AgentFactory, ask
     from agent_core.tools.base import BaseTool
@@ -59,6 +60,7 @@ __all__ = [
     "ToolCallingAgent",
     "WebSearchTool",
     "ask",
+    "run_experiment",
 ]
 
 _HOMES = {
@@ -75,6 +77,7 @@ _HOMES = {
         "SearchConfig",
     ),
     "errors": ("DeskhandError",),
+    "evaluation.runner": ("run_experiment",),
     "results": ("RunResult",),
     "scripting": ("AgentFactory", "ask"),
     "tools.base": ("BaseTool",),

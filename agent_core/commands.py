@@ -9,6 +9,14 @@ from agent_core.config.settings import Grant
 from agent_core.events import Choice, Record
 
 
+class Confinement(Record):
+    """For an evaluation: the grants in the settings don't hold."""
+
+    home: str | None = None
+    """A folder that may be read, and stands for `~`."""
+    closed: tuple[str, ...] = ()
+
+
 class RunOptions(Record):
     """What holds for one run, ahead of the settings."""
 
@@ -19,6 +27,7 @@ class RunOptions(Record):
     instructions: str = ""
     """They follow the agent's own: the system messages of a request to the API."""
     grants: tuple[Grant, ...] = ()
+    confinement: Confinement | None = None
     execution: dict[str, Any] = Field(default_factory=dict)
     """Fields of `ExecutionConfig`."""
     memory: bool | Literal["isolated"] = True

@@ -1,4 +1,4 @@
-"""Model files from Hugging Face. These functions block, so they run in helper processes."""
+"""Files from Hugging Face. These functions block, so they run in helper processes."""
 
 import hashlib
 import json
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlsplit
 
 from agent_core.errors import DeskhandError
 from agent_core.safety.addresses import host_of
@@ -26,7 +27,9 @@ REDIRECTS = 10
 PROGRESS_BYTES = 4_000_000
 
 
-def download(repo: str, name: str, folder: Path, sha256: str | None = None) -> Path:
+def download(
+    repo: str, name: str, folder: Path, sha256: str | None = None, token: str | None = None
+) -> Path:
     """Fetch one file into `folder`, carrying on from an earlier attempt, and report progress.
 
     Raises `download_refused` if the hub says no and `download_failed` if it can't be reached.
@@ -41,7 +44,7 @@ def download(repo: str, name: str, folder: Path, sha256: str | None = None) -> P
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
     for attempts_left in reversed(range(ATTEMPTS)):
         try:
-            announced = _fetch(f"{hub}/{repo}/resolve/main/{name}", partial, repo)
+            announced = _fetch(f"{hub}/{repo}/resolve/main/{quote(name)}", partial, repo, token)
             break
         except httpx.HTTPError as error:
             if not attempts_left or isinstance(error, httpx.ConnectError):
@@ -86,16 +89,17 @@ def safetensors(path: Path) -> Iterator[tuple[str, "NDArray[Any]"]]:
             yield name, values.astype(np.float32, copy=False)
 
 
-def _fetch(url: str, partial: Path, repo: str) -> str | None:
+def _fetch(url: str, partial: Path, repo: str, token: str | None) -> str | None:
     """Complete `partial`, and return the checksum that the hub announced, if it did."""
     import httpx
 
     have = partial.stat().st_size if partial.exists() else 0
     headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={have}-"} if have else {})}
+    headers |= {"Authorization": f"Bearer {token}"} if token else {}
     with _following(url, headers) as reply:
         if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
             partial.unlink()
-            return _fetch(url, partial, repo)
+            return _fetch(url, partial, repo, token)
         if reply.is_client_error:
             raise DeskhandError(
                 f"{reply.url.host} would not hand out {repo} (HTTP {reply.status_code}).",
@@ -137,7 +141,9 @@ def _following(url: str, headers: dict[str, str]) -> Iterator["httpx.Response"]:
                     yield reply
                     return
                 history.append(reply)
-                url = str(reply.next_request.url)
+                before, url = url, str(reply.next_request.url)
+                if urlsplit(before)[:2] != urlsplit(url)[:2]:  # a token is for the hub alone
+                    headers.pop("Authorization", None)
         except (httpx.ConnectError, httpx.ProxyError) as error:
             if (hop := failed_hop(error, host, proxy)) and hop.code != "unreachable":
                 raise DeskhandError(str(hop), "download_failed") from error

@@ -130,11 +130,13 @@ class BaseAgent:
                 await self._step()
                 if self._context.state in FINISH_STATES and (closing := await self._conclude()):
                     return closing
+            for_money = self._guards.out_of_money
         except DeskhandError as error:
             if error.code != "over_budget" or not self.models.spent:
                 raise
-            reason = str(error)
-        return await self._fail_safe(reason)
+            reason, for_money = str(error), True
+        closing = await self._fail_safe(reason)
+        return closing.model_copy(update={"error_code": "over_budget"}) if for_money else closing
 
     async def _step(self) -> None:
         context = self._context

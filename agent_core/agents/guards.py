@@ -35,6 +35,7 @@ class Guards:
         self._conversation = conversation
         self._started = time.monotonic()
         self._warned = False
+        self.out_of_money = False
         self._results: dict[str, int] = {}
         self._last_call = ""
         self._times_in_a_row = 0
@@ -108,6 +109,7 @@ class Guards:
             # Stop while there is still money for the last pass.
             committed = context.models.spent + 2 * context.models.dearest_call
             used[f"The money cap of ${limits.max_cost:g}"] = committed / limits.max_cost
+            self.out_of_money = committed >= limits.max_cost
         budget = max(used, key=used.__getitem__)
         if used[budget] >= 1:
             return f"{budget} was reached."

@@ -86,7 +86,7 @@ class Turn:
 
     async def reflect(self) -> None:
         """What is done in the background once the run is closed: a title, and memories."""
-        if self.context:
+        if self.context and not self._options.confinement:
             await reflect(self.context, self._task(), give_title=self._options.interactive)
 
     def answer(self, answer: Answer) -> None:
@@ -130,9 +130,8 @@ class Turn:
         own_model = Tiers(**{config.llm.tier: config.llm.spec})
         tiers = settings.tiers.overridden_by(own_model).overridden_by(options.tiers)
         specs = assign_tiers(tiers, tier, local_only=local_only)
-        approvals = Approvals(
-            log, services.settings, options.grants, interactive=options.interactive
-        )
+        grants = (*(() if options.confinement else settings.grants), *options.grants)
+        approvals = Approvals(log, services.settings, grants, interactive=options.interactive)
         attached = [Path(file) for started in log.of_type(RunStarted) for file in started.files]
         return AgentContext(
             services=services,
@@ -148,7 +147,7 @@ class Turn:
                 services.ledger.capped_at(settings.daily_cap),
             ),
             approvals=approvals,
-            paths=PathGate(services.profile, approvals, attached, log.chat),
+            paths=PathGate(services.profile, approvals, attached, log.chat, options.confinement),
             web=WebGate(
                 log,
                 approvals,
@@ -157,14 +156,14 @@ class Turn:
                 local_only=lambda: local_only or services.chats.get(log.chat).local_only,
             ),
             local_only=local_only,
-            memory=self._memory() if settings.memory and not chat.incognito else None,
+            memory=self._memory(remembers=settings.memory and not chat.incognito),
             clarifications_used=self._clarifications_so_far(),
         )
 
-    def _memory(self) -> MemoryStore | None:
+    def _memory(self, *, remembers: bool) -> MemoryStore | None:
         if self._options.memory == "isolated":
             return MemoryStore(Database(None), self._services.keys.redact)
-        return self._services.memory if self._options.memory else None
+        return self._services.memory if remembers and self._options.memory else None
 
     def _clarifications_so_far(self) -> int:
         statuses = [closing.status for closing in reversed(self.log.of_type(RunFinished))]

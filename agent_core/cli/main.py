@@ -44,5 +44,6 @@ def main(words: Sequence[str]) -> int:
         return 0
     except (DeskhandError, OSError) as error:
         print(f"deskhand: {explain(error)}", file=sys.stderr)
-        return WRONG_CALL if getattr(error, "code", "") in ("usage", "no_chat") else FAILED
+        wrong_call = getattr(error, "code", "") in ("usage", "no_chat", "changed")
+        return WRONG_CALL if wrong_call else FAILED
     return exit_code

@@ -15,18 +15,23 @@ from agent_core.safety.mcp_gate import trust_in
 from agent_core.safety.web_gate import SEARCH_GRANT
 
 
-def add_run_options(parser: argparse.ArgumentParser, *, several_models: bool = False) -> None:
-    add = parser.add_argument
+def add_run_options(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
+    add, how_many = parser.add_argument, "append" if several else "store"
     add(
         "--model",
         metavar="M",
-        action="append" if several_models else "store",
+        action=how_many,
         help="a litellm model id, local/default, local/small or local/PATH.gguf",
     )
     add("--api-base", metavar="URL", help="the address of every model named here")
     add("--cheap-model", metavar="M", help="the model for summaries, titles and memories")
     add("--rescue-model", metavar="M", help="the model that takes over when a run stalls")
-    add("--agent", metavar="NAME", help="researcher, analyst, react, sgr, direct or your own")
+    add(
+        "--agent",
+        metavar="NAME",
+        action=how_many,
+        help="researcher, analyst, react, sgr, direct or your own",
+    )
     for access, what in (("read", "reading"), ("write", "reading and writing")):
         about = f"allow {what} in this folder"
         add(
@@ -42,10 +47,10 @@ def add_run_options(parser: argparse.ArgumentParser, *, several_models: bool = F
     add("--allow-mcp", metavar="SERVER", action="append", default=[], help=about)
     add("--allow-search", action="store_true", help="search even if the chat holds your files")
     add("--exact", action="store_true", help="give a short answer fit for exact matching")
-    add("--max-steps", metavar="N", type=_above(0, int), help="the budget of steps")
-    add("--max-cost", metavar="USD", type=_above(-1e-12, float), help="the budget of money")
-    add("--max-time", metavar="S", type=_above(0, float), help="the budget of time")
-    add("--timeout", metavar="S", type=_above(0, float), help="the longest silence from a model")
+    add("--max-steps", metavar="N", type=above(0, int), help="the budget of steps")
+    add("--max-cost", metavar="USD", type=above(-1e-12, float), help="the budget of money")
+    add("--max-time", metavar="S", type=above(0, float), help="the budget of time")
+    add("--timeout", metavar="S", type=above(0, float), help="the longest silence from a model")
     add("--no-review", action="store_true", help="no supervisor, and no answer is sent back")
     add("--no-memory", action="store_true", help="neither read nor write long-term memory")
     add("--local-only", action="store_true", help="keep the chat on this computer")
@@ -100,7 +105,7 @@ def _tiers(arguments: argparse.Namespace, model: str | None, saved: Tiers) -> Ti
     return tiers_named(names, arguments.api_base, saved)
 
 
-def _above(floor: float, kind: Callable[[str], float]) -> Callable[[str], float]:
+def above(floor: float, kind: Callable[[str], float]) -> Callable[[str], float]:
     def number(text: str) -> float:
         if not (math.isfinite(value := kind(text)) and value > floor):
             raise argparse.ArgumentTypeError(f"{text} is out of range")

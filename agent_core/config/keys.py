@@ -17,6 +17,7 @@ REDACTED = "[secret]"
 PART_LENGTH = 1200
 # Redacting a placeholder such as "none" would corrupt ordinary text.
 SHORTEST_SECRET = 8
+OTHER_VARIABLES = {"gemini": ["GOOGLE_API_KEY"], "huggingface": ["HF_TOKEN"]}
 
 KeySource = Literal["environment", "memory", "keyring"]
 
@@ -55,7 +56,7 @@ class KeyStore:
 
     def find(self, name: str) -> tuple[str, KeySource] | None:
         """The key in force for `name`, and where it comes from."""
-        variables = [key_variable(name), *(["GOOGLE_API_KEY"] if name == "gemini" else [])]
+        variables = [key_variable(name), *OTHER_VARIABLES.get(name, ())]
         for variable in variables:
             if key := self._environment.get(variable, "").strip():
                 return key, "environment"

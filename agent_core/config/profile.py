@@ -50,6 +50,11 @@ class Profile:
         """Pasted text and pictures, which need a file in order to be attached."""
         return self.data / "pasted"
 
+    @property
+    def suites(self) -> Path:
+        """Tasks for evaluations: drawn, downloaded, or saved by the user."""
+        return self.data / "suites"
+
     def chat_folder(self, chat: str) -> Path:
         """The files that belong to one chat, and are deleted with it."""
         return self.data / "chats" / chat

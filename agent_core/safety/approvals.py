@@ -17,6 +17,7 @@ class Approvals:
     def __init__(
         self, log: RunLog, settings: SettingsFile, grants: Iterable[Grant], *, interactive: bool
     ) -> None:
+        """`grants` are those of the settings and of this run."""
         self._log = log
         self._settings = settings
         self.interactive = interactive
@@ -24,8 +25,7 @@ class Approvals:
         self._one_at_a_time = asyncio.Lock()
         self._refused: set[tuple[str, str]] = set()
         earlier = [e.grant for e in log.of_type(ApprovalAnswered) if e.grant and e.choice == "chat"]
-        self.grants: set[Grant] = {*settings.load().grants, *earlier, *grants}
-        """From the settings, this chat and this run."""
+        self.grants: set[Grant] = {*earlier, *grants}
         self.seconds_waited = 0.0
 
     async def require(self, title: str, detail: str = "", grant: Grant | None = None) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from agent_core.commands import Confinement
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Grant
 from agent_core.errors import DeskhandError
@@ -21,8 +22,16 @@ class PathGate:
     """Every path that a tool touches passes through here. Tools hold no rules of their own."""
 
     def __init__(
-        self, profile: Profile, approvals: Approvals, attachments: Iterable[Path], chat: str
+        self,
+        profile: Profile,
+        approvals: Approvals,
+        attachments: Iterable[Path],
+        chat: str,
+        confinement: Confinement | None = None,
     ) -> None:
+        self._confinement = confinement
+        self._stand_in = real_path(confinement.home) if confinement and confinement.home else None
+        """A task's own home folder."""
         self._profile = profile
         self._approvals = approvals
         self.attachments = list(dict.fromkeys(attachments))
@@ -44,12 +53,18 @@ class PathGate:
     def rules(self) -> PathRules:
         grants = frozenset(self._approvals.grants)
         if self._rules is None or self._rules[0] != grants:
-            attached = [Grant(kind="read", target=str(path)) for path in self.attachments]
-            pasted = real_path(self._profile.pasted)
-            own = [path for path in self.attachments if real_path(path).parent == pasted]
-            given = [*grants, *attached, Grant(kind="write", target=str(self._scratch))]
-            self._rules = grants, PathRules.build(given, self._profile, [*own, self._scratch])
+            self._rules = grants, self._build_rules(grants)
         return self._rules[1]
+
+    def _build_rules(self, grants: Iterable[Grant]) -> PathRules:
+        brought = [*map(real_path, self.attachments), *filter(None, [self._stand_in])]
+        own = [path for path in brought if path.parent == real_path(self._profile.pasted)]
+        if self._confinement:
+            own += [path for path in brought if real_path(self._profile.suites) in path.parents]
+        given = [*grants, *(Grant(kind="read", target=str(path)) for path in brought)]
+        given.append(Grant(kind="write", target=str(self._scratch)))
+        closed = self._confinement.closed if self._confinement else ()
+        return PathRules.build(given, self._profile, [*own, self._scratch], closed)
 
     @property
     def places(self) -> list[Path]:
@@ -65,7 +80,7 @@ class PathGate:
             root = real_path(attachment)
             if path.is_relative_to(root) and len(self._attached_as(attachment.name)) == 1:
                 return (Path(attachment.name) / path.relative_to(root)).as_posix()
-        return shown(path)
+        return shown(path, self._stand_in)
 
     def locate(self, text: str, *, follow: bool = True) -> Path:
         """The real path that `text` means, whether or not it exists or is allowed.
@@ -76,7 +91,7 @@ class PathGate:
         if "\0" in text:
             raise DeskhandError("A path can't hold a null character. Check the path.")
         resolve = real_path if follow else _entry_path
-        given = Path(os.path.expanduser(text))
+        given = self._expanded(text)
         if given.is_absolute() or given.root:
             return resolve(given)
         first, *rest = given.parts or ("",)
@@ -142,7 +157,7 @@ class PathGate:
 
     def destination(self, text: str, source: Path) -> Path:
         """A new name stays beside `source`, and a new folder goes in the place that holds it."""
-        given = Path(os.path.expanduser(text))
+        given = self._expanded(text)
         if given.anchor or not given.parts or given.parts[0] == SCRATCH:
             return self.entry(text)
         holders = [place for place in self.places if place in source.parents]
@@ -185,6 +200,11 @@ class PathGate:
             )
         return verdict
 
+    def _expanded(self, text: str) -> Path:
+        if self._stand_in and Path(text).parts[:1] == ("~",):
+            return self._stand_in.joinpath(*Path(text).parts[1:])
+        return Path(os.path.expanduser(text))
+
     def _under_known_folder(self, text: str) -> Path | None:
         """Where a path to be made is, if it starts with a folder that `locate` finds."""
         first, *rest = Path(text).parts or ("",)
@@ -217,9 +237,9 @@ class PathGate:
         return f"{text} does not exist. Try find_files with part of the name, under ~."
 
 
-def shown(path: Path) -> str:
+def shown(path: Path, home: Path | None = None) -> str:
     """`path` as people write it, with `~` for their home."""
-    home = real_path(Path.home())
+    home = home or real_path(Path.home())
     if path.is_relative_to(home) and home != Path(home.anchor):
         return (Path("~") / path.relative_to(home)).as_posix()
     return str(path)

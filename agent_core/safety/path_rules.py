@@ -64,7 +64,13 @@ class PathRules(Record):
     """Places inside our closed profile that belong to the chat, such as a pasted picture."""
 
     @classmethod
-    def build(cls, grants: Iterable[Grant], profile: Profile, own: Iterable[Path] = ()) -> Self:
+    def build(
+        cls,
+        grants: Iterable[Grant],
+        profile: Profile,
+        own: Iterable[Path] = (),
+        closed: Iterable[str] = (),
+    ) -> Self:
         home = Path.home()
         secret = [home / name for name in (*SECRET_HOME_PATHS, *SECRET_NAMES)]
         system = [Path(name) for name in SYSTEM_PATHS]
@@ -72,7 +78,7 @@ class PathRules(Record):
         return cls(
             readable=tuple(real_path(grant.target) for grant in grants if grant.kind == "read"),
             writable=tuple(real_path(grant.target) for grant in grants if grant.kind == "write"),
-            closed=tuple(map(real_path, [*profile.folders, *system, *secret])),
+            closed=tuple(map(real_path, [*profile.folders, *system, *secret, *map(Path, closed)])),
             own=tuple(map(real_path, own)),
         )
 

@@ -1,0 +1,1 @@
+"""Measuring agents on tasks with known answers."""

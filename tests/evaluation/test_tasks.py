@@ -1,0 +1,73 @@
+import json
+
+import pytest
+
+from agent_core.errors import DeskhandError
+from agent_core.evaluation.tasks import Problem, load_problems
+from tests.support.gaia import parquet
+
+ROWS = [
+    {"task_id": "007", "Question": "Größe,\nbitte?", "Level": 1, "Final answer": "NA"},
+    {"task_id": "b", "Question": "Sum?", "Level": 2, "Final answer": "0", "file_name": "ü.txt"},
+]
+LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
+TABLE = 'task_id,Question,Level,Final answer,file_name\n007,"Größe,\nbitte?",1,NA\nb,Sum?,2,0,ü.txt'
+
+
+@pytest.fixture
+def load(home):
+    (home / "ü.txt").write_text("1")
+
+    def load(content):
+        (home / "tasks").write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_problems(home / "tasks")
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINES,
+        LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
+        json.dumps(ROWS, indent=2),
+        TABLE,
+        f"My tasks\n\n{TABLE}\n,,,,\n".encode("utf-8-sig"),
+        'Task ID;question;level;Final Answer;File name\n007;"Größe,\nbitte?";1;NA;\n'
+        "b;Sum?;2;0;ü.txt".encode("cp1252"),
+        parquet(ROWS),
+    ],
+    ids=["lines", "utf-16", "array", "csv", "titled", "german", "parquet"],
+)
+def test_every_format_gives_the_same_tasks(load, home, content):
+    assert load(content) == [
+        Problem("007", "Größe,\nbitte?", "NA", "1"),
+        Problem("b", "Sum?", "0", "2", (home / "ü.txt",)),
+    ]
+
+
+def third(**fields):
+    return LINES + json.dumps({"task_id": "c", "Question": "?", "Final answer": 1, **fields})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (TABLE.replace("Final answer", "Result"), 'Line 1: the column "Final answer" is missing'),
+        (LINES + '{"task_id": "c"}', 'Line 3: the column "Question" is missing'),
+        (third(task_id="b"), "Line 3: the task_id b is a duplicate of line 2"),
+        (third(Question=" "), 'Line 3: "Question" is empty'),
+        (third(file_name="gone.pdf"), "Line 3: the attachment gone.pdf is missing"),
+        (third(file_name=".."), "Line 3: the attachment .. is outside"),
+        (third(file_name="."), "Line 3: the attachment . holds the answers"),
+        (third()[:-9], "Line 3: it is not JSON"),
+        (TABLE + "\nc,One, two?,1,3,,x", "Line 5: it has more cells than the header"),
+        (parquet([*ROWS, ROWS[0]]), "Row 3: the task_id 007 is a duplicate of row 1"),
+        (parquet(ROWS)[:-20], "damaged Parquet"),
+        ("", "no tasks"),
+    ],
+    ids=range(12),
+)
+def test_a_fault_is_named_with_its_row(load, content, message):
+    with pytest.raises(DeskhandError, match=message):
+        load(content)
