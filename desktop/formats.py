@@ -29,6 +29,8 @@ def money(cost: float | None) -> str:
         return QCoreApplication.translate("formats", "price unknown")
     if cost == 0:
         return QCoreApplication.translate("formats", "free")
+    if cost < 0.0001:
+        return f"${cost:.6f}"
     return f"${cost:.4f}" if cost < 0.01 else f"${cost:.3f}" if cost < 1 else f"${cost:,.2f}"
 
 

@@ -135,6 +135,7 @@ class Menus(QObject):
         add(menu, self.tr("&Chats"), "Ctrl+B", window.toggle_sidebar)
         add(menu, self.tr("&Trace"), "Ctrl+J", window.toggle_inspector)
         add(menu, self.tr("S&pending"), "", lambda: window.show_settings("spending"))
+        add(menu, self.tr("C&ompare models"), "", window.show_compare)
         add(menu, self.tr("&Message box"), "Ctrl+L", window.chat.composer.setFocus)
         menu.addSeparator()
         add(menu, self.tr("&Larger text"), (Key.ZoomIn, "Ctrl+="), lambda: self._resize_text(1))

@@ -29,6 +29,7 @@ from desktop.tray import Tray
 from desktop.widgets import STRETCH, Glyph, bring_forward, column, frame, label, row
 
 if TYPE_CHECKING:
+    from desktop.compare.dialog import CompareDialog
     from desktop.settings.dialog import SettingsDialog
 
 
@@ -54,6 +55,7 @@ class MainWindow(QMainWindow):
         self.trace = TracePanel(self.chat.session)
         self.outbound = OutboundPanel(self.chat.session)
         self.settings_dialog: SettingsDialog | None = None
+        self.compare_dialog: CompareDialog | None = None
         self._tabs = QTabWidget()
         self._tabs.addTab(self.trace, self.tr("Trace"))
         self._tabs.addTab(self.outbound, self.tr("Sent out"))
@@ -144,8 +146,8 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.chat.composer.dictation.cancel()
         self.save()
-        if self.settings_dialog:
-            self.settings_dialog.close()
+        for dialog in filter(None, (self.settings_dialog, self.compare_dialog)):
+            dialog.close()
         self.hide()
         self._quit_if_unseen()
 
@@ -156,6 +158,13 @@ class MainWindow(QMainWindow):
             self.settings_dialog = SettingsDialog(self.bridge, self.transfers, self)
             self.settings_dialog.chat_requested.connect(self.show_chat)
         self.settings_dialog.show_page(page)
+
+    def show_compare(self) -> None:
+        if self.compare_dialog is None:
+            from desktop.compare.dialog import CompareDialog
+
+            self.compare_dialog = CompareDialog(self.bridge, self)
+        bring_forward(self.compare_dialog)
 
     def show_trace(self, span: str = "") -> None:
         self.panes.reveal(self.inspector)

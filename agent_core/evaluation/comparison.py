@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_core.commands import RunOptions
+from agent_core.config.profile import Profile
+from agent_core.documents.blocks import counted
 from agent_core.errors import DeskhandError
-from agent_core.evaluation.own_agents import TRACES, OwnAgent
+from agent_core.evaluation.own_agents import TRACES, OwnAgent, file_stem
 from agent_core.evaluation.report_files import DETAILS, LEADERBOARD, PAGE, write_reports
 from agent_core.evaluation.reporting import Standing, standings
 from agent_core.evaluation.results import RESULTS, SUPERSEDED, Results, held
-from agent_core.evaluation.runner import Experiment, Rules
+from agent_core.evaluation.runner import Experiment, Rules, digest
 from agent_core.evaluation.suites import Selection, open_suite
 from agent_core.models.embedded.manager import OnNotice
 from agent_core.runtime import Runtime
@@ -51,6 +53,14 @@ async def compare(
     closed = [suite.source, *(out / name for name in with_answers)]
     agents = [OwnAgent(runtime, _timed(one, rules.seconds), out, closed) for one in entrants]
     contestants = {(a.contestant.model, a.contestant.agent): a.contestant for a in agents}
+    if kept := sum(problem.local_only for problem in suite.problems):
+        if kept == len(suite.problems) and not any(agent.spec.is_local for agent in agents):
+            raise DeskhandError(
+                "These tests are kept on this computer. Add a local model.", "usage"
+            )
+        on_notice(
+            f"Kept on this computer, and given to local models only: {counted(kept, 'test')}."
+        )
     providers = runtime.settings.load().providers
     rules = replace(rules, providers=providers, parallel=rules.parallel or USUAL_PARALLEL)
     with held(out):
@@ -66,6 +76,16 @@ async def compare(
             if results.rows:
                 await asyncio.to_thread(write_reports, out, standings(results.rows.values()))
     return _so_far(experiment)
+
+
+def usual_folder(profile: Profile, selection: Selection) -> Path:
+    """Where the window keeps a suite's results."""
+    name = f"{file_stem(Path(selection.suite).name)}-{digest(selection.suite)[:6]}"
+    return profile.data / "comparisons" / name
+
+
+def earlier_standings(out: Path) -> list[Standing]:
+    return standings(Results(out).rows.values())
 
 
 def _timed(options: RunOptions, seconds: float | None) -> RunOptions:

@@ -54,7 +54,9 @@ class OwnAgent:
             "grants": json.dumps(sorted(f"{one.kind} {one.target}" for one in options.grants)),
             "local only": json.dumps(options.local_only),
         }
-        self.contestant = Contestant(self.spec.model, self._solve, agent.name, setup, self._receipt)
+        self.contestant = Contestant(
+            self.spec.model, self._solve, agent.name, setup, self._receipt, self.spec.is_local
+        )
 
     async def _solve(self, model: str, question: Question) -> Solution:
         runtime, options = self._runtime, self._options
@@ -63,6 +65,7 @@ class OwnAgent:
         own = {
             "confinement": Confinement(home=home, closed=self._closed),
             "execution": {**options.execution, **cap},
+            "local_only": options.local_only or question.local_only,
         }
         chat, files = runtime.new_chat(incognito=True).id, tuple(map(str, question.files))
         command = Send(

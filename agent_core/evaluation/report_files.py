@@ -79,9 +79,8 @@ def _bar(one: Standing) -> str:
 
 
 def _detail(row: Row) -> list[str]:
-    said = row.prediction or row.unsolvable_reason or row.error or ""
     spent = [f"{row.seconds:.1f} s", money(row.cost_usd)]
-    return [row.task_id, row.question, row.answer, said, row.outcome, *spent]
+    return [row.task_id, row.question, row.answer, row.said, row.outcome, *spent]
 
 
 def _as_html(table: Table) -> str:

@@ -70,6 +70,10 @@ class Standing:
         return sum(filter(None, costs)) if costs and None not in costs else None
 
     @property
+    def cost_per_task(self) -> float | None:
+        return None if (cost := self.cost) is None else cost / len(self.rows)
+
+    @property
     def seconds_per_task(self) -> float:
         return sum(row.seconds for row in self.rows) / len(self.rows)
 

@@ -49,6 +49,10 @@ class Row(BaseModel):
         return self.task_id, self.model, self.agent
 
     @property
+    def said(self) -> str:
+        return self.prediction or self.unsolvable_reason or self.error or ""
+
+    @property
     def outcome(self) -> str:
         return self.failure or ("correct" if self.correct else "not scored")
 

@@ -122,6 +122,7 @@ class Experiment:
             Trial(problem, contestant, {**setup, **contestant.setup})
             for problem, setup in setups
             for contestant in self._contestants
+            if contestant.is_local or not problem.local_only
         ]
 
     def _take_up_earlier_rows(self) -> None:
@@ -173,6 +174,7 @@ class Experiment:
         question = Question(problem.question)
         question.task_id, question.max_cost = problem.task_id, allowance
         question.files, question.home = problem.files, problem.home
+        question.local_only = problem.local_only
         found: dict[str, Any] = {"prediction": None, "is_solvable": None, "cost_usd": None}
         started, limit = time.monotonic(), asyncio.timeout(self._rules.seconds)
         try:

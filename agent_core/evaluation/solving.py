@@ -14,6 +14,7 @@ class Question(str):
     task_id: str = ""
     files: tuple[Path, ...] = ()
     home: Path | None = None
+    local_only: bool = False
     max_cost: float | None = None
     """What is left for it under the money cap."""
 
@@ -46,6 +47,8 @@ class Contestant:
     """The settings that its results depend on."""
     receipt: Callable[[str], Mapping[str, Any]] = lambda task_id: {}
     """Fields of `Row` that it knows of a task, however that ended."""
+    is_local: bool = False
+    """Only such a one is given the tasks that are kept on this computer."""
 
     @property
     def provider(self) -> str:

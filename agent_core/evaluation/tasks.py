@@ -14,8 +14,8 @@ from agent_core.documents.decoding import decode
 from agent_core.documents.tables.delimited import delimited_sheet
 from agent_core.errors import DeskhandError, explain
 
-ID, QUESTION, LEVEL, ANSWER, FILES, HOME = COLUMNS = (
-    *("task_id", "Question", "Level", "Final answer", "file_name", "home"),
+ID, QUESTION, LEVEL, ANSWER, FILES, HOME, LOCAL_ONLY = COLUMNS = (
+    *("task_id", "Question", "Level", "Final answer", "file_name", "home", "local_only"),
 )
 REQUIRED = (ID, QUESTION, ANSWER)
 FAULTS_LISTED = 10
@@ -32,6 +32,7 @@ class Problem:
     files: tuple[Path, ...] = ()
     home: Path | None = None
     """A folder that stands for `~` in this task."""
+    local_only: bool = False
 
 
 def load_problems(path: Path, only_rows: list[int] | None = None) -> list[Problem]:
@@ -94,8 +95,9 @@ def _problem(given: Fields, folder: Path, source: Path | None) -> Problem:
     names = fields.get(FILES) if isinstance(fields.get(FILES), list) else [fields.get(FILES)]
     files = [_beside(name, folder, source) for name in map(_text, names or ()) if name]
     home = _beside(name, folder, source) if (name := _text(fields.get(HOME))) else None
-    texts = (_text(fields.get(name)) for name in (ID, QUESTION, ANSWER, LEVEL))
-    return Problem(*texts, files=tuple(files), home=home)  # type: ignore[misc, arg-type]
+    text = {name: _text(fields.get(name)) for name in COLUMNS}
+    kept = text[LOCAL_ONLY].lower() not in ("", "0", "false", "no")
+    return Problem(text[ID], text[QUESTION], text[ANSWER], text[LEVEL], tuple(files), home, kept)
 
 
 def _beside(name: str, folder: Path, source: Path | None) -> Path:

@@ -133,6 +133,12 @@ class ChatView(QWidget):
         retry = turn.add_action(
             "retry", self.tr("Retry"), lambda: self._offer_retry(started, retry)
         )
+        turn.add_action("flask", self.tr("Save as test"), lambda: self._save_as_test(started))
+
+    def _save_as_test(self, started: RunStarted) -> None:
+        from desktop.compare.save_test import SaveTestDialog
+
+        SaveTestDialog(self.session, started, self).show()
 
     def _offer_retry(self, started: RunStarted, under: QWidget) -> None:
         menu = QMenu(self)

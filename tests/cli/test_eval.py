@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agent_core.config.settings import Grant, SettingsFile
-from agent_core.evaluation.suites import save_test
+from agent_core.evaluation.own_tests import OwnTests
 from agent_core.storage.database import Database
 from agent_core.tracing.files import read_trace
 from tests.support.gaia import TOKEN, GatedHub, Storage, parquet
@@ -124,7 +124,7 @@ def test_bad_tasks_are_refused_before_any_call(evaluate, provider):
 def test_a_saved_test_keeps_a_copy_of_its_files(evaluate, provider, profile, home):
     (home / "docs").mkdir()
     (home / "docs/.env").write_text("SECRET=1")
-    save_test(profile, "Rent?", "2750", [home / "a b.txt", home / "docs"])
+    OwnTests(profile).add("Rent?", "2750", [home / "a b.txt", home / "docs"])
     (home / "a b.txt").unlink()
     provider.script(then=knowing)
     evaluate(tasks="mine")

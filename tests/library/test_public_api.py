@@ -26,7 +26,7 @@ PROMISED = """AgentConfig AgentContext AgentDefinition AgentFactory AgentStatesE
 BaseTool ClarificationTool CreateReportTool DeskhandError ExecutionConfig ExtractPageContentTool
 FinalAnswerTool LLMConfig NextStepToolStub NextStepToolsBuilder PromptLoader PromptsConfig
 ReasoningTool RunResult SGRAgent SGRToolCallingAgent SearchConfig ToolCallingAgent WebSearchTool
-ask"""
+ask run_experiment"""
 LONG = " ".join(f"Sentence {number} of a long answer." for number in range(30))
 
 

@@ -1,0 +1,1 @@
+"""Comparing models on tests, and saving an answer as one."""
