@@ -33,6 +33,11 @@ INLINE = {
 def prepare(tree: Any, base: str) -> None:
     with suppress(ValueError):
         base = urljoin(base, next(iter(tree.xpath("//base/@href")), ""))
+    # <body> is optional, and the parser leaves in the head whatever HTML5 tags come first.
+    for stray in reversed(tree.xpath("/html/head/*[not(self::title)][normalize-space()]")):
+        if (body := tree.find("body")) is None:
+            body = etree.SubElement(tree, "body")
+        body.insert(0, stray)
     etree.strip_elements(tree, *_UNSEEN, with_tail=False)
     _link_to_media(tree)
     _resolve_links(tree, base)
