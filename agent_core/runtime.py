@@ -27,6 +27,7 @@ from agent_core.storage.search import Hit, search
 from agent_core.tools.services import Services
 from agent_core.tracing.telemetry import report_run
 from agent_core.transfer.jobs import Transfers
+from agent_core.viewing.viewer import Viewer
 from agent_core.workers.worker import OnProgress, Worker
 
 BACKGROUND_SECONDS = 30
@@ -41,6 +42,7 @@ class Runtime:
         self.keys = self.services.keys
         self.chats = self.services.chats
         self.transfers = Transfers(self.services.profile, self.keys)
+        self.viewer = Viewer(self.services.library)
         locks = self.services.profile.data / "locks"
         self._ownership = Ownership(self.chats, locks, self.services.changes.catch_up)
         self._turns: dict[str, tuple[Turn, asyncio.Task[RunFinished]]] = {}
@@ -62,6 +64,7 @@ class Runtime:
         await self.services.mcp.close()
         with suppress(DeskhandError):
             self.services.trash.empty()
+        self.viewer.close()
         self.services.close()
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:

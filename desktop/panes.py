@@ -54,6 +54,12 @@ class Panes(QSplitter):
             self._wanted[self._inspector] = False
         self._arrange(self.width())
 
+    def widen_inspector(self) -> None:
+        """A page needs more room than the trace: half of what it shares with the chat."""
+        shared = self.width() - self._widths[self._sidebar] * self._sidebar.isVisible()
+        self._widths[self._inspector] = max(self._widths[self._inspector], shared // 2)
+        self.reveal(self._inspector)
+
     def toggle(self, pane: QWidget) -> None:
         if pane.isHidden():
             return self.reveal(pane)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QSystemTrayIcon, QTabWi
 
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
+from agent_core.events import Citation
 from desktop.activity import Activity
 from desktop.bridge import Bridge
 from desktop.chat.drafts import DraftKeeper
@@ -21,6 +22,7 @@ from desktop.instance import Launch
 from desktop.menus import Menus
 from desktop.panes import Panes
 from desktop.quick import QuickWindow
+from desktop.sources.panel import SourcesPanel
 from desktop.theme import theme
 from desktop.toasts import Toasts
 from desktop.trace.outbound import OutboundPanel
@@ -53,11 +55,13 @@ class MainWindow(QMainWindow):
         self.quick: QuickWindow | None = None
         self.tray: Tray | None = None
         self.trace = TracePanel(self.chat.session)
+        self.sources = SourcesPanel(self.chat.session)
         self.outbound = OutboundPanel(self.chat.session)
         self.settings_dialog: SettingsDialog | None = None
         self.compare_dialog: CompareDialog | None = None
         self._tabs = QTabWidget()
         self._tabs.addTab(self.trace, self.tr("Trace"))
+        self._tabs.addTab(self.sources, self.tr("Sources"))
         self._tabs.addTab(self.outbound, self.tr("Sent out"))
         self.inspector = frame(column(self._tabs, margins=(8, 8, 8, 8)), "panel")
         self.panes = Panes(self.sidebar, self.chat, self.inspector)
@@ -75,6 +79,7 @@ class MainWindow(QMainWindow):
         self.activity.news.connect(self._announce)
         self.chat.settings_requested.connect(self.show_settings)
         self.chat.trace_requested.connect(self.show_trace)
+        self.chat.citation_clicked.connect(self.show_source)
         self.chat.header.sidebar_toggled.connect(self.toggle_sidebar)
         self.chat.header.inspector_toggled.connect(self.toggle_inspector)
         bridge.settings_changed.connect(self._apply_settings)
@@ -113,6 +118,7 @@ class MainWindow(QMainWindow):
             quick.chat.trace_requested.connect(lambda _: quick.expand())
             quick.chat.trace_requested.connect(lambda _: self.show_trace())
             quick.chat.citation_clicked.connect(lambda _: quick.expand())
+            quick.chat.citation_clicked.connect(self._show_source_once_open)
             self.destroyed.connect(quick.deleteLater)
         self.quick.summon()
         return self.quick
@@ -171,6 +177,11 @@ class MainWindow(QMainWindow):
         self._tabs.setCurrentWidget(self.trace)
         self.trace.select(span)
 
+    def show_source(self, citation: Citation) -> None:
+        self.panes.widen_inspector()
+        self._tabs.setCurrentWidget(self.sources)
+        self.sources.open(citation)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if holds_attachments(event.mimeData()):
             event.acceptProposedAction()
@@ -190,6 +201,9 @@ class MainWindow(QMainWindow):
             self._load()  # the command line may have used the profile meanwhile
             self.activity.seen(self.chat.session.chat_id)
         super().changeEvent(event)
+
+    def _show_source_once_open(self, citation: Citation) -> None:
+        self.bridge.call(lambda _: None, self, lambda _: self.show_source(citation))
 
     def _take_over_quick(self, chat: str) -> None:
         assert self.quick

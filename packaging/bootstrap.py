@@ -22,10 +22,12 @@ FOR_THE_APP = [
     "bubblewrap",
     "fonts-dejavu-core",
     "libdbus-1-3",
+    "libdrm2",
     "libegl1",
     "libfontconfig1",
     "libgl1",
     "libglib2.0-0",
+    "libpulse0",
     "libx11-xcb1",
     "libxcb-cursor0",
     "libxcb-icccm4",
@@ -36,6 +38,7 @@ FOR_THE_APP = [
     "libxcb-shape0",
     "libxcb-xkb1",
     "libxkbcommon-x11-0",
+    "libxrandr2",
 ]
 FOR_THE_TESTS = [
     "dbus",

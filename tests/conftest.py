@@ -19,6 +19,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 for variable in [name for name in os.environ if name.endswith("_API_KEY")]:
     del os.environ[variable]
+# Nor play sound through their speakers.
+os.environ |= {"PULSE_SERVER": f"unix:{os.devnull}", "PIPEWIRE_REMOTE": os.devnull}
 
 MODEL_CACHE = platformdirs.user_cache_path("deskhand-test-models")
 

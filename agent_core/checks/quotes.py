@@ -6,7 +6,7 @@ What lies between them is then compared gap by gap, where the allowances are mad
 
 import re
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -36,6 +36,14 @@ class Found(NamedTuple):
     end: int = 0
 
 
+class Stretch(NamedTuple):
+    """Characters of the text numbered `text`."""
+
+    text: int
+    start: int
+    end: int
+
+
 class Haystack:
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
@@ -52,6 +60,14 @@ class Haystack:
             if len(parts) > 1:
                 firsts = self._occurrences(parts[0], start, end)
                 yield from filter(None, (self._continued(one, parts[1:]) for one in firsts))
+
+    def stretches(self, found: Found) -> Iterator[Stretch]:
+        for number in range(found.first, found.last + 1):
+            text, offset = self._texts[number], self._starts[number]
+            ends = list(accumulate(len(_skeleton(character)) for character in text))
+            start = bisect_right(ends, found.start - offset) if number == found.first else 0
+            end = bisect_left(ends, found.end - offset) + 1 if number == found.last else len(text)
+            yield Stretch(number, start, min(end, len(text)))
 
     def _continued(self, found: Found, parts: list[str]) -> Found | None:
         for part in parts:

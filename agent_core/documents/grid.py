@@ -33,6 +33,8 @@ class Grid:
         self.merges = [Span(*span) for span in layout["merges"]]
         self.lines: list[int] | None = layout["lines"]
         """In a CSV file, the line on which each row starts."""
+        self.names: dict[int, str] = dict(layout.get("names", ()))
+        """The columns' names, from the header row."""
         self._page = lru_cache(16)(lambda page: document.extra(f"{key} {page}") or {})
 
     def cell(self, row: int, column: int) -> Cell:
@@ -44,7 +46,9 @@ class Grid:
         return Cell(text, *(page.get(mark, {}).get(f"{row} {column}", "") for mark in _MARKS))
 
 
-def grid_extras(number: int, sheet: Sheet, displayed: list[list[str]]) -> dict[str, str]:
+def grid_extras(
+    number: int, sheet: Sheet, displayed: list[list[str]], names: dict[int, str]
+) -> dict[str, str]:
     """`displayed` holds each column's texts."""
     pages: dict[int, dict[str, object]] = {
         start // PAGE_ROWS: {"columns": [column[start : start + PAGE_ROWS] for column in displayed]}
@@ -67,6 +71,7 @@ def grid_extras(number: int, sheet: Sheet, displayed: list[list[str]]) -> dict[s
         "hidden_columns": sorted(column for column in sheet.hidden_columns if column < width),
         "merges": sheet.merges,
         "lines": sheet.lines,
+        "names": list(names.items()),
     }
     kept = {f"grid {number} {page}": cells for page, cells in pages.items()}
     return {

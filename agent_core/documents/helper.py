@@ -28,7 +28,7 @@ from agent_core.errors import DeskhandError
 from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 3
+READERS_VERSION = 4
 
 
 def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str, Any]) -> str:
@@ -103,11 +103,15 @@ def _source(path: Path, name: str, options: Options) -> Source:
     return Source(path, name, kind, options)
 
 
+def content_of(path: Path) -> str:
+    """How the id of each reading of this file starts."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:CONTENT_DIGITS]
+
+
 def stores(source: Source, folder: Path) -> tuple[Path, Path]:
     """Where a whole reading is kept, and where one that left something for later."""
-    options = source.options
-    with source.path.open("rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()[:CONTENT_DIGITS]
+    options, content = source.options, content_of(source.path)
     how: list[object] = [READERS_VERSION, source.kind, Path(source.name).suffix.lower()]
     if source.kind == "recording":
         how += [options.speech_model, options.language]

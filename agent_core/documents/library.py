@@ -38,7 +38,7 @@ class Library:
         self.folder = profile.data / "documents"
         """Under data and not cache: answers cite the version that was read."""
         self.search_index = profile.cache / "search" / "index.sqlite"
-        self._scratch = profile.cache / "reading"
+        self.scratch = profile.cache / "reading"
         self._profile = profile
         self._readers = WorkerPool("agent_core.documents.helper", size=3)
         self._known: dict[tuple[object, ...], Path] = {}
@@ -46,7 +46,7 @@ class Library:
         """Passwords, encodings and the like, by file, until the app quits."""
         self._opening: dict[Path, asyncio.Lock] = {}
         _remove_older(self.search_index.parent, UNUSED_SECONDS)
-        _remove_older(self._scratch, LEFTOVER_SECONDS)
+        _remove_older(self.scratch, LEFTOVER_SECONDS)
 
     async def open(
         self,
@@ -115,7 +115,7 @@ class Library:
     @property
     def skimming(self) -> dict[str, str]:
         """The fields of a `Skimmer`, for a helper."""
-        folders = {"folder": str(self.folder), "scratch": str(self._scratch)}
+        folders = {"folder": str(self.folder), "scratch": str(self.scratch)}
         return {**folders, "speech_model": self._speech_model()}
 
     def forget_searches(self) -> None:
@@ -171,7 +171,7 @@ class Library:
         self, function: str, path: Path, how: Options, on_progress: OnProgress | None, **given: Any
     ) -> Any:
         file, member = split_member(path)
-        given |= {"path": str(file), "member": member, "scratch": str(self._scratch)}
+        given |= {"path": str(file), "member": member, "scratch": str(self.scratch)}
         return await watched(
             self._readers, function, on_progress, STALL_SECONDS, options=asdict(how), **given
         )

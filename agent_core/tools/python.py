@@ -10,6 +10,7 @@ from agent_core.config.agent import AgentConfig
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
 from agent_core.events import PythonRan
+from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
 from agent_core.safety.sandbox.inputs import Inputs
 from agent_core.safety.sandbox.output import OUTPUT, both_ends
@@ -64,7 +65,7 @@ async def run_python(
     )
     await _require_consent(context, session, code)
     notes = [LOST] if earlier and session.last_call is None else []
-    inputs = _inputs(context, brought, earlier, notes)
+    inputs = inputs_for(context.paths, brought, earlier, notes)
     seconds = min(seconds, LONGEST_SECONDS)
     outcome = await session.run(code, inputs, seconds, context.paths.new_scratch_file)
 
@@ -102,18 +103,16 @@ async def _require_consent(context: AgentContext, session: Session, code: str) -
     await context.approvals.require(NOT_ISOLATED, code)
 
 
-def _inputs(
-    context: AgentContext, brought: list[Path], earlier: list[PythonRan], notes: list[str]
+def inputs_for(
+    gate: PathGate, brought: list[Path], earlier: list[PythonRan], notes: list[str]
 ) -> Inputs:
     """Attachments, files brought in now, and those brought in before that may still be read."""
-    rules = context.paths.rules
+    rules = gate.rules
     before = [Path(file) for ran in earlier for file in ran.files]
-    known = [
-        p for p in (*context.paths.attachments, *before) if rules.judge(real_path(p)) == "allow"
-    ]
-    scratch = context.paths.scratch
+    known = [p for p in (*gate.attachments, *before) if rules.judge(real_path(p)) == "allow"]
+    scratch = gate.scratch
     # One in the scratch folder keeps its place there, even if the folder is too full to copy.
-    sources = {context.paths.name_of(p): p for p in brought if p.is_relative_to(scratch)}
+    sources = {gate.name_of(p): p for p in brought if p.is_relative_to(scratch)}
     paths = {real_path(p): p for p in reversed([*known, *brought]) if p.exists()}
     names = Counter(
         name.casefold() for name in (SCRATCH, OUTPUT, *(p.name for p in paths.values()))

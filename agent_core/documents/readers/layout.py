@@ -140,6 +140,8 @@ def _continues_a_cell(one: Fragment, table: list[Row]) -> bool:
 
 def _table_lines(table: list[Row]) -> list[str]:
     """A blank cell keeps its slot, so that each value stays under its heading."""
+    if sum(len(row) > 1 for row in table) == 1 and _is_stretched_prose(table[0]):
+        return [" ".join(one.text for one in row) for row in table]
     columns: list[Extent] = []
     for row in sorted(table, key=len, reverse=True):
         for one in row:
@@ -159,6 +161,14 @@ def _table_lines(table: list[Row]) -> list[str]:
         cells += [""] * (len(columns) - len(cells)) * (len(row) > 1)
         lines.append(" | ".join(cells).strip())
     return lines
+
+
+def _is_stretched_prose(row: Row) -> bool:
+    """Justified text can leave a gap as wide as a table's after a sentence."""
+    return all(
+        before.text[-1] in ".?!" and after.left - before.right < 2 * after.height
+        for before, after in pairwise(row)
+    )
 
 
 def _with_offset_headings_joined(columns: list[Extent], table: list[Row]) -> list[Extent]:

@@ -23,6 +23,7 @@ _FEW_WORDS = 60
 _THICKEST_LINE = 3.0
 _MOST_OBJECTS = 20_000
 _OUTLINED_LETTERS = 20
+_FINE = 100_000
 
 
 class Page:
@@ -72,6 +73,17 @@ class Page:
             (-right, bottom, -left, top),
             (-top, -right, -bottom, -left),
         )[self._turns]
+
+    def as_drawn(self, word: Fragment) -> Fragment:
+        """In shares of the rendered page, which may be cropped and turned."""
+        across, down = [], []
+        for x, y in ((word.left, word.top), (word.right, word.bottom)):
+            own = ((x, -y), (y, x), (-x, y), (-y, -x))[self._turns]
+            point = ctypes.c_int(), ctypes.c_int()
+            self._raw.FPDF_PageToDevice(self.loaded.raw, 0, 0, _FINE, _FINE, 0, *own, *point)
+            across.append(point[0].value / _FINE)
+            down.append(point[1].value / _FINE)
+        return word._replace(left=min(across), top=min(down), right=max(across), bottom=max(down))
 
     def under(self, box: Box) -> list[Fragment]:
         left, top, right, bottom = box

@@ -42,7 +42,9 @@ def read_csv(source: Source) -> Iterator[Block]:
     facts.outline.append(f"Columns: {', '.join(f'{c.name} ({c.kind})' for c in table.columns)}")
     facts.notices += table.notices
     facts.extent["line"] = sheet.number_of(len(sheet.rows) - 1)
-    _keep_grid(source, sheet, [list(cells) for cells in zip_longest(*sheet.rows, fillvalue="")])
+    _keep_grid(
+        source, sheet, table, [list(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
+    )
     for row, cells in enumerate(sheet.rows):
         if any(cells):
             yield Block(f"line={sheet.number_of(row)}", " | ".join(cells))  # type: ignore[arg-type]
@@ -65,7 +67,7 @@ def read_sheets(source: Source, sheets: Iterable[Sheet]) -> Iterator[Block]:
         yield Block(f"sheet={sheet.name}", about, "note")
         stored = [_texts(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
         displayed = [_displayed(sheet, column, texts) for column, texts in enumerate(stored)]
-        _keep_grid(source, sheet, displayed)
+        _keep_grid(source, sheet, table, displayed)
         yield from _row_blocks(sheet, _annotated(sheet, stored, displayed))
         yield from (Block(f"sheet={sheet.name}", text) for text in sheet.drawings)
         marks = (stored, sheet.drawings, sheet.fills, sheet.comments, sheet.pictures)
@@ -89,8 +91,9 @@ def _drop_stray_fills(sheet: Sheet) -> None:
         )
 
 
-def _keep_grid(source: Source, sheet: Sheet, displayed: list[list[Any]]) -> None:
-    source.extras |= grid_extras(len(source.facts.sheets), sheet, displayed)
+def _keep_grid(source: Source, sheet: Sheet, table: Table, displayed: list[list[Any]]) -> None:
+    names = {column.index: column.name for column in table.columns if table.header_row}
+    source.extras |= grid_extras(len(source.facts.sheets), sheet, displayed, names)
     source.facts.sheets.append(sheet.name)
 
 

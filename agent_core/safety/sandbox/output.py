@@ -1,5 +1,7 @@
 """How much may come out of the sandbox. Both sides keep to these limits."""
 
+import re
+
 OUTPUT = "output"
 """The folder whose files go to the user."""
 
@@ -28,6 +30,14 @@ class BothEnds:
             return self._start
         half = (self._limit - len(_GAP.format(self.length))) // 2
         return self._start[:half] + _GAP.format(self.length - 2 * half) + self._end[-half:]
+
+
+def is_abridgement(shown: str, whole: str) -> bool:
+    """Whether `shown` is `whole`, or what `both_ends` makes of it under some limit."""
+    ends = re.split(_GAP.replace("[", r"\[").replace("{:,}", r"[\d,]+"), shown)
+    return shown == whole or (
+        ends[1:] != [] and whole.startswith(ends[0]) and whole.endswith(ends[-1])
+    )
 
 
 def both_ends(text: str, limit: int = LONGEST_OUTPUT) -> str:

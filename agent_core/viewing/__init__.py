@@ -1,0 +1,1 @@
+"""What the source viewer shows: a cited source as it was read, and where the quote is in it."""

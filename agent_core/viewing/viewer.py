@@ -1,0 +1,145 @@
+"""From a citation to the version of its source that was read."""
+
+import asyncio
+import base64
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from agent_core.documents.document import CONTENT_DIGITS, Document
+from agent_core.documents.library import STALL_SECONDS, Library, split_member, watched
+from agent_core.errors import DeskhandError
+from agent_core.events import Citation, Event, SourceFetched, SourceShown
+from agent_core.safety.moving import is_online_only
+from agent_core.viewing.passages import Passage, passage_of
+from agent_core.workers.worker import OnProgress, WorkerPool
+
+FileState = Literal["same", "changed", "gone", "unknown"]
+Boxes = dict[int, list[list[float]]]
+"""By page: left, top, right and bottom, in shares of its size."""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    citation: Citation
+    document: Document
+    passage: Passage = field(default_factory=Passage)
+    read_at: float | None = None
+    fetched: SourceFetched | None = None
+
+    @property
+    def quote(self) -> str:
+        """What to highlight. To mark a near miss would pass it off as a match."""
+        return self.citation.quote if self.citation.verified else ""
+
+    @property
+    def is_web(self) -> bool:
+        return self.document.origin.startswith(("http://", "https://"))
+
+    @property
+    def has_file(self) -> bool:
+        """A page, or a video's captions, were never a file."""
+        return not self.is_web or bool(self.fetched and self.fetched.file)
+
+    def position(self, unit: str) -> float | None:
+        """The cited page, line or second."""
+        name, _, value = self.citation.place.partition("=")
+        return float(value[:12]) if name == unit and value.replace(".", "", 1).isdecimal() else None
+
+
+class Drawing(NamedTuple):
+    jpeg: bytes
+    number: int
+    pages: int
+
+
+class Viewer:
+    """It only reads what a run has read before, and nothing that it finds goes to a model."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._helpers = WorkerPool("agent_core.viewing.helper", size=2)
+
+    async def open(self, citation: Citation, events: Sequence[Event]) -> Exhibit:
+        document = self._library.stored(
+            citation.document or "", citation.source, citation.origin or ""
+        )
+        if document is None:
+            raise DeskhandError("The copy that was read is no longer kept. Ask again to renew it.")
+        shown = (e for e in events if isinstance(e, SourceShown) and e.document == document.id)
+        read_at = next((event.at for event in shown), None)
+        fetches = [e for e in events if isinstance(e, SourceFetched) and e.at <= (read_at or 0)]
+        fetched = next((e for e in reversed(fetches) if e.origin == document.origin), None)
+        quote = citation.quote if citation.verified else ""
+        passage = await asyncio.to_thread(passage_of, document, citation.place, quote)
+        return Exhibit(citation, document, passage, read_at, fetched)
+
+    async def state(self, exhibit: Exhibit) -> FileState:
+        """Judged by content, so a file that was only touched or saved again is the same."""
+        document = exhibit.document
+        file, member = split_member(Path(document.origin))
+        if exhibit.is_web:
+            return "unknown"
+        if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a closed folder)
+            return "gone"
+        if is_online_only(file):
+            return "unknown"
+        try:
+            content = await self._call("content", exhibit, file, member)
+        except DeskhandError as error:
+            if error.code == "missing":
+                return "gone"
+            locked = error.code == "password" or not os.access(file, os.R_OK)
+            return "unknown" if locked else "changed"
+        return "same" if content == document.id[:CONTENT_DIGITS] else "changed"
+
+    async def original(self, exhibit: Exhibit) -> Path:
+        """The bytes that were read: our copy, or the file itself if it is still that version."""
+        if kept := exhibit.document.original:
+            return kept
+        fetched = exhibit.fetched and exhibit.fetched.file
+        path = Path(fetched or exhibit.document.origin)
+        if os.path.exists(path) and (fetched or await self.state(exhibit) == "same"):
+            return path
+        raise DeskhandError("no copy of the file was kept")
+
+    async def draw(self, exhibit: Exhibit, number: int) -> Drawing:
+        path = await self.original(exhibit)
+        drawn = await self._call("draw", exhibit, path, number=number)
+        return Drawing(base64.b64decode(drawn["jpeg"]), drawn["number"], drawn["of"])
+
+    async def find(self, exhibit: Exhibit, on_progress: OnProgress | None = None) -> Boxes:
+        """On a scan this takes seconds, since OCR has to say where each line is."""
+        number, via = exhibit.position("page"), exhibit.citation.via
+        if not (exhibit.quote and number) or via not in ("", "ocr"):
+            return {}
+        sought = {"number": int(number), "quote": exhibit.quote, "scanned": via == "ocr"}
+        path = await self.original(exhibit)
+        found = await self._call("find", exhibit, path, "", on_progress, **sought)
+        return {int(page): boxes for page, boxes in found.items()}
+
+    def unlock(self, exhibit: Exhibit, password: str) -> None:
+        self._library.choose(split_member(_path_of(exhibit))[0], password=password)
+
+    def close(self) -> None:
+        self._helpers.close()
+
+    async def _call(
+        self,
+        function: str,
+        exhibit: Exhibit,
+        path: Path,
+        member: str = "",
+        on_progress: OnProgress | None = None,
+        **given: Any,
+    ) -> Any:
+        given |= {"path": str(path), "member": member, "scratch": str(self._library.scratch)}
+        given["password"] = self._library.choices(_path_of(exhibit)).password
+        return await watched(self._helpers, function, on_progress, STALL_SECONDS, **given)
+
+
+def _path_of(exhibit: Exhibit) -> Path:
+    """Where the file was when it was read."""
+    return Path((exhibit.fetched and exhibit.fetched.file) or exhibit.document.origin)

@@ -1,0 +1,1 @@
+"""The source viewer: what a citation points at, beside the chat."""

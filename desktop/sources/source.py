@@ -1,0 +1,173 @@
+"""One cited source: its name, what the checks found, and the view that suits its kind."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QDateTime, QLocale, Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
+
+from agent_core.checks.wording import verdict
+from agent_core.errors import DeskhandError
+from agent_core.events import Citation, PythonRan, ToolFinished
+from desktop.chat.cards import Card
+from desktop.session import Session
+from desktop.sources.pages import PagesSource
+from desktop.sources.recording import RecordingSource
+from desktop.sources.sheets import SheetsSource
+from desktop.sources.steps import StepSource
+from desktop.sources.text import TextSource
+from desktop.widgets import (
+    ElidedLabel,
+    Glyph,
+    button,
+    column,
+    frame,
+    icon_button,
+    label,
+    row,
+    set_tip,
+)
+
+if TYPE_CHECKING:
+    from agent_core.viewing.viewer import Exhibit, FileState
+
+LONGEST_QUOTE = 240
+
+
+class SourceView(QFrame):
+    def __init__(self, citation: Citation, session: Session, go_back: Callable[[], object]) -> None:
+        super().__init__()
+        self.citation, self._session = citation, session
+        self.exhibit: Exhibit | None = None
+        self.body: QWidget | None = None
+        self.text: TextSource | None = None
+        name = self.tr("Python") if citation.via == "computed" else citation.source
+        self.name = ElidedLabel(name, "strong", middle=True)
+        self.about = ElidedLabel(role="small")
+        set_tip(self.name, citation.origin or "")
+        self._as_text = button(self.tr("Text"), self._switch, "quiet")
+        self._as_text.setCheckable(True)
+        set_tip(self._as_text, self.tr("Show the text that was read from it"))
+        self._visit = button(self.tr("Open live"), self._open_live, "quiet", "globe")
+        back = icon_button("chevron-left", self.tr("All sources"), go_back)
+        heading = row(back, column(self.name, self.about, spacing=0), self._as_text, self._visit)
+        heading.setSpacing(4)
+        heading.setStretch(1, 1)
+        self._changed = Card("warning", "")
+        self._views = QStackedWidget()
+        self._layout = column(heading, self._changed, self._views)
+        self._layout.setStretch(2, 1)
+        self.setLayout(self._layout)
+        for one in (self.about, self._as_text, self._visit, self._changed):
+            one.hide()
+        if citation.verified or citation.problem:
+            self._layout.insertWidget(1, self._finding())
+        self._open()
+
+    def check_file(self) -> None:
+        if exhibit := self.exhibit:
+            self._session.bridge.call(
+                lambda runtime: runtime.viewer.state(exhibit), self, self._warn
+            )
+
+    def _finding(self) -> QFrame:
+        citation = self.citation
+        said, quote = verdict(citation), " ".join(citation.quote.split())
+        quote = quote if len(quote) <= LONGEST_QUOTE else f"{quote[:LONGEST_QUOTE]}…"
+        words = column(spacing=2)
+        if quote:
+            words.addWidget(label(f"“{quote}”", wrap=True))
+        words.addWidget(label(f"{said[0].upper()}{said[1:]}.", "small", wrap=True))
+        glyph = Glyph("check", "accent", 16) if citation.verified else Glyph("alert", "danger", 16)
+        line = row(margins=(10, 8, 10, 8))
+        line.addWidget(glyph, alignment=Qt.AlignmentFlag.AlignTop)
+        line.addLayout(words, 1)
+        return frame(line, "card" if citation.verified else "danger")
+
+    def _open(self) -> None:
+        citation, events = self.citation, list(self._session.events)
+        step = next((event for event in events if event.seq == citation.step), None)
+        if citation.document:
+            self._session.bridge.call(
+                lambda runtime: runtime.viewer.open(citation, events), self, self._show, self._say
+            )
+        elif isinstance(step, PythonRan | ToolFinished):
+            self._tell(self.tr("Ran {0}").format(_moment(step.at)))
+            self._add(StepSource(step, citation.quote * citation.verified, self._session))
+        elif citation.problem == "not_opened":
+            self._say(self.tr("Nothing of this name was opened, so there is nothing to show."))
+        else:
+            self._say(self.tr("This is not a document that can be shown. The trace has its text."))
+
+    def _show(self, exhibit: "Exhibit") -> None:
+        self.exhibit, facts, bridge = exhibit, exhibit.document.facts, self._session.bridge
+        about = [facts.summary]
+        if fetched := exhibit.fetched:
+            self.name.setText(fetched.title or fetched.origin)
+            about = [
+                QUrl(fetched.origin).host(),
+                self.tr("fetched {0}").format(_moment(fetched.at)),
+            ]
+            if fetched.as_of:
+                about.insert(1, self.tr("archived copy"))
+        elif exhibit.read_at:
+            about.append(self.tr("read {0}").format(_moment(exhibit.read_at)))
+        self._tell(" · ".join(about))
+        self._visit.setVisible(exhibit.is_web)
+        if facts.kind in ("audio", "video") and exhibit.has_file:
+            self._add(RecordingSource(exhibit, bridge))
+        elif facts.kind in ("pdf", "image"):
+            self._add(pages := PagesSource(exhibit, bridge), text_too=True)
+            pages.failed.connect(self._fall_back)
+        elif facts.sheets:
+            self._add(SheetsSource(exhibit), text_too=True)
+            if exhibit.quote and self.citation.place.startswith(("sheet=", "para=")):
+                self._as_text.click()  # it is in a chart or a text box, and in no cell
+        else:
+            self._add(TextSource(exhibit, bridge))
+        self.check_file()
+
+    def _add(self, body: QWidget, *, text_too: bool = False) -> None:
+        self.body = body
+        self._views.addWidget(body)
+        self._as_text.setVisible(text_too)
+
+    def _switch(self) -> None:
+        if self.text is None and self.exhibit:
+            self.text = TextSource(self.exhibit, self._session.bridge)
+            self._views.addWidget(self.text)
+        self._views.setCurrentIndex(self._as_text.isChecked())
+
+    def _fall_back(self, error: DeskhandError) -> None:
+        said = self.tr("It can't be drawn: {0}. This is the text that was read.")
+        note = label(said.format(str(error).rstrip(".")), "small", wrap=True)
+        self._layout.insertWidget(self._layout.indexOf(self._views), note)
+        self._as_text.setChecked(True)
+        self._as_text.hide()
+        self._switch()
+
+    def _warn(self, state: "FileState") -> None:
+        warnings = {
+            "changed": self.tr("The file has changed since. This is the version read."),
+            "gone": self.tr("The file was moved or deleted. This is the version read."),
+        }
+        self._changed.text.setText(warnings.get(state, ""))
+        self._changed.setVisible(state in warnings)
+
+    def _tell(self, about: str) -> None:
+        self.about.setText(about)
+        self.about.show()
+
+    def _say(self, problem: object) -> None:
+        note = label(str(problem), "muted", wrap=True)
+        note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._add(note)
+
+    def _open_live(self) -> None:
+        if self.exhibit and self.exhibit.is_web:
+            QDesktopServices.openUrl(QUrl(self.exhibit.document.origin))
+
+
+def _moment(at: float) -> str:
+    return QLocale().toString(QDateTime.fromSecsSinceEpoch(int(at)), "d MMM yyyy, HH:mm")
