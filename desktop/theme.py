@@ -80,7 +80,7 @@ class Theme(QObject):
         if sheet in self._sheets:
             return self._sheets[sheet]
         monospace = ", ".join(f"'{family}'" for family in MONOSPACE)
-        more = {"icons": asset("icons").as_posix(), "monospace": monospace}
+        more = {"icons": asset("icons").as_posix(), "monospace": monospace, "name": self._name}
         text = Template(asset_text(f"themes/{sheet}")).substitute(self.tokens, **more)
         self._sheets[sheet] = _FONT_SIZE.sub(lambda size: str(self.scaled(int(size[0]))), text)
         return self._sheets[sheet]

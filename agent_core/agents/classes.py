@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Generic, TypeVar
+from unicodedata import normalize
 
 from agent_core.errors import DeskhandError
 
@@ -50,8 +51,11 @@ class ClassFinder(Generic[T]):
         if len(defined) > 1:
             raise _wrong(f"{name} could be {' or '.join(defined)}. Give its import path.")
         if not defined:
-            close = get_close_matches(name, self._built_in, 1, 0.7)
-            advice = f"Did you mean {close[0]}?" if close else "Name your own as module:Class."
+            known = {one.lower(): one for one in self._built_in}
+            close = get_close_matches(normalize("NFKC", name).lower(), known, 1, 0.7)
+            advice = (
+                f"Did you mean {known[close[0]]}?" if close else "Name your own as module:Class."
+            )
             raise _wrong(f"There is nothing named {name}. {advice}")
         return defined.popitem()[1]
 

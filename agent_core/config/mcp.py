@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 _TRANSPORTS = {"streamablehttp": "http", "local": "stdio", "remote": "http"}
 # What other programs call the same fields.
@@ -37,7 +37,7 @@ class MCPServer(BaseModel):
     disabled: bool = False
     local: bool = False
     """The user's word that it sends nothing off this computer."""
-    timeout_seconds: float = Field(60, gt=0)
+    timeout_seconds: float = Field(60, gt=0, allow_inf_nan=False)
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -60,6 +60,15 @@ class MCPServer(BaseModel):
                 k: str(v).lower() if isinstance(v, bool) else v for k, v in env.items()
             }
         return fields
+
+    @field_validator("headers")
+    @classmethod
+    def _can_be_sent(cls, headers: dict[str, str]) -> dict[str, str]:
+        tidy = {name.strip(): " ".join(value.split()) for name, value in headers.items()}
+        for name, value in tidy.items():
+            if not re.sub(r"\$\{.*?\}", "", name + value).isascii():
+                raise ValueError(f"{name} holds a character that a header can't")
+        return tidy
 
     @model_validator(mode="after")
     def _can_be_reached(self) -> Self:

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, StringConstraints, ValidationError
 
 from agent_core.config.agent import AgentConfig, Section
 from agent_core.config.atomic import replacing
@@ -14,6 +14,7 @@ from agent_core.config.models import ModelSpec, Tier, Tiers
 from agent_core.config.network import NetworkSettings, TelemetrySettings, WebSettings
 from agent_core.config.profile import Profile
 from agent_core.config.sandbox import SandboxSettings
+from agent_core.config.text import config_text, json_value
 from agent_core.errors import DeskhandError, explain
 
 SETTINGS_VERSION = 1
@@ -24,7 +25,7 @@ class Grant(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: str
+    kind: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
     target: str
 
 
@@ -71,18 +72,13 @@ class SettingsFile:
 
     def load(self) -> Settings:
         try:
-            content = self.path.read_bytes()
-            stored = json.loads(content) if content.strip() else {}
+            stored = self._parse(self.path.read_bytes())
             self._refuse_newer(stored)
             return Settings.model_validate(stored)
         except FileNotFoundError:
             return Settings()
-        except json.JSONDecodeError as error:
-            raise self._damaged(f"line {error.lineno}: {error.msg}") from error
         except ValidationError as error:
             raise self._damaged(describe_invalid(error)) from error
-        except UnicodeDecodeError as error:
-            raise self._damaged("it is not saved as UTF-8") from error
         except OSError as error:
             raise DeskhandError(explain(error), "settings_file") from error
 
@@ -107,6 +103,17 @@ class SettingsFile:
     def set_tier(self, tier: Tier, spec: ModelSpec | None) -> Settings:
         return self.update(lambda now: {"tiers": now.tiers.model_copy(update={tier: spec})})
 
+    def _parse(self, content: bytes) -> object:
+        try:
+            text = config_text(content)
+            return json_value(text) if text.strip() else {}
+        except json.JSONDecodeError as error:
+            raise self._damaged(f"line {error.lineno}: {_fault(error)}") from error
+        except DeskhandError as error:
+            raise self._damaged("it is not saved as UTF-8") from error
+        except (ValueError, RecursionError) as error:
+            raise self._damaged(str(error)) from error
+
     def _refuse_newer(self, stored: object) -> None:
         version = stored.get("version") if isinstance(stored, dict) else None
         if isinstance(version, int) and version > SETTINGS_VERSION:
@@ -120,6 +127,15 @@ class SettingsFile:
             "away to start from the defaults. It has not been changed.",
             "settings_file",
         )
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        return "JSON takes no comments"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return "JSON takes no comma after the last item"
+    return error.msg
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -14,9 +14,10 @@ def config_text(content: bytes) -> str:
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise DeskhandError("It is not saved as UTF-8. Save it again as that.", line=line) from None
-    # What is copied from a web page comes indented with no-break spaces.
+    # What is copied from a web page or a chat brings no-break spaces, and a code fence.
     text = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text.lstrip("\ufeff"))
-    return text.rstrip("\x1a\x00")
+    text = re.sub(r'(?m)^( *(?:- )?"?[\w.-]+"?:| *-)\xa0', r"\1 ", text.rstrip("\x1a\x00"))
+    return re.sub(r"(?s)\A(\s*)```\w*(.*\n)```\s*\Z", r"\1\2", text)
 
 
 def json_value(text: str) -> Any:
@@ -25,8 +26,9 @@ def json_value(text: str) -> Any:
     def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for name, value in pairs:
-            if fields.setdefault(name, value) != value:
+            if name in fields and fields[name] != value:
                 raise ValueError(f"{name} is given twice")
+            fields[name] = value
         return fields
 
     return json.loads(text, object_pairs_hook=once_each)

@@ -45,6 +45,8 @@ class Connection:
         self.server = server
         self.status = ServerStatus()
         self.kept_a_run_waiting = False
+        self.retired = False
+        """Its server was changed or removed. A run that still holds it can't start it again."""
         self._keys = keys
         self._network = network
         self._worker = Worker("agent_core.mcp.helper", shared=True)
@@ -53,7 +55,7 @@ class Connection:
 
     async def start(self) -> ServerStatus:
         """Wait until it runs or has failed. If the caller gives up, the start goes on."""
-        if self.status.state in ("stopped", "failed"):
+        if self.status.state in ("stopped", "failed") and not self.retired:
             self._settled = asyncio.Event()
             self._become("starting")
             # It serves later runs too, so it takes nothing from this one's context.
@@ -133,5 +135,5 @@ class Connection:
         self.status = self.status.model_copy(update={"state": state, "problem": problem})
 
     def _failure(self, advice: str = "", code: str = "mcp") -> DeskhandError:
-        problem = self.status.problem or f"The MCP server {self.name} was stopped."
+        problem = self.status.problem or f"The MCP server {self.name} was stopped or changed."
         return DeskhandError(problem + advice, code)

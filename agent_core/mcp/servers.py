@@ -31,6 +31,7 @@ class MCPServers:
         if known and known.server.model_dump() == server.model_dump():
             return known
         if known:
+            known.retired = True
             known.kill()
         made = self._connections[agent, name] = Connection(name, server, self._keys, self._network)
         return made
@@ -40,9 +41,10 @@ class MCPServers:
         return {name: self.connection(name, server).status for name, server in servers.items()}
 
     async def restart(self, name: str) -> None:
-        await self._stop(name)
         if (server := self._settings.load().mcpServers.get(name)) and not server.disabled:
-            await self.connection(name, server).start()
+            connection = self.connection(name, server)
+            await connection.stop()
+            await connection.start()
 
     async def add(self, pasted: str, *, keyring: bool = True) -> list[str]:
         """Save the servers, and return their names. Without `keyring`, secrets last until quitting.
@@ -79,12 +81,10 @@ class MCPServers:
     async def close(self) -> None:
         await asyncio.gather(*(connection.stop() for connection in self._connections.values()))
 
-    async def _stop(self, name: str) -> None:
-        if connection := self._connections.pop((None, name), None):
-            await connection.stop()
-
     async def _tidy(self, name: str, settings: Settings) -> None:
-        await self._stop(name)
+        if connection := self._connections.pop((None, name), None):
+            connection.retired = True
+            await connection.stop()
         used = {key for server in settings.mcpServers.values() for key in keys_named_in(server)}
         for key in settings.key_names:
             if key.startswith(key_prefix(name)) and key not in used:

@@ -64,7 +64,8 @@ async def stdio_transport(
     async def watch() -> None:
         await _exit_of(process)
         await anyio.sleep(0.1)  # its last words are still in the pipes
-        said = " ".join(stderr.decode(errors="replace").split())
+        # A word that was cut may be the end of a secret, which redaction would miss.
+        said = " ".join(stderr.decode(errors="replace").split()[len(stderr) == STDERR_TAIL :])
         lost(f"ended with exit code {process.returncode}." + (said and f" It said: {said}"))
 
     async def keep_stderr() -> None:

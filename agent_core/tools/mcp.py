@@ -56,7 +56,7 @@ class MCPTool(BaseTool):
 
     @property
     def label(self) -> str:
-        return f"Used {self.remote_name} of {self.connection.name}"
+        return f"Used {self.remote_name} ({self.connection.name})"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         connection, tool, arguments = self.connection, self.remote_name, self.call_arguments

@@ -48,8 +48,11 @@ class AgentPicker(QPushButton):
     def _load(self, catalog: "Catalog") -> None:
         definitions = {name: entry.definition for name, entry in catalog.entries.items()}
         if (definitions, catalog.problems) != (self._definitions, self._problems):
+            is_first = not self._definitions
             self._definitions, self._problems = definitions, catalog.problems
             self._fill_menu()
+            if is_first:
+                self._follow_chat()
             self._show_choice()
 
     def _follow_chat(self) -> None:

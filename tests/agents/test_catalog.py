@@ -168,3 +168,13 @@ def test_no_code_comes_from_the_current_folder(profile, write, home, monkeypatch
     with pytest.raises(DeskhandError, match="in the current folder"):
         Catalog(profile).definition("a")
     assert not (home / "ran").exists()
+
+
+def test_an_agent_copied_from_a_chat_or_a_page_loads(profile):
+    profile.agents.mkdir(exist_ok=True)
+    copied = (
+        "```yaml\nagents:\n\xa0\xa0poet:\n    title:\xa0Bard\n    tools:\n    -\xa0files\n```\n"
+    )
+    (profile.agents / "copied.yaml").write_text(copied, encoding="utf-8")
+    poet = Catalog(profile).definition("poet")
+    assert (poet.title, list(poet.tools)) == ("Bard", ["files"])

@@ -137,3 +137,14 @@ async def test_a_key_is_redacted_from_errors_and_from_what_tools_find(
     provider.valid_key = "another"
     assert "Incorrect API key: [secret]" in (await desk.ask()).error
     assert not any(KEY in event.model_dump_json() for event in desk.events())
+
+
+async def test_the_secrets_of_an_mcp_server_come_and_go_with_it(vault, runtime, home):
+    servers = runtime.services.mcp
+    await servers.add(json.dumps({"wiki": {"command": "wiki", "env": {"TOKEN": KEY}}}))
+    assert (vault.entries, files_holding(KEY, home)) == ({"mcp/wiki/TOKEN": KEY}, [])
+    stored = runtime.settings.load().mcpServers["wiki"].model_dump()
+    await servers.add(json.dumps({"wiki": stored | {"args": ["--edited"]}}))
+    assert vault.entries == {"mcp/wiki/TOKEN": KEY}
+    await servers.remove("wiki")
+    assert vault.entries == {}

@@ -23,7 +23,9 @@ def test_settings_open_as_editors_save_them(settings, encoding):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{\n"theme": "dark",\n}', "line"),
+        (b'{\n"theme": "dark",\n}', "line .*comma"),
+        (b"// mine\n{}", "line 1: JSON takes no comments"),
+        (b'{"theme": "dark", "theme": "light"}', "theme is given twice"),
         (b'{"theme": "pink"}', "theme: Input should be"),
         (b'{"tiers": {"strong": {}}}', "tiers.strong.model: Field required"),
         (b"[]", "the whole"),

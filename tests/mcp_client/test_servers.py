@@ -7,12 +7,15 @@ from pathlib import Path
 
 import pytest
 
+from agent_core.commands import Answer
 from agent_core.events import ApprovalAsked, FileProduced, Notice, RequestSent, ToolStarted
 from agent_core.runtime import Runtime
 from agent_core.safety.mcp_gate import trust_in
 from agent_core.tools import mcp as mcp_tools
 from tests.support.desk import COMMAND, Desk
+from tests.support.http import LoopbackServer
 from tests.support.mcp_setup import BENCH, TIME, all_end, free_port, over_http, pasted, program
+from tests.support.proxy import Authority, FakeProxy
 from tests.support.turns import call, say, step
 
 TOKEN = "s3cret-value-of-the-test"
@@ -190,3 +193,31 @@ async def test_trust_does_not_pass_to_another_program_of_the_same_name(desk):
     assert desk.runtime.settings.load().grants == (trust_in("time"),)
     await add(desk, time={"command": sys.executable}, trusted=False)
     assert desk.runtime.settings.load().grants == ()
+
+
+async def test_a_server_that_is_removed_in_mid_run_is_not_started_again(desk, provider):
+    await add(desk, time=TIME, trusted=False)
+    desk.replies = []
+    asked = desk.next_event(ApprovalAsked)
+    run = asyncio.create_task(desk.tool(call("time__get_current_time", timezone="UTC")))
+    question = await asked
+    await desk.runtime.services.mcp.remove("time")
+    desk.runtime.answer(Answer(request=question.request, choice="once"))
+    assert "time was stopped or changed" in (await run).output
+
+
+async def test_a_server_behind_a_company_proxy_and_certificate_is_reached(desk, home):
+    class Refuses(LoopbackServer):
+        def handle(self, request):
+            request.reply(401)
+
+    authority = Authority()
+    with Refuses().secured(authority, "mcp.example") as far, FakeProxy(far) as proxy:
+        await add(desk, far={"url": f"https://mcp.example:{far.port}/mcp"})
+        for ca_file, cause in ((None, "not trusted"), (authority.saved_in(home), "HTTP 401")):
+            network = {"proxy": proxy.url, "ca_file": ca_file}
+            desk.runtime.settings.update(lambda _, network=network: {"network": network})
+            desk.provider.script(say("Done."))
+            await desk.ask()
+            assert cause in told(desk)
+    assert {request.host for request in desk.events(RequestSent)} == {"mcp.example"}
