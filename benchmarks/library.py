@@ -1,12 +1,13 @@
 """What importing the library costs."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
 
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, throwaway_profile
 
 ROUNDS = 7
 PROBE = """
@@ -19,6 +20,13 @@ print(json.dumps([took, list({{"PySide6", "litellm"}} & {{*sys.modules}})]))
 
 
 def measure() -> Iterator[Figure]:
+    with throwaway_profile() as folder:
+        # An installed package has its bytecode, which a checkout may be set not to write.
+        os.environ.update(PYTHONPYCACHEPREFIX=str(folder), PYTHONDONTWRITEBYTECODE="")
+        yield from figures()
+
+
+def figures() -> Iterator[Figure]:
     heavy: set[str] = set()
     for statement in ("import agent_core", "from agent_core import *"):
         command = [sys.executable, "-P", "-c", PROBE.format(statement=statement)]

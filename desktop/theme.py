@@ -43,7 +43,7 @@ class Theme(QObject):
         self.tokens: dict[str, str] = {}
         self._application = application
         self._choice = "system"
-        self._look: tuple[str, int] | None = None
+        self._look = ("", 0)
         self._sheets: dict[str, str] = {}
         self.text_size = 100
         """In percent."""
@@ -80,7 +80,7 @@ class Theme(QObject):
         if sheet in self._sheets:
             return self._sheets[sheet]
         monospace = ", ".join(f"'{family}'" for family in MONOSPACE)
-        more = {"icons": asset("icons").as_posix(), "monospace": monospace, "name": self._name}
+        more = {"icons": asset("icons").as_posix(), "monospace": monospace, "name": self._look[0]}
         text = Template(asset_text(f"themes/{sheet}")).substitute(self.tokens, **more)
         self._sheets[sheet] = _FONT_SIZE.sub(lambda size: str(self.scaled(int(size[0]))), text)
         return self._sheets[sheet]
