@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agent_core.documents.package import Element, tag
+from agent_core.documents.readers.prose import raised
 
 
 def chart_text(chart: Element) -> str:
@@ -38,6 +39,8 @@ def body_text(body: Element) -> str:
             look = part.getparent().find("{*}rPr")
             struck = look is not None and look.get("strike", "noStrike") != "noStrike"
             text = "\n" if tag(part) == "br" else part.text or ""
+            if look is not None and look.get("baseline", "0")[:1] not in "-0":
+                text = raised(text)
             parts.append(f"[struck out: {text}]" if struck and text.strip() else text)
         lines.append("".join(parts).strip())
     return "\n".join(filter(None, lines))

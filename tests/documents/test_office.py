@@ -4,6 +4,7 @@ import zipfile
 import docx
 import pptx
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml import parse_xml
@@ -90,6 +91,21 @@ def test_the_same_comes_through_other_formats(read, contract, suffix):
         *(() if suffix == "doc" else ("# Terms", "2. Second clause")),
     ):
         assert text.expandtabs(1).count(expected) == 1, expected
+
+
+@pytest.mark.parametrize("suffix", ["docx", "odt", "rtf", "doc", "pdf"])
+def test_a_raised_digit_does_not_join_the_figure_before_it(read, home, suffix):
+    word = docx.Document()
+    word.styles.add_style("Note", WD_STYLE_TYPE.CHARACTER).font.superscript = True
+    line = word.add_paragraph("It is 10")
+    line.add_run("3").font.superscript = True
+    line.add_run(", or 1,450")
+    line.add_run("2", "Note").font.superscript = suffix == "doc" or None  # its styles are not read
+    line.add_run(" on the 1")
+    line.add_run("st").font.superscript = True
+    word.save(path := home / "a.docx")
+    text = read(path if suffix == "docx" else saved_by_libreoffice([path], suffix)[0])
+    assert "It is 10^3, or 1,450^2 on the 1st" in text.replace(" ,", ",")
 
 
 def test_a_picture_in_a_document_is_listed_and_can_be_read(read, home):

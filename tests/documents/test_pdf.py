@@ -1,4 +1,6 @@
+import docx
 import pytest
+from docx.oxml import OxmlElement
 from pypdf import PdfWriter
 from pypdf.annotations import Highlight, Text
 from pypdf.generic import ArrayObject, FloatObject, NameObject
@@ -7,7 +9,7 @@ from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from agent_core.documents.blocks import Unread
 from tests.support.desk import deskhand
-from tests.support.samples import pdf_of, picture_of
+from tests.support.samples import pdf_of, picture_of, saved_by_libreoffice
 
 
 def edited(path, change):
@@ -128,3 +130,21 @@ def test_an_owner_locked_file_opens_and_a_real_password_is_needed(read, home):
     assert "8450" in deskhand("read", path, "--password-stdin", stdin="sesame\n").stdout
     # Having been read once does not open it for the next person.
     assert "needs a password" in deskhand("read", path).stderr
+
+
+def test_right_to_left_words_and_ligatures_keep_their_order(read, home):
+    lines = ["The words שלום עולם greet the whole wide world.", "الإيجار هو 1450 دينار"]
+    word = docx.Document()
+    word.add_paragraph(lines[0])
+    word.add_paragraph(lines[1])._p.get_or_add_pPr().append(OxmlElement("w:bidi"))
+    word.save(home / "a.docx")
+    text = read(saved_by_libreoffice([home / "a.docx"], "pdf")[0])
+    assert [line in text for line in lines] == [True, True]
+
+
+def test_a_wide_gap_after_a_sentence_is_no_table(read, home):
+    def stretched(canvas):
+        canvas.drawString(72, 765, "in May.")
+        canvas.drawString(130, 765, "It is due monthly.")
+
+    assert "in May. It is due" in read(pdf_of(home / "a.pdf", ["The lease starts", stretched]))

@@ -139,3 +139,14 @@ def test_a_workbooks_numbers_and_dates_that_are_text_stay_text_and_are_pointed_o
         "Column “amount” has values stored as text, such as “12,5”.",
         "Column “day” has values stored as text, such as “3/14/24”.",
     ]
+
+
+def test_serial_dates_and_stray_text_among_numbers_are_pointed_out(home):
+    book = openpyxl.Workbook()
+    for row in (["due date", "salary"], [45355, 45355], [45356, "#DIV/0!"], [45357, 41000]):
+        book.active.append(row)
+    book.save(home / "a.xlsx")
+    stray, serial = load_table(home / "a.xlsx").notices
+    assert "“salary” has text among its numbers, such as “#DIV/0!”" in stray
+    assert "“due date” may hold dates" in serial
+    assert "45355 would be 2024-03-04" in serial

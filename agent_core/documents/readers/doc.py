@@ -19,6 +19,7 @@ _PART_LENGTHS, _CHARACTER_PAGES, _PARAGRAPH_PAGES, _PIECES = 0x4C, 0xFA, 0x102, 
 _WORD_97 = 0xC0
 _NARROW = 0x40000000
 _MARKS = {0x800: prose.DELETED, 0x801: prose.INSERTED, 0x837: prose.STRUCK, 0x83C: prose.HIDDEN}
+_MARKS |= {0x2A48: prose.RAISED}
 _IN_TABLE, _ROW_END = 0x2416, 0x2417
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
 _CONTROLS = dict.fromkeys([*range(9), *range(14, 32)]) | {0x0B: "\n", 0x0C: "\n", 0x1E: "-"}

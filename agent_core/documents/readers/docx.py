@@ -110,7 +110,7 @@ class _Word:
             elif name in _CHANGES:
                 yield from self._runs(child, prose.by(_CHANGES[name], attribute(child, "author")))
             elif name == "r":
-                yield from self._runs(child, mark or _look(child))
+                yield from self._runs(child, mark or self._look(child))
             elif name in _EQUATIONS and "math" in child.tag:
                 parts = [marked(self._runs(p, "")) for p in child if not tag(p).endswith("Pr")]
                 yield mark, _EQUATIONS[name].format(*parts, "", "")
@@ -120,6 +120,17 @@ class _Word:
                 yield from self._runs(child, mark)
                 if name == "hyperlink" and (address := self._target(child)):
                     yield mark, f" <{address}>"
+
+    def _look(self, run: Element) -> str:
+        for look in self._styles.looks(run):
+            if setting(look, "strike") or setting(look, "dstrike"):
+                return prose.STRUCK
+            if setting(look, "vanish"):
+                return prose.HIDDEN
+            lifted = re.match("[1-9]", attribute(look.find("{*}position"), "val"))
+            if lifted or attribute(look.find("{*}vertAlign"), "val") == "superscript":
+                return prose.RAISED
+        return ""
 
     def _special(self, element: Element, name: str) -> str | None:
         """The text for an element that is no run of text, or None if it is to be looked into."""
@@ -188,15 +199,3 @@ def _own(parent: Element, name: str) -> Iterator[Element]:
             yield child
         elif re.match("sdt|customXml|ins$|del$", tag(child)):
             yield from _own(child, name)
-
-
-def _look(run: Element) -> str:
-    if (look := run.find("{*}rPr")) is None:
-        return ""
-    if setting(look, "strike") or setting(look, "dstrike"):
-        return prose.STRUCK
-    if setting(look, "vanish"):
-        return prose.HIDDEN
-    # Otherwise 10² would read as 102.
-    raised = attribute(look.find("{*}vertAlign"), "val") == "superscript"
-    return "superscript" if raised and (run.findtext("{*}t") or "").strip("-−").isdigit() else ""

@@ -61,6 +61,13 @@ class WordStyles:
 
         return re.sub(r"%(\d)", number, _value(levels[level], "lvlText")) + " "
 
+    def looks(self, run: Element) -> list[Element]:
+        """Its own properties, then those of its character style."""
+        if (own := run.find("{*}rPr")) is None:
+            return []
+        style = self._styles.get(_value(own, "rStyle"))
+        return [own] if style is None else [own, *style.iterchildren("{*}rPr")]
+
     def _count(self, key: str, scheme: str, level: int, start: int) -> dict[int, int]:
         counts = {n: count for n, count in self._counts.get(scheme, {}).items() if n <= level}
         counts[level] = counts.get(level, start - 1) + 1

@@ -10,7 +10,7 @@ SOFT_HYPHEN = "\ufffe"
 _FEWEST_COLUMN_LINES = 3
 _GUTTERS_TRIED = 12
 _DEEPEST_SPLIT = 12
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 class Fragment(NamedTuple):
@@ -39,7 +39,7 @@ Extent = tuple[float, float]
 
 def arrange(fragments: list[Fragment]) -> str:
     letters = "".join(fragment.text for fragment in fragments)
-    if len(_RIGHT_TO_LEFT.findall(letters)) * 3 > len(letters):
+    if len(RIGHT_TO_LEFT.findall(letters)) * 3 > len(letters):
         fragments = [one._replace(left=-one.right, right=-one.left) for one in fragments]
     regions = _regions(sorted(fragments, key=lambda one: one.middle), _DEEPEST_SPLIT)
     text = "\n".join(line for region in regions for line in _lines(_rows(region)))

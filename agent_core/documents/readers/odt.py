@@ -54,7 +54,8 @@ class _Reader:
         self._changing = ""
         self._looks = {
             attribute(look.getparent(), "name"): _look(look)
-            for look in self.content.iter("{*}text-properties")
+            for root in (self.styles, self.content)
+            for look in root.iter("{*}text-properties")
         }
         self._lists = {
             attribute(style, "name"): list(style)
@@ -172,4 +173,6 @@ class _Reader:
 def _look(properties: Element) -> str:
     if attribute(properties, "text-line-through-style", "none") != "none":
         return prose.STRUCK
+    if re.match("super|[1-9]", attribute(properties, "text-position")):
+        return prose.RAISED
     return prose.HIDDEN if attribute(properties, "display") == "none" else ""

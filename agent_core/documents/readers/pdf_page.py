@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_core.documents.readers.layout import SOFT_HYPHEN, Fragment
+from agent_core.documents.readers.pdf_letters import in_reading_order, may_mislead, spelt
 from agent_core.documents.readers.prose import STRUCK, marked
 
 Box = tuple[float, float, float, float]
@@ -117,15 +118,16 @@ class Page:
         return [f"[link: {one}]" for one in addresses if one.rstrip("/") not in printed]
 
     def _fragment(self, words: list[Fragment]) -> Fragment:
+        left, right = min(words[0].left, words[-1].left), max(words[0].right, words[-1].right)
+        order, words = words[0].order, in_reading_order(words)
         if self._struck:
             text = marked((STRUCK * (w.order in self._struck), f"{w.text} ") for w in words).strip()
         else:
             text = " ".join([word.text for word in words])
         text = _PRESENTATION_FORMS.sub(lambda it: unicodedata.normalize("NFKC", it[0]), text)
         body = max(words, key=lambda word: len(word.text))
-        left, right = min(words[0].left, words[-1].left), max(words[0].right, words[-1].right)
         text = re.sub("[\0-\x1f]", "\ufffd", text)
-        return Fragment(left, body.top, right, body.bottom, text, words[0].order)
+        return Fragment(left, body.top, right, body.bottom, text, order)
 
     def _words(self, page: Any) -> Iterator[Fragment]:
         raw = self._raw
@@ -145,7 +147,19 @@ class Page:
                 max(first.right, last.right),
                 max(first.top, last.top),
             )
-            yield Fragment(left, top, right, max(bottom, top + 1), word[0], order)
+            letters = word[0]
+            if not (letters.isascii() and letters.isalpha()) and may_mislead(letters, first, last):
+                letters = spelt([self._letter(page, text, at) for at in range(*word.span())])
+            yield Fragment(left, top, right, max(bottom, top + 1), letters, order)
+
+    def _letter(self, page: Any, text: str, index: int) -> Fragment:
+        """Its bottom is its baseline: a symbol's box may hang lower than a digit's beside it."""
+        edges, x, y = self._raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+        self._raw.FPDFText_GetCharOrigin(page, index, x, y)
+        self._raw.FPDFText_GetLooseCharBox(page, index, edges)
+        left, top, right, bottom = self.box(edges.left, edges.bottom, edges.right, edges.top)
+        baseline = self.box(x.value, y.value, x.value, y.value)[3]
+        return Fragment(left, baseline - (bottom - top), right, baseline, text[index])
 
     def _characters(self, page: Any) -> str:
         """The text with one character for each of PDFium's indexes."""

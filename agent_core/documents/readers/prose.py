@@ -1,11 +1,13 @@
 """What the readers of running text share: counting paragraphs, and the words for marked text."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from agent_core.documents.blocks import Block, Facts, counted
 
 DELETED, INSERTED, STRUCK, HIDDEN = "pending deletion", "pending insertion", "struck out", "hidden"
+RAISED = "superscript"
 
 Run = tuple[str, str]
 """A mark, or "" for none, and the text that has it."""
@@ -61,10 +63,17 @@ def marked(runs: Iterable[Run]) -> str:
     parts = []
     for mark, group in groupby((run for run in runs if run[1]), key=lambda run: run[0]):
         text = "".join(text for _, text in group)
-        if mark and (core := text.strip()):
+        if mark == RAISED:
+            text = raised(text)
+        elif mark and (core := text.strip()):
             text = text.replace(core, f"[{mark}: {core}]", 1)
         parts.append(text)
     return "".join(parts)
+
+
+def raised(text: str) -> str:
+    """A power, or a note's number, must not run into the figure before it: 10³ is not 103."""
+    return f"^{text}" if re.match(r"[-−+]?\d", text) else text
 
 
 def by(mark: str, author: str) -> str:

@@ -51,6 +51,8 @@ _MARKS = {
     "strike": prose.STRUCK,
     "striked": prose.STRUCK,
     "v": prose.HIDDEN,
+    "super": prose.RAISED,
+    "up": prose.RAISED,
 }
 _CODE_PAGES = {128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258}
 _CODE_PAGES |= {177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250}
@@ -134,6 +136,7 @@ class _Reader:
 
     def _state(self, word: str, number: int) -> None:
         group = self._groups[-1]
+        word, number = ("super", 0) if word == "nosupersub" else (word, number)
         if word == "pict" and not group.skipped:
             self._prose.pictures.append("")
         group.skipped |= word in _SKIPPED or (group.optional and word not in _ENTERED)
@@ -148,7 +151,7 @@ class _Reader:
             group.fallback = number
         elif word == "plain" or (_MARKS.get(word) == group.mark and not number):
             group.mark = ""
-        elif word in _MARKS and number:
+        elif word in _MARKS and number and not (group.mark and _MARKS[word] == prose.RAISED):
             group.mark = _MARKS[word]
         elif word in _ASIDES:
             group.aside, group.runs, group.mark = _ASIDES[word], [], ""

@@ -4,18 +4,29 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import zip_longest
 
-from agent_core.documents.tables.columns import Kind, Reading, decimal_marks, judge, looks_like_data
-from agent_core.documents.tables.sheet import Sheet, Value, letters, plain
+from agent_core.documents.tables.columns import (
+    MISSING,
+    Kind,
+    Reading,
+    decimal_marks,
+    judge,
+    looks_like_data,
+)
+from agent_core.documents.tables.sheet import NOT_CALCULATED, Sheet, Value, letters, plain
 
 _SEARCHED_ROWS = 40
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totaal|totale|sum|summe|gesamt|итого|合計|合计)\b", re.I
 )
 _UNIT = re.compile(r"[(\[]\D{1,20}[)\]]|[$€£¥%]|USD|EUR|GBP|°[CF]|[kcm]?[mgl]|k?Wh?|pcs|min|[sht]")
+_NAMES_A_DATE = re.compile(
+    r"(?<![a-z])(date|day|due|datum|fecha|dob)(?![a-z])|[a-z](?-i:Date)|日付|日期", re.I
+)
+_SERIAL = re.compile(r"[1-5]\d{4}([.,]\d+)?")
 _KINDS: dict[type, Kind] = {
     int: "number",
     float: "number",
@@ -163,6 +174,7 @@ class Table:
         else:
             self._recognise(columns, decimal, day_first)
             self._notice_ragged_rows()
+        self._notice_serial_dates(columns)
         return columns
 
     def _recognise(
@@ -183,6 +195,9 @@ class Table:
             if column.kind == "mixed":
                 texts = (cell for cell in column.cells if isinstance(cell, str))
                 example = next(filter(looks_like_data, texts), None)
+                if not example and (stray := _stray_text(column.cells)):
+                    said = f"has text among its numbers, such as “{stray[:40]}”"
+                    self.notices.append(f"Column “{column.name}” {said}.")
             elif column.kind == "text":
                 start = [cell for cell in column.cells[:50] if isinstance(cell, str) and cell]
                 if judge(start, ".", False, True).kind in ("number", "date") or (
@@ -193,6 +208,17 @@ class Table:
                 self.notices.append(
                     f"Column “{column.name}” has values stored as text, such as “{example}”."
                 )
+
+    def _notice_serial_dates(self, columns: list[Column]) -> None:
+        for column in columns:
+            if column.kind == "number" and _NAMES_A_DATE.search(column.name):
+                texts = [plain(cell) for cell in column.cells[:200] if cell != ""]
+                if texts and all(map(_SERIAL.fullmatch, texts)):
+                    day = date(1899, 12, 30) + timedelta(int(texts[0][:5]))
+                    self.notices.append(
+                        f"Column “{column.name}” may hold dates as a spreadsheet's serial numbers "
+                        f"({texts[0]} would be {day}). They were left as numbers."
+                    )
 
     def _notice_ragged_rows(self) -> None:
         if self._heading:
@@ -291,6 +317,15 @@ def _adds_up(rows: list[list[Value]]) -> bool:
             if math.isclose(added, total, rel_tol=1e-6, abs_tol=0.011):
                 return True
     return False
+
+
+def _stray_text(cells: list[Value]) -> str | None:
+    """What a sum of a column of mostly numbers would pass over or fail on."""
+    texts = [cell for cell in cells if isinstance(cell, str) and cell.strip()]
+    if sum(isinstance(cell, int | float) for cell in cells) <= len(texts):
+        return None
+    known = {*MISSING, NOT_CALCULATED.lower()}
+    return next((text for text in texts if text.strip().lower() not in known), None)
 
 
 def _stored_reading(cells: list[Value]) -> Reading:
