@@ -60,6 +60,11 @@ def changed_paths(events: Iterable[Event]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(path for one in changes for path in (one.path, one.to) if path))
 
 
+def usage_of(events: Iterable[Event]) -> Usage:
+    """With no finished model call, nothing was spent."""
+    return sum((e.usage for e in events if isinstance(e, ModelFinished) and e.usage), Usage())
+
+
 def total_usage(events: Iterable[Event]) -> Usage:
     """With no finished model call to go by, the cost is unknown."""
     spent = [event.usage for event in events if isinstance(event, ModelFinished) and event.usage]

@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from agent_core.commands import Answer, RunOptions, Send
 from agent_core.errors import DeskhandError
-from agent_core.events import Event, RunFinished, RunStarted, Steered, Titled
+from agent_core.events import Event, RunFinished, RunStarted, Steered, Titled, Usage
+from agent_core.results import usage_of
 from desktop.bridge import Bridge
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ class Session(QObject):
         """What the run under way has streamed since the chat was opened."""
         self.versions: dict[int, list[int]] = {}
         """As in `Branch`."""
+        self.spent_elsewhere = Usage()
+        """On the chat's other branches."""
         self.opened_at: int | None = None
         """The event to show first. None for the end."""
         self._steering: list[tuple[str, str]] = []
@@ -55,7 +58,7 @@ class Session(QObject):
     def start_new(self, *, incognito: bool = False) -> None:
         self._visit += 1
         self.chat_id, self.title, self.events, self.passing = None, "", [], []
-        self.versions, self.opened_at = {}, None
+        self.versions, self.opened_at, self.spent_elsewhere = {}, None, Usage()
         self.local_only, self.incognito, self.running = False, incognito, False
         self.switched.emit()
         self.changed.emit()
@@ -160,6 +163,7 @@ class Session(QObject):
             return
         chat, events = branch.chat, branch.events
         self.versions, self.opened_at, self.passing = branch.versions, at, []
+        self.spent_elsewhere = branch.spent_elsewhere
         self.chat_id, self.title, self.events = chat.id, chat.title, events
         self.local_only, self.incognito = chat.local_only, chat.incognito
         self.running = chat.open_run is not None or (self.running and not events)
@@ -203,7 +207,9 @@ class Session(QObject):
         """A run that begins before the end of the branch in view makes a new one."""
         ends = {e.run: e.seq for e in self.events if isinstance(e, RunFinished)}
         if max(ends.values(), default=0) > seq:
-            self.events = [e for e in self.events if min(e.seq, ends.get(e.run, e.seq)) <= seq]
+            kept = {e.seq: e for e in self.events if min(e.seq, ends.get(e.run, e.seq)) <= seq}
+            self.spent_elsewhere += usage_of(e for e in self.events if e.seq not in kept)
+            self.events = list(kept.values())
             self.opened_at = None
             self.switched.emit()
 

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QByteArray, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QObject, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
@@ -128,7 +128,7 @@ class _TintedIcon(QIconEngine):
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         token = "outline" if mode == QIcon.Mode.Disabled and self._token == "muted" else self._token
-        return _drawn(self._name, theme().tokens[token], min(size.width(), size.height()))
+        return _drawn(self._name, theme().tokens[token], size.width(), size.height())
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
         size = rect.size() * painter.device().devicePixelRatioF()
@@ -139,10 +139,12 @@ class _TintedIcon(QIconEngine):
 
 
 @cache
-def _drawn(name: str, color: str, pixels: int) -> QPixmap:
+def _drawn(name: str, color: str, width: int, height: int) -> QPixmap:
+    """Square, at the left: Qt has no other way to put room between a button's icon and text."""
     drawing = asset_text(f"icons/{name}.svg").replace("currentColor", color)
-    pixmap = QPixmap(pixels, pixels)
+    pixmap = QPixmap(width, height)
+    side = min(width, height)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(QByteArray(drawing.encode())).render(painter)
+        QSvgRenderer(QByteArray(drawing.encode())).render(painter, QRectF(0, 0, side, side))
     return pixmap

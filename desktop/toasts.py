@@ -9,7 +9,6 @@ from desktop.widgets import ElidedLabel, button, discard, icon_button, row
 
 SHOWN_MS = 10_000
 MOST_AT_ONCE = 3
-BELOW_THE_HEADER = 52
 
 
 class Toast(QFrame):
@@ -47,6 +46,7 @@ class Toast(QFrame):
 
 class Toasts(QObject):
     def __init__(self, over: QWidget) -> None:
+        """They are drawn along the top of `over`, as its siblings."""
         super().__init__(over)
         self._over = over
         self.shown: list[Toast] = []
@@ -57,7 +57,7 @@ class Toasts(QObject):
         if len(self.shown) >= MOST_AT_ONCE:
             self.shown[0].end()
         toast = Toast(text, remedy)
-        toast.setParent(self._over)
+        toast.setParent(self._over.parentWidget())
         toast.ended.connect(lambda: self._remove(toast))
         toast.changed.connect(self._place)
         self.shown.append(toast)
@@ -74,7 +74,7 @@ class Toasts(QObject):
             toast.end()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
             self._place()
         return False
 
@@ -84,7 +84,7 @@ class Toasts(QObject):
             self._place()
 
     def _place(self) -> None:
-        top, room = BELOW_THE_HEADER, self._over.width()
+        top, room = self._over.y() + 4, self._over.width()
         for toast in self.shown:
             size = toast.sizeHint()
             width = min(size.width(), room - 32, 640)

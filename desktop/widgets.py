@@ -111,6 +111,7 @@ def button(
     made.setAutoDefault(False)
     if icon_name:
         made.setIcon(icon(icon_name))
+        made.setIconSize(QSize(20, 16))
     _clickable(made, on_click)
     return made
 

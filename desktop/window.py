@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(bridge, self.activity)
         self.chat = ChatView(bridge)
         self.drafts = DraftKeeper(self.chat.session, self.chat.composer)
-        self.toasts = Toasts(self.chat)
+        self.toasts = Toasts(self.chat.pages)
         self.transfers = Transfers(bridge, self.toasts, self)
         self.chat_actions = ChatActions(
             self.chat.session, self.sidebar, self.toasts, self.transfers
@@ -69,6 +69,7 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self)
 
         self.sidebar.chosen.connect(self.chat.session.open)
+        self.sidebar.chosen.connect(lambda _: self.chat.composer.setFocus())
         self.sidebar.found.connect(self.chat.find_bar.open_at)
         self.sidebar.new_requested.connect(self.chat.start_new)
         self.sidebar.settings_requested.connect(self.show_settings)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from agent_core.events import Event, RunFinished, RunStarted
+from agent_core.events import Event, RunFinished, RunStarted, Usage
+from agent_core.results import usage_of
 from agent_core.storage.chats import Chat, ChatStore, branch_to
 
 
@@ -14,6 +15,8 @@ class Branch:
     """With what its runs did in the background, or are streaming now."""
     versions: dict[int, list[int]]
     """For a question that was edited or retried: the `seq` of each version, the oldest first."""
+    spent_elsewhere: Usage
+    """On the other branches."""
 
 
 def branch_in_view(store: ChatStore, chat: str) -> Branch:
@@ -29,7 +32,8 @@ def branch_in_view(store: ChatStore, chat: str) -> Branch:
         if isinstance(event, RunStarted):
             siblings[event.parent].append(event.seq)
     versions = {seq: seqs for seqs in siblings.values() if len(seqs) > 1 for seq in seqs}
-    return Branch(found, [shown[seq] for seq in sorted(shown)], versions)
+    elsewhere = usage_of(event for event in events if event.seq not in shown)
+    return Branch(found, [shown[seq] for seq in sorted(shown)], versions, elsewhere)
 
 
 def switch_branch(store: ChatStore, chat: str, seq: int) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from agent_core.events import Event, ModelFinished
-from agent_core.results import total_usage
+from agent_core.results import usage_of
 from desktop.formats import spending
 from desktop.session import Session
 from desktop.widgets import STRETCH, ElidedLabel, icon_button, label, row
@@ -41,4 +41,5 @@ class Header(QWidget):
         self.title.setText(self._session.title[:200])
         self.menu_button.setVisible(self._session.chat_id is not None)
         self._incognito.setVisible(self._session.incognito)
-        self.cost.setText(spending(total_usage(self._session.events)))
+        spent = usage_of(self._session.events) + self._session.spent_elsewhere
+        self.cost.setText(spending(spent))

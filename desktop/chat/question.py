@@ -101,6 +101,7 @@ class Question(QWidget):
             self._show_buttons(False)
         if versions := session.versions.get(started.seq):
             self._layout.addLayout(self._switcher(versions))
+            self._layout.setContentsMargins(0, 0, 0, 0)
         session.changed.connect(self._refresh)
         self._refresh()
 

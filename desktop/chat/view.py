@@ -45,11 +45,11 @@ class ChatView(QWidget):
         self.find_bar.closed.connect(self.composer.setFocus)
         self.problem: Card | None = None
         self._problem_slot = column()
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self.transcript)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.welcome)
+        self.pages.addWidget(self.transcript)
         foot = reading_column(frame(column(self._problem_slot, self.composer)), (24, 0, 24, 16))
-        layout = column(self.header, self.find_bar, self._pages, foot, spacing=0)
+        layout = column(self.header, self.find_bar, self.pages, foot, spacing=0)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.header.setVisible(not compact)
@@ -76,8 +76,8 @@ class ChatView(QWidget):
 
     def show_page(self) -> None:
         used = self.session.chat_id is not None
-        self._pages.setCurrentWidget(self.transcript if used else self.welcome)
-        self._pages.setVisible(used or not self._compact)
+        self.pages.setCurrentWidget(self.transcript if used else self.welcome)
+        self.pages.setVisible(used or not self._compact)
 
     def edit_last(self) -> None:
         if turn := self.transcript.latest():
