@@ -36,7 +36,8 @@ def new_parser() -> "MarkdownIt":
     parser.inline.ruler.before("link", "footnote", _footnote)
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.block.ruler.before("fence", "maths_block", _maths_block, {"alt": ["paragraph", "list"]})
-    parser.add_render_rule("image", _image)
+    for name, rule in {"image": _image, "th_open": _cell, "td_open": _cell}.items():
+        parser.add_render_rule(name, rule)
     return parser
 
 
@@ -108,6 +109,11 @@ def _maths_block(state: "StateBlock", first: int, end: int, silent: bool) -> boo
         token = state.push("maths_block", "", 0)
         token.content, token.markup, state.line = tex.strip(), source, last + 1
     return True
+
+
+def _cell(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    align = str(tokens[index].attrGet("style") or "left").rpartition(":")[2]
+    return f'<{tokens[index].tag} align="{align}">'
 
 
 def _image(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:

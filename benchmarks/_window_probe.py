@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -11,7 +12,11 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 if TYPE_CHECKING:
+    from agent_core.runtime import Runtime
     from desktop.window import MainWindow
+
+ROUNDS = 7
+IDLE_SECONDS = 10
 
 
 class FirstPaint(QObject):
@@ -51,26 +56,135 @@ def wait_for_paint(window: QMainWindow) -> None:
     tell(painted=time.time())
 
 
-def use(window: "MainWindow", questions: list[str]) -> None:
+def finish(window: "MainWindow", work: Callable[["Runtime"], object]) -> list[float]:
+    done: list[object] = []
+    window.bridge.call(work, window, done.append)
+    return pauses_until(lambda: bool(done))
+
+
+def warm_up(window: "MainWindow") -> list[float]:
+    return finish(window, lambda runtime: runtime.services.gateway.warm_up())
+
+
+def rest(seconds: float) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(int(seconds * 1000), loop.quit)
+    loop.exec()
+
+
+def megabytes() -> float:
     import psutil
 
-    warm: list[None] = []
-    window.bridge.call(lambda runtime: runtime.services.gateway.warm_up(), window, warm.append)
-    tell(warming_up=max(pauses_until(lambda: bool(warm))))
-    process = psutil.Process()
-    tell(warm_memory=process.memory_info().rss / 1e6)
-    chat = window.chat
-    for question in questions:
-        chat.session.send(question)
-        pauses = pauses_until(
-            lambda: not chat.session.running and chat.transcript.turns[-1].answer.is_drawn
-        )
-        tell(**{question: max(pauses)})
-    helpers = sum(helper.memory_info().rss for helper in process.children())
-    tell(memory=process.memory_info().rss / 1e6, helpers=helpers / 1e6)
+    return float(psutil.Process().memory_info().rss / 1e6)
 
 
-def main(subject: str, *questions: str) -> None:
+def is_drawn(window: "MainWindow") -> bool:
+    turns = window.chat.transcript.turns
+    return bool(turns) and all(turn.answer.is_drawn for turn in turns)
+
+
+def ask(window: "MainWindow") -> list[float]:
+    window.chat.session.send("Write.")
+    return pauses_until(lambda: not window.chat.session.running and is_drawn(window))
+
+
+def until_painted(act: Callable[[], object], done: Callable[[], bool]) -> float:
+    started = time.perf_counter()
+    act()
+    pauses_until(done)
+    QApplication.processEvents()  # layouts, and the painting that they ask for
+    QApplication.processEvents()
+    return (time.perf_counter() - started) * 1000
+
+
+def listed(window: "MainWindow") -> None:
+    finish(window, lambda _: None)  # the list was asked for before this
+    QApplication.processEvents()
+    tell(listed=time.time())
+
+
+def stream(window: "MainWindow") -> None:
+    import psutil
+
+    tell(warming_up=max(warm_up(window)), warm_memory=megabytes())
+    tell(longest=max(ask(window)), memory=megabytes())
+    tell(helpers=sum(helper.memory_info().rss for helper in psutil.Process().children()) / 1e6)
+
+
+def search(window: "MainWindow", *queries: str) -> None:
+    """From when typing has paused. The list is emptied in between, so each is drawn afresh."""
+    warm_up(window)
+    sidebar = window.sidebar
+
+    def once(query: str) -> float:
+        sidebar.search.setText(query)
+        rest(0.2)
+        sidebar.list.show_rows([])
+        rest(0.02)
+        done: list[object] = []
+
+        def act() -> None:
+            sidebar.refresh()
+            window.bridge.call(lambda _: None, window, done.append)
+
+        return until_painted(act, lambda: bool(done))
+
+    tell(**{query: statistics.median(once(query) for _ in range(ROUNDS)) for query in queries})
+
+
+def open_chat(window: "MainWindow", chat: str) -> None:
+    import psutil
+
+    warm_up(window)
+
+    def once() -> float:
+        window.chat.start_new()
+        rest(0.3)
+        return until_painted(lambda: window.show_chat(chat), lambda: is_drawn(window))
+
+    tell(open=statistics.median(once() for _ in range(ROUNDS)))
+    rest(2)
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    before = sum(sum(process.cpu_times()[:2]) for process in processes)
+    rest(IDLE_SECONDS)
+    used = sum(sum(process.cpu_times()[:2]) for process in processes) - before
+    tell(idle=100 * used / IDLE_SECONDS)
+
+
+def three(window: "MainWindow") -> None:
+    """A gap of 2 ms or less is the timer's own, and counting those would flatter the figure."""
+    warm_up(window)
+    pauses = []
+    for count in (1, 2, 3):
+        window.chat.start_new()
+        window.chat.session.send("Write.")
+        pauses += pauses_until(lambda count=count: len(window.activity.running) == count)  # type: ignore[misc]
+    pauses += pauses_until(lambda: not window.activity.running and is_drawn(window))
+    real = [pause for pause in pauses if pause > 2]
+    tell(p99=statistics.quantiles(real, n=100)[98], longest=max(pauses))
+
+
+def turns(window: "MainWindow", count: str) -> None:
+    warm_up(window)
+    for number in range(1, int(count) + 1):
+        ask(window)
+        if number == int(count) // 4:
+            tell(quarter=megabytes())
+    tell(end=megabytes())
+
+
+SUBJECTS: dict[str, Callable[..., object]] = {
+    "start": lambda _: None,
+    "listed": listed,
+    "stream": stream,
+    "search": search,
+    "open": open_chat,
+    "three": three,
+    "turns": turns,
+}
+
+
+def main(subject: str, *words: str) -> None:
     application = QApplication([])
     if subject == "empty":
         empty = QMainWindow()
@@ -83,8 +197,7 @@ def main(subject: str, *questions: str) -> None:
 
     window = open_window(application, Launch([]))
     wait_for_paint(window)
-    if questions:
-        use(window, list(questions))
+    SUBJECTS[subject](window, *words)
     window.bridge.close()
 
 

@@ -44,16 +44,21 @@ def probe(*words: str) -> dict[str, float]:
     started = time.time()
     lines = subprocess.check_output([sys.executable, "-m", "benchmarks._window_probe", *words])
     figures = {key: value for line in lines.splitlines() for key, value in json.loads(line).items()}
-    return figures | {"start": figures["painted"] - started}
+    moments = {"start": figures["painted"], "listed": figures.get("listed", started)}
+    return figures | {name: moment - started for name, moment in moments.items()}
+
+
+def compile_as_installed() -> None:
+    for package in (agent_core, desktop):
+        compileall.compile_dir(package.__path__[0], quiet=1)
 
 
 def measure() -> Iterator[Figure]:
-    for package in (agent_core, desktop):  # as an installed app is
-        compileall.compile_dir(package.__path__[0], quiet=1)
+    compile_as_installed()
     with throwaway_profile(), FakeProvider() as provider:
         SettingsFile(Profile.current()).set_tier("strong", provider.spec(context_window=10**6))
         empty, ours = side_by_side(
-            lambda: probe("empty")["start"], lambda: probe("deskhand")["start"], rounds=9
+            lambda: probe("empty")["start"], lambda: probe("start")["start"], rounds=9
         )
         detail = f"{ours:.2f} s against {empty:.2f} s"
         yield Figure("window on screen ÷ an empty Qt window", ours / empty, "×", 3, detail=detail)
@@ -61,7 +66,7 @@ def measure() -> Iterator[Figure]:
         used = {}
         for shape, text in ANSWERS.items():
             provider.script(say(text, piece=40, pace=0.002))
-            used[shape] = probe("deskhand", "Write.")
+            used[shape] = probe("stream")
 
     def worst(figure: str) -> float:
         return max(run[figure] for run in used.values())
@@ -69,7 +74,7 @@ def measure() -> Iterator[Figure]:
     yield Figure("longest pause while the core warms up", worst("warming_up"), "ms", 50)
     for shape, run in used.items():
         yield Figure(
-            f"longest pause while {LINES:,} lines stream: {shape}", run["Write."], "ms", 50
+            f"longest pause while {LINES:,} lines stream: {shape}", run["longest"], "ms", 50
         )
     yield Figure("the window's process, warm", worst("warm_memory"), "MB", 150)
     yield Figure(f"the same, showing a {LINES:,}-line answer", worst("memory"), "MB", 150)

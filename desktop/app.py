@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import signal
 import sys
 from contextlib import suppress
@@ -27,14 +26,7 @@ from desktop.window import MainWindow
 SWITCH_INTERVAL = 0.0005
 
 
-def run_window(paths: list[str], *, quick: bool = False) -> int:
-    application = QApplication(sys.argv[:1])
-    launch = Launch([os.path.abspath(os.path.expanduser(path)) for path in paths], quick)
-    with suppress(OSError):  # the window says what is wrong
-        Profile.current().create()
-    instance = Instance(Profile.current())
-    if instance.hand_over(launch):
-        return 0
+def run_window(application: QApplication, instance: Instance, launch: Launch) -> int:
     window = open_window(application, launch)
     instance.launched.connect(window.take)
     # Qt's loop would keep Python's handler from running. The log makes any exit safe.

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -29,6 +30,8 @@ class Instance(QObject):
 
     def __init__(self, profile: Profile) -> None:
         super().__init__()
+        with suppress(OSError):
+            profile.create()
         self._folder = profile.cache
         self._lock = QLockFile(str(profile.cache / "window.lock"))
         self._lock.setStaleLockTime(0)  # only when its process has gone

@@ -147,7 +147,7 @@ class Menus(QObject):
             action.setCheckable(True)
             action.setData(choice)
             self._themes.addAction(action)
-        add(menu, self.tr("&Full screen"), Key.FullScreen, self._toggle_full_screen)
+        add(menu, self.tr("&Full screen"), "F11", self._toggle_full_screen)
 
     def _refresh(self) -> None:
         self._stop.setEnabled(self._session.running)

@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QPainter,
     QPdfWriter,
     QTextDocument,
+    QTextOption,
 )
 
 from agent_core.config.atomic import replacing
@@ -26,6 +27,9 @@ def write_pdf(folders: list[str], chat: str, path: str) -> None:
     application = QGuiApplication.instance() or QGuiApplication([])  # fonts need one
     transcript = load(Profile(*map(Path, folders)), chat)
     document = QTextDocument(application)
+    wrapping = QTextOption()
+    wrapping.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    document.setDefaultTextOption(wrapping)
     document.setHtml(as_html(transcript))
     printed = QBuffer()  # Qt would not say if writing to a file failed
     printed.open(QBuffer.OpenModeFlag.WriteOnly)

@@ -23,6 +23,7 @@ from desktop.menus import Menus
 from desktop.panes import Panes
 from desktop.quick import QuickWindow
 from desktop.sources.panel import SourcesPanel
+from desktop.tab_order import order_tabs
 from desktop.theme import theme
 from desktop.toasts import Toasts
 from desktop.trace.outbound import OutboundPanel
@@ -149,6 +150,12 @@ class MainWindow(QMainWindow):
         if self.quick:
             self.quick.close()
         self.finished.emit()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self.panes)
+        moved = super().focusNextPrevChild(forward)
+        self.chat.transcript.show_focus()
+        return moved
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.chat.composer.dictation.cancel()

@@ -47,6 +47,8 @@ FOR_THE_TESTS = [
     "libreoffice-calc",
     "libreoffice-impress",
     "libreoffice-writer",
+    "pulseaudio",
+    "pulseaudio-utils",
 ]
 
 

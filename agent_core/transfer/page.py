@@ -2,6 +2,7 @@
 
 import base64
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
@@ -15,6 +16,7 @@ from agent_core.typesetting import typeset
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_core import StateCore
     from markdown_it.token import Token
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -34,7 +36,7 @@ def as_html(transcript: Transcript) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title>\n<style>\n{asset_text('themes/export.css')}</style>\n</head>",
-        f'<body>\n<h1 dir="auto">{title}</h1>\n<p class="note">{transcript.created:%Y-%m-%d}</p>',
+        f'<body>\n<h1>{title}</h1>\n<p class="note">{transcript.created:%Y-%m-%d}</p>',
     )
     return "\n".join([*head, *body, "</body>\n</html>\n"])
 
@@ -44,13 +46,13 @@ def _question(message: Asked) -> Iterator[str]:
     if message.files:
         yield f'<p class="note">Attached: {escape(", ".join(message.files))}</p>'
     if message.text:
-        yield f'<p class="question" dir="auto">{escape(message.text)}</p>'
+        yield f'<p class="question" dir="{_direction(message.text)}">{escape(message.text)}</p>'
 
 
 def _answer(message: Answered, number: int) -> Iterator[str]:
     yield '<p class="speaker">Deskhand</p>'
     about = {"message": number, "citations": message.citations}
-    yield f'<div dir="auto">\n{_parser().render(message.checked.marked, about)}</div>'
+    yield _parser().render(message.checked.marked, about)
     for at, citation in enumerate(message.citations, 1):
         look = "note" if citation.verified else "warning"
         text = f"{escape(reference(citation), quote=False)} ({escape(verdict(citation))})"
@@ -64,9 +66,33 @@ def _answer(message: Answered, number: int) -> Iterator[str]:
 @cache
 def _parser() -> "MarkdownIt":
     parser = new_parser()
-    for name, rule in {"footnote": _mark, "maths": _formula, "maths_block": _formula}.items():
+    rules = {"footnote": _mark, "maths": _formula, "maths_block": _formula}
+    rules |= {"fence": _code, "code_block": _code}
+    for name, rule in rules.items():
         parser.add_render_rule(name, rule)
+    parser.core.ruler.push("direction", _set_directions)
     return parser
+
+
+def _direction(text: str) -> str:
+    """By the first letter that has one. Qt does not know `dir="auto"`."""
+    kinds = (unicodedata.bidirectional(letter) for letter in text)
+    return (
+        "ltr" if next((kind for kind in kinds if kind in ("L", "R", "AL")), "L") == "L" else "rtl"
+    )
+
+
+def _set_directions(state: "StateCore") -> None:
+    direction = "ltr"
+    for token in reversed(state.tokens):
+        if token.type == "inline":
+            direction = _direction(token.content)
+        elif token.nesting == 1 and direction == "rtl":
+            token.attrSet("dir", direction)
+
+
+def _code(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    return f'<pre dir="ltr"><code>{escape(tokens[index].content.rstrip())}</code></pre>\n'
 
 
 def _mark(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QActionGroup, QDesktopServices
+from PySide6.QtGui import QActionGroup, QDesktopServices, QIcon
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from agent_core.agents.definition import DEFAULT_AGENT, AgentDefinition
@@ -27,9 +27,10 @@ class AgentPicker(QPushButton):
         super().__init__()
         self.agent = DEFAULT_AGENT
         self._session = session
+        self._narrow = False
         self._definitions: dict[str, AgentDefinition] = {}
         self._problems: list[Problem] = []
-        self.setProperty("role", "quiet")
+        self.setProperty("role", "picker")
         self.setAccessibleName(self.tr("Agent"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -44,6 +45,11 @@ class AgentPicker(QPushButton):
         self._session.bridge.call(
             lambda runtime: runtime.agents(), self, self._load, lambda _: None
         )
+
+    def set_narrow(self, narrow: bool) -> None:
+        if narrow != self._narrow:
+            self._narrow = narrow
+            self._show_choice()
 
     def _load(self, catalog: "Catalog") -> None:
         definitions = {name: entry.definition for name, entry in catalog.entries.items()}
@@ -69,8 +75,9 @@ class AgentPicker(QPushButton):
         chosen = self._definitions.get(self.agent) or AgentDefinition(name=self.agent)
         metrics = self.fontMetrics()
         name = metrics.elidedText(chosen.shown_name, Qt.TextElideMode.ElideRight, WIDEST_NAME)
-        self.setText(literal(name))
-        set_tip(self, chosen.description)
+        self.setText("" if self._narrow else literal(name))
+        self.setIcon(icon("person") if self._narrow else QIcon())
+        set_tip(self, chosen.shown_name if self._narrow else chosen.description)
         for action in self.menu().actions():
             if action.isCheckable():
                 action.setChecked(action.data() == self.agent)

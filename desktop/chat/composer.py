@@ -37,7 +37,8 @@ if TYPE_CHECKING:
 
 LONGEST_PASTE = 20_000
 TALLEST_TRAY = 120
-ROOM_FOR_WORDS = 560
+ROOM_FOR_WORDS = 620
+ROOM_FOR_THE_AGENT = 470
 NARROWEST = 340
 
 
@@ -66,9 +67,10 @@ class Composer(QFrame):
         self.dictation.changed.connect(self._show_dictation)
         self._microphone = icon_button("microphone", self.tr("Dictate"), self.dictation.toggle)
         self._listening = ElidedLabel(role="success")
-        self._listening.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._listening.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._chip_layout = FlowLayout()
         self._tray = QScrollArea(widgetResizable=True)
+        self._tray.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._tray.setWidget(frame(self._chip_layout))
 
         attach = icon_button("attach", self.tr("Attach"))
@@ -83,7 +85,7 @@ class Composer(QFrame):
         set_tip(
             self.local_only, self.tr("Use only local models in this chat, and nothing on the web.")
         )
-        self.tier_picker = button("", role="quiet")
+        self.tier_picker = button("", role="picker")
         self.tier_picker.setAccessibleName(self.tr("Model"))
         self.tier_picker.setMenu(QMenu(self))
         self.send_button = icon_button("send", self.tr("Send"), self._send_or_stop)
@@ -145,6 +147,7 @@ class Composer(QFrame):
     def resizeEvent(self, event: QResizeEvent) -> None:
         narrow = self.width() < theme().scaled(ROOM_FOR_WORDS)
         self.local_only.setText("" if narrow else self.local_only.accessibleName())
+        self.agent_picker.set_narrow(self.width() < theme().scaled(ROOM_FOR_THE_AGENT))
         self._refresh()
 
     def attach_from(self, data: QMimeData) -> bool:
@@ -293,7 +296,7 @@ class Composer(QFrame):
         menu.addSeparator()
         menu.addAction(self.tr("Choose models…"), self.settings_requested.emit)
         current = specs[self._tier].short_name if specs else self.tr("No model")
-        shortened = self.fontMetrics().elidedText(current, Qt.TextElideMode.ElideMiddle, 160)
+        shortened = self.fontMetrics().elidedText(current, Qt.TextElideMode.ElideMiddle, 130)
         self.tier_picker.setText(literal(shortened))
 
     def _pick(self, tier: Tier, settings: Settings) -> None:

@@ -45,8 +45,6 @@ def _parser() -> "MarkdownIt":
         "footnote": _footnote_mark,
         "paragraph_open": _paragraph,
         "table_open": _table,
-        "th_open": _cell,
-        "td_open": _cell,
     }
     for name, rule in rules.items():
         parser.add_render_rule(name, rule)
@@ -71,11 +69,6 @@ def _paragraph(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str
         return ""
     found = FOOTNOTE.match(tokens[index + 1].content)
     return '<p class="source">' if found and found[2] else "<p>"
-
-
-def _cell(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
-    align = str(tokens[index].attrGet("style") or "left").rpartition(":")[2]
-    return f'<{tokens[index].tag} align="{align}">'
 
 
 def _formula(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:

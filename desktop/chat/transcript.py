@@ -53,6 +53,7 @@ class Transcript(QScrollArea):
         self._to_end.setProperty("role", "floating")
         self._to_end.setParent(self)
         self._to_end.hide()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._settling = QTimer(self, singleShot=True, interval=0)
         self._settling.timeout.connect(self._keep_place)
         # Always there, or the column would jump aside when the text outgrows the view.
@@ -99,9 +100,10 @@ class Transcript(QScrollArea):
             actions.SliderPageStepAdd if direction > 0 else actions.SliderPageStepSub
         )
 
-    def focusNextPrevChild(self, forward: bool) -> bool:
-        self._held = None
-        return super().focusNextPrevChild(forward)
+    def show_focus(self) -> None:
+        if (focus := self.window().focusWidget()) and self.viewport().isAncestorOf(focus):
+            self._held = None
+            self.ensureWidgetVisible(focus)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -29,6 +29,7 @@ class Welcome(QScrollArea):
         content = frame(column(STRETCH, logo, title, self._subtitle, self._body, STRETCH))
         self.setWidget(frame(reading_column(content, (24, 0, 24, 16))))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._show_ready(True)
         bridge.settings_changed.connect(self._settings_changed)
 

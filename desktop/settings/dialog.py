@@ -54,7 +54,7 @@ class SettingsDialog(QDialog):
         theme().changed.connect(self._fit_side)
         self.setLayout(row(side, self._stack, spacing=0))
         self.setWindowTitle(self.tr("Settings"))
-        self.resize(QSize(840, 680).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(theme().scaled(840), 680).boundedTo(self.screen().availableSize()))
 
     def show_page(self, name: str = "") -> None:
         index = list(self.pages).index(name) if name else max(self._contents.currentRow(), 0)

@@ -20,6 +20,15 @@ class GeneralPage(Page):
         for size in TEXT_SIZES:
             self.text_size.addItem(f"{size}%", size)
         self.text_size.activated.connect(lambda: self._set(text_size=self.text_size.currentData()))
+        self.speech = QComboBox()
+        for model, text in (
+            ("tiny", self.tr("Tiny: the fastest")),
+            ("base", self.tr("Base")),
+            ("small", self.tr("Small")),
+            ("medium", self.tr("Medium: the most exact")),
+        ):
+            self.speech.addItem(text, model)
+        self.speech.activated.connect(lambda: self._set(speech_model=self.speech.currentData()))
         self.notifications = QCheckBox(self.tr("Notify me when a chat finishes or needs an answer"))
         self.notifications.clicked.connect(lambda on: self._set(notifications=on))
         self.tray = QCheckBox(self.tr("Stay in the tray when the window is closed"))
@@ -59,6 +68,13 @@ class GeneralPage(Page):
         self.body.addWidget(section(self.tr("Appearance"), "", look))
         background = (self.notifications, self.tray, self._no_tray)
         self.body.addWidget(section(self.tr("In the background"), quick, *background))
+        speech = self.tr(
+            "Whisper transcribes dictation and recordings on this computer. It is downloaded "
+            "when first needed."
+        )
+        self.body.addWidget(
+            section(self.tr("Speech"), speech, form((self.tr("Model"), self.speech)))
+        )
         self.body.addWidget(
             section(self.tr("Limits for each question"), about, budgets, self.review)
         )
@@ -68,6 +84,8 @@ class GeneralPage(Page):
         self.theme.setCurrentIndex(self.theme.findData(settings.theme))
         self.text_size.setPlaceholderText(f"{settings.text_size}%")
         self.text_size.setCurrentIndex(self.text_size.findData(settings.text_size))
+        self.speech.setPlaceholderText(settings.speech_model)
+        self.speech.setCurrentIndex(self.speech.findData(settings.speech_model))
         self.notifications.setChecked(settings.notifications)
         there = QSystemTrayIcon.isSystemTrayAvailable()
         self.tray.setChecked(settings.keep_in_tray and there)

@@ -18,7 +18,7 @@ class Page(QScrollArea):
         self.body = column(spacing=12, margins=(0, 8, 0, 0))
         heading = (label(title, "heading"), label(introduction, "muted", wrap=True))
         self.setWidget(frame(column(*heading, self.body, STRETCH, margins=24)))
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAccessibleName(title)
         bridge.settings_changed.connect(self.show_settings)
 
     def show_settings(self, settings: Settings) -> None:
@@ -40,7 +40,8 @@ def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
     for name, field in fields:
         caption = label(name, "muted")
         caption.setMinimumWidth(72)
-        caption.setFixedHeight(32)  # level with the first line of a taller field
+        caption.setContentsMargins(0, 7, 0, 7)  # level with the first line of a taller field
+        caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         if isinstance(field, QWidget):
             field.setAccessibleName(name)
         layout.addRow(caption, field)

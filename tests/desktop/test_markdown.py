@@ -1,8 +1,11 @@
+import csv
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QPoint, QUrl
+from PySide6.QtGui import QContextMenuEvent, QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QApplication
 
 from desktop.chat.chunks import MOST_CHARACTERS, Chunker
 from desktop.chat.markdown import to_html
@@ -96,3 +99,83 @@ def test_citations_are_drawn_as_marks_and_source_lines():
     html = to_html('Rent is due.[^1]: monthly\n\n[^1]: lease.pdf#page=3 "rent"', "xcode")
     assert '<sup><a href="citation:1">[1]</a></sup>: monthly' in html
     assert '<p class="source"><b>1</b>' in html
+
+
+def drawn(qtbot, view, text):
+    for start in range(0, len(text), 50):
+        view.add_text(text[start : start + 50])
+        qtbot.waitUntil(lambda: view.is_drawn)
+    return view
+
+
+CODE = "".join(f"def f{n}():\n\treturn '<{n}>'\n\n" for n in range(30)) + "end"
+
+
+@pytest.mark.parametrize("indent", ["", "   "])
+def test_a_long_code_block_is_copied_whole_and_exactly(qtbot, view, indent):
+    block = "".join(indent + line for line in f"```python\n{CODE}\n```\n".splitlines(True))
+    drawn(qtbot, view, f"1. Run this:\n{block}\nThen:\n\n```\nls\n```\n```\n```")
+    assert [one.for_clipboard().text() for one in view.snippets] == [CODE, "ls", ""]
+
+
+def test_a_table_is_copied_for_a_spreadsheet_with_text_kept_as_text(qtbot, view):
+    rows = "".join(f"| r{n} | {n} |\n" for n in range(90))
+    drawn(qtbot, view, f'| A | B |\n|---|--:|\n| =1+1 | **-4.5**[^1] |\n| "x" <i> | `@a` |\n{rows}')
+    qtbot.mouseMove(view.viewport(), QPoint(20, 20))
+    view.copy_button.click()
+    copied = QGuiApplication.clipboard().mimeData()
+    cells = list(csv.reader(copied.text().splitlines(), delimiter="\t"))
+    assert cells[:3] == [["A", "B"], ["'=1+1", "-4.5"], ['"x" <i>', "'@a"]]
+    assert (len(cells), cells[-1]) == (93, ["r89", "89"])
+    assert "<td>&quot;x&quot; &lt;i&gt;</td>" in copied.html()
+    QGuiApplication.clipboard().clear()
+
+
+def test_the_keyboard_reaches_each_code_block_and_table(qtbot, view):
+    drawn(qtbot, view, "```\nls\n```\n\n| A | B |\n|---|---|\n| 1 | 2 |\n")
+    view.contextMenuEvent(QContextMenuEvent(QContextMenuEvent.Reason.Keyboard, QPoint(), QPoint()))
+    menu = QApplication.activePopupWidget()
+    assert [action.text() for action in menu.actions()[-2:]] == [
+        "Copy code: ls",
+        "Copy table: A, B",
+    ]
+    menu.close()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It costs $59 and $100.",
+        "Between $5-$10, or $5/$6.",
+        "US$5 or 5$ or CA$7",
+        "Use =SUM($A$1:$B$9) or $HOME/$USER.",
+        "**$59** against **$100**, or 20$",
+        "From $5[^1] to 7$",
+        "Priced in $ (not in €), so $ it is. Rated $$ or $$$.",
+        "`$x$` and \\$x\\$ and \\[1\\] here",
+    ],
+)
+def test_money_is_not_maths(text):
+    assert "<img" not in to_html(text, "xcode")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$x$",
+        "So $2x$.",
+        "$a + b = c$",
+        r"\(n\)",
+        r"$5\times 3$",
+        "A\n$$\na\n=\n- b\n$$",
+        "\\[\nx\n\\]",
+    ],
+)
+def test_maths_is(text):
+    assert to_html(text, "xcode").count("<img") == 1
+
+
+def test_right_to_left_paragraphs_start_at_the_right(qtbot, view):
+    drawn(qtbot, view, "שלום עולם\n\nHello")
+    starts = [view.cursorRect(view.document().find(first)).x() for first in ("ש", "H")]
+    assert starts[0] > 500 > 50 > starts[1]

@@ -29,7 +29,7 @@ class App:
         return self.chat.transcript.turns[-1]
 
     def quit(self):
-        self.window.close()
+        self.window.quit()
         self.bridge.close()
         self.window.deleteLater()
         self.qtbot.wait(1)
@@ -80,6 +80,24 @@ class App:
         place = chats.visualItemRect(item).center()
         self.qtbot.mouseClick(chats.viewport(), Qt.MouseButton.LeftButton, pos=place)
         self.wait(lambda: self.session.title.startswith(title))
+
+    def menu(self, *path):
+        """Choose from the menu bar, or from the menu that has popped up."""
+        self.settle()
+        menu = QApplication.activePopupWidget() or self.window.menuBar()
+        top = menu
+        for name in path:
+            [action] = [a for a in menu.actions() if a.text().replace("&", "").startswith(name)]
+            assert action.isEnabled()
+            menu = action.menu()
+        if top is not self.window.menuBar():
+            top.close()
+        action.trigger()
+        self.settle()
+
+    def listed(self):
+        self.settle()
+        return [row.title for row in self.window.sidebar.list.rows]
 
     def settings(self, page):
         self.window.show_settings(page)
