@@ -142,8 +142,9 @@ class _TintedIcon(QIconEngine):
 def _drawn(name: str, color: str, width: int, height: int) -> QPixmap:
     """Square, at the left: Qt has no other way to put room between a button's icon and text."""
     drawing = asset_text(f"icons/{name}.svg").replace("currentColor", color)
+    if (side := min(width, height)) <= 0:
+        return QPixmap()
     pixmap = QPixmap(width, height)
-    side = min(width, height)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         QSvgRenderer(QByteArray(drawing.encode())).render(painter, QRectF(0, 0, side, side))

@@ -5,8 +5,10 @@ import shutil
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QProcess
-from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
+from agent_core.assets import asset
 from desktop.widgets import bring_forward
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ class Tray(QObject):
         super().__init__(window)
         self._window = window
         self._told_of: str | None = None
-        self.icon = QSystemTrayIcon(QApplication.windowIcon(), self)
+        self.icon = QSystemTrayIcon(QIcon(str(asset("icons/app.svg"))), self)
         self.icon.setToolTip("Deskhand")
         menu = QMenu(window)
         menu.addAction(self.tr("Open Deskhand"), lambda: bring_forward(window))
@@ -33,7 +35,7 @@ class Tray(QObject):
     def notify(self, chat: str, what: str, title: str) -> None:
         self._told_of = chat
         if QSystemTrayIcon.isSystemTrayAvailable():
-            self.icon.showMessage(what, title, QApplication.windowIcon())
+            self.icon.showMessage(what, title, self.icon.icon())
         elif sender := shutil.which("notify-send"):  # GNOME has notifications, and no tray
             words = ["--app-name=Deskhand", "--", what, html.escape(title, quote=False)]
             QProcess.startDetached(sender, words)

@@ -71,10 +71,11 @@ class Pieces:
         piece.setDefaultFont(self._document.defaultFont())
         piece.setDefaultStyleSheet(theme().filled("markdown.css"))
         piece.setHtml(html)
+        start = self._pieces[self.count - 1].end if self.count else 0
+        before = self._document.findBlock(start).blockFormat()
+        snippets = _tidy(piece, snippets, before if continues else None, goes_on)
         fragment = QTextDocumentFragment(piece)
         yield
-        del self._pieces[self.count :]
-        start = self._pieces[-1].end if self._pieces else 0
         cursor = QTextCursor(self._document)
         cursor.beginEditBlock()
         cursor.setPosition(start)
@@ -82,9 +83,12 @@ class Pieces:
         cursor.removeSelectedText()
         if html:
             _insert(cursor, fragment, piece.firstBlock())
-            snippets = self._finish(start, snippets, continues, goes_on)
+        for snippet in snippets:
+            snippet.start += cursor.position() - (piece.characterCount() - 1)
+            snippet.end = snippet.start
         formulas = html if "<img" in html else ""
-        self._pieces.append(_Piece(start, cursor.position(), formulas, snippets, continues))
+        added = _Piece(start, cursor.position(), formulas, snippets, continues)
+        self._pieces[self.count :] = [added]
         self._snippets = None
         self.count += closed
         cursor.endEditBlock()
@@ -104,34 +108,6 @@ class Pieces:
         for piece in self._pieces:
             if picture in piece.html:
                 self._document.markContentsDirty(piece.start, piece.end - piece.start)
-
-    def _finish(
-        self, start: int, snippets: list[Snippet], continues: bool, goes_on: bool
-    ) -> list[Snippet]:
-        """Tidy the new blocks, and tell each snippet where it is."""
-        code: list[QTextBlock] = []
-        tables: list[int] = []
-        block = self._document.findBlock(start)
-        before = block if start and block.blockFormat().hasProperty(_CODE) else None
-        block = block.next() if start else block
-        while block.isValid():
-            cursor = QTextCursor(block)
-            if table := cursor.currentTable():
-                tables.append(table.firstPosition())
-                block = self._document.findBlock(table.lastPosition())
-            elif block.blockFormat().hasProperty(_CODE):
-                code.append(block)
-            elif block.length() == 1 and not block.blockFormat().hasProperty(_RULE):
-                _flatten(cursor)
-            block = block.next()
-        if code and continues and before:
-            _restyle(code[0], BlockTopMargin=0.0, BlockIndent=before.blockFormat().indent())
-        if code and goes_on and not snippets[-1].rows:
-            _restyle(code[-1], BlockBottomMargin=0.0)
-        places = {False: iter([block.position() for block in code]), True: iter(tables)}
-        for snippet in snippets:
-            snippet.start = snippet.end = next(places[bool(snippet.rows)], -1)
-        return [snippet for snippet in snippets if snippet.start >= 0]
 
     def _make_room_for_code(self) -> None:
         """Qt drops the margin above the first block."""
@@ -160,25 +136,52 @@ def selected_text(cursor: QTextCursor) -> str:
     return "".join(parts)
 
 
+def _tidy(
+    piece: QTextDocument, snippets: list[Snippet], before: QTextBlockFormat | None, goes_on: bool
+) -> list[Snippet]:
+    """Close the gaps to the pieces that it is joined to, and tell each snippet where it is."""
+    code: list[QTextBlock] = []
+    tables: list[int] = []
+    block = piece.firstBlock()
+    while block.isValid():
+        cursor = QTextCursor(block)
+        if table := cursor.currentTable():
+            tables.append(table.firstPosition())
+            block = piece.findBlock(table.lastPosition())
+        elif block.blockFormat().hasProperty(_CODE):
+            code.append(block)
+        elif block.length() == 1 and not (
+            block.blockFormat().hasProperty(_RULE) or block.textList()
+        ):
+            cursor.setBlockFormat(_flat())
+        block = block.next()
+    if code and before and not snippets[0].rows:
+        _restyle(code[0], BlockTopMargin=0.0, BlockIndent=before.indent())
+    if code and goes_on and not snippets[-1].rows:
+        _restyle(code[-1], BlockBottomMargin=0.0)
+    places = {False: iter([block.position() for block in code]), True: iter(tables)}
+    for snippet in snippets:
+        snippet.start = next(places[bool(snippet.rows)], -1)
+    return [snippet for snippet in snippets if snippet.start >= 0]
+
+
 def _insert(cursor: QTextCursor, fragment: QTextDocumentFragment, first: QTextBlock) -> None:
     """A fragment's first block takes the format of the block that it lands in, except that a
-    list or a table starts a block of its own."""
+    list starts a block of its own."""
     own_block = first.textList() is not None
-    if cursor.position() and not (own_block and cursor.currentList() is None):
-        cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
-    if not own_block:
-        cursor.setBlockFormat(first.blockFormat())
-    elif not cursor.position():
-        cursor.setBlockFormat(QTextBlockFormat())
+    form = _flat() if own_block else first.blockFormat()
+    if not cursor.position():
+        cursor.setBlockFormat(form)
+    elif not own_block or cursor.currentList():
+        cursor.insertBlock(form, QTextCharFormat())
     cursor.insertFragment(fragment)
 
 
-def _flatten(cursor: QTextCursor) -> None:
-    """Qt keeps an empty line before and after each table, and before a list."""
-    if cursor.currentList() is None:
-        flat = QTextBlockFormat()
-        flat.setLineHeight(3, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
-        cursor.setBlockFormat(flat)
+def _flat() -> QTextBlockFormat:
+    """For the empty line that Qt keeps before and after each table, and before a list."""
+    flat = QTextBlockFormat()
+    flat.setLineHeight(3, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
+    return flat
 
 
 def _restyle(block: QTextBlock, **properties: float) -> None:

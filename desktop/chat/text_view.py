@@ -101,12 +101,13 @@ class TextView(FittedText):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme().color("fill"))
+            painter.setPen(theme().color("border"))
+            painter.setBrush(theme().color("panel"))
             for snippet in self._snippets_between(event.rect().top(), event.rect().bottom()):
                 if not snippet.rows:
                     near = event.rect().adjusted(-16, -16, 16, 16)
-                    painter.drawRoundedRect(self._place_of(snippet) & near, 8, 8)
+                    box = (self._place_of(snippet) & near).toRectF()
+                    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
         super().paintEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

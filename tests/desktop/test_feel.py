@@ -7,11 +7,14 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from pygments.styles import get_style_by_name
+from pygments.token import Whitespace
 from PySide6.QtCore import QLocale, Qt, QTranslator
 from PySide6.QtGui import QAccessible, QAction, QColor
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMenu, QWidget
 
 from agent_core.assets import asset_text
+from agent_core.config.settings import SettingsFile
 from desktop import translations
 from desktop.tab_order import stops
 from desktop.theme import theme
@@ -50,14 +53,11 @@ def chatting(app):
 
 @pytest.mark.parametrize("look", ["light", "dark"])
 def test_colours_have_aa_contrast(look):
-    from pygments.styles import get_style_by_name
-
     tokens = json.loads(asset_text(f"themes/{look}.json"))
     pairs = [(tokens[ink], tokens[paper]) for ink, papers in TEXT_ON.items() for paper in papers]
     code = get_style_by_name(tokens["code_style"])
-    pairs += [
-        (f"#{s['color']}", tokens["fill"]) for _, s in code if s["color"] and not s["bgcolor"]
-    ]
+    inks = {s["color"] for kind, s in code if not s["bgcolor"] and kind is not Whitespace}
+    pairs += [(f"#{ink}", tokens["panel"]) for ink in inks if ink]
     assert {pair for pair in pairs if contrast(*pair) < 4.5} == set()
     assert contrast(tokens["field"], tokens["raised"]) >= 3
 
@@ -158,8 +158,6 @@ def test_the_words_on_screen_come_through_translation(qapp, launch, profile, pro
     marking = Marking()
     qapp.installTranslator(marking)
     try:
-        from agent_core.config.settings import SettingsFile
-
         SettingsFile(profile).set_tier("strong", provider.spec())
         app = launch()
         app.core(lambda runtime: converse(runtime, "1", "2"))

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import subprocess
 import sys
@@ -104,8 +105,9 @@ def test_a_window_that_was_killed_does_not_keep_the_next_from_opening(qapp, prof
 async def test_a_fault_is_logged_and_shown_and_quitting_in_mid_run_is_clean(profile, provider):
     SettingsFile(profile).set_tier("strong", provider.spec())
     provider.script(say("word " * 4000, pace=0.02))
-    ended = subprocess.run(
-        [sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=120
+    command = [sys.executable, "-c", SCRIPT]
+    ended = await asyncio.to_thread(
+        subprocess.run, command, capture_output=True, text=True, timeout=120
     )
     assert (ended.returncode, "Traceback" in ended.stderr) == (0, False)
     assert "Unexpected ZeroDivisionError" in ended.stdout
