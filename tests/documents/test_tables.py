@@ -150,3 +150,29 @@ def test_serial_dates_and_stray_text_among_numbers_are_pointed_out(home):
     assert "“salary” has text among its numbers, such as “#DIV/0!”" in stray
     assert "“due date” may hold dates" in serial
     assert "45355 would be 2024-03-04" in serial
+
+
+def loaded(home, text):
+    (home / "report.csv").write_text(text, encoding="utf-8")
+    return load_table(home / "report.csv")
+
+
+def test_subtotals_at_any_depth_are_set_aside(home):
+    table = loaded(
+        home,
+        "Gebiet;Ort;Betrag\nNord;Kiel;1.000,50\nNord;Husum;2,25\nNord Ergebnis;;1.002,75\n"
+        "West;Bonn;7,00\nZwischensumme;;7,00\nSumme Inland;;1.009,75\n"
+        "Ost;Riga;1,00\nOst;Tartu;2,00\nOst Ergebnis;;3,00\nGesamtergebnis;;1.012,75\n",
+    )
+    assert sum(row[2] for row in table.rows) == 1012.75
+    assert "Lines 4, 6–7, 10–11 hold subtotals or totals" in " ".join(table.notices)
+
+
+def test_a_name_with_total_in_it_is_data_and_a_total_that_is_off_is_named(home):
+    table = loaded(
+        home,
+        "Firm,Town,Amount\nAlder,Kiel,5\nTotal Energy,Bonn,5\nBirch,Riga,3\nSubtotal,,14\n"
+        "Total Energy,Kiel,4\nCedar,Bonn,1\n",
+    )
+    assert len(table) == 6
+    assert table.notices == ["Line 5 may hold totals (1 in all), but counts as data."]

@@ -1,6 +1,5 @@
 """The table in a sheet: its header, its rows of data, and what each column holds."""
 
-import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import zip_longest
 
+from agent_core.documents.blocks import numbered
 from agent_core.documents.tables.columns import (
     MISSING,
     Kind,
@@ -17,11 +17,9 @@ from agent_core.documents.tables.columns import (
     looks_like_data,
 )
 from agent_core.documents.tables.sheet import NOT_CALCULATED, Sheet, Value, letters, plain
+from agent_core.documents.tables.totals import find_totals
 
 _SEARCHED_ROWS = 40
-_TOTAL = re.compile(
-    r"(grand |sub)?(totals?|totaal|totale|sum|summe|gesamt|итого|合計|合计)\b", re.I
-)
 _UNIT = re.compile(r"[(\[]\D{1,20}[)\]]|[$€£¥%]|USD|EUR|GBP|°[CF]|[kcm]?[mgl]|k?Wh?|pcs|min|[sht]")
 _NAMES_A_DATE = re.compile(
     r"(?<![a-z])(date|day|due|datum|fecha|dob)(?![a-z])|[a-z](?-i:Date)|日付|日期", re.I
@@ -146,11 +144,21 @@ class Table:
         if end < len(body) <= end + 5 and (apart or len(cells[body[end]]) == 1 < len(header) - 1):
             self._say(body[end], "and what follows was taken for a note, not for data.")
             del body[end:]
-        if len(body) > 2 and any(_TOTAL.match(plain(c)) for c in _filled(cells[body[-1]])[:1]):
-            if _adds_up([cells[row] for row in body]):
-                self._say(body.pop(), "holds the totals, so it is not counted as data.")
-            else:
-                self._say(body[-1], "may hold totals. It is counted as data.")
+        self._set_aside_totals()
+
+    def _set_aside_totals(self) -> None:
+        certain, doubtful = find_totals(self.sheet, self._cells, self._body)
+        width = len(_filled(self._cells[self._heading[-1]]))
+        if self._body[-1:] and doubtful[-1:] == self._body[-1:] and len(doubtful) < 3:
+            self._say(doubtful[-1], "may hold totals. It is counted as data.")
+        elif unsure := [row for row in doubtful if len(_filled(self._cells[row])) < width]:
+            self._say(unsure[0], f"may hold totals ({len(unsure):,} in all), but counts as data.")
+        if len(certain) == 1:
+            self._say(certain[0], "holds the totals, so it is not counted as data.")
+        elif certain:
+            places = numbered(self._word, map(self.sheet.number_of, certain)).capitalize()
+            self.notices.append(f"{places} hold subtotals or totals, and are not counted as data.")
+        self._body = sorted(set(self._body) - set(certain)) if certain else self._body
 
     def _say(self, row: int, rest: str) -> None:
         self.notices.append(f"{self._word.title()} {self.sheet.number_of(row)} {rest}")
@@ -305,18 +313,6 @@ def _gives_units(row: list[Value], below: list[Value]) -> bool:
     pairs = [(plain(a).strip(), b) for a, b in zip_longest(row, below, fillvalue="")]
     named = [(unit, value) for unit, value in pairs if unit not in ("", "-")]
     return bool(named) and all(_UNIT.fullmatch(u) and not _is_label(v) for u, v in named)
-
-
-def _adds_up(rows: list[list[Value]]) -> bool:
-    """Whether, in some column, the last number is the sum of those above."""
-    for cells in zip_longest(*rows, fillvalue=""):
-        texts = [plain(cell).strip() for cell in cells]
-        *parts, total = map(judge(list(set(texts)), ".", False, True).convert, texts)
-        if isinstance(total, int | float) and total:
-            added = sum(part for part in parts if isinstance(part, int | float))
-            if math.isclose(added, total, rel_tol=1e-6, abs_tol=0.011):
-                return True
-    return False
 
 
 def _stray_text(cells: list[Value]) -> str | None:
