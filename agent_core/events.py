@@ -105,6 +105,8 @@ class FileAttached(Event):
     readable: bool = True
     kind: str = ""
     notices: tuple[str, ...] = ()
+    whole: bool = True
+    """False where `text` is an overview, and the rest takes a tool."""
     picture: str | None = None
     """For an image: the path of the copy that goes to a model that can see."""
 

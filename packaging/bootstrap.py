@@ -27,6 +27,7 @@ FOR_THE_APP = [
     "libfontconfig1",
     "libgl1",
     "libglib2.0-0",
+    "libgomp1",
     "libgssapi-krb5-2",
     "libpulse0",
     "libx11-xcb1",

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_core.agents.actions import together
 from agent_core.documents.document import Document
-from agent_core.documents.excerpts import first_look
+from agent_core.documents.excerpts import first_look, fits_whole
 from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import FileAttached, RunStarted
 from agent_core.safety.path_rules import real_path
@@ -14,6 +14,7 @@ from agent_core.tools.files import list_folder
 from agent_core.tools.media import DESCRIBE, look
 
 SMALLEST_SHARE = 300
+MOST_MEMBERS = 6
 
 
 async def attach(files: list[Path], context: AgentContext) -> None:
@@ -29,15 +30,19 @@ async def attach(files: list[Path], context: AgentContext) -> None:
             summary, text = str(found), f"The user attached {name}, but: {found}"
         elif isinstance(found, Document):
             summary = found.facts.summary
-            text = f"Attached file:\n{context.show(first_look(found, share))}"
-            about = {"kind": found.facts.kind, "notices": tuple(found.facts.notices)}
+            text, whole = await _first_looks(found, context, share)
+            about = {
+                "kind": found.facts.kind,
+                "notices": tuple(found.facts.notices),
+                "whole": whole,
+            }
             if found.facts.kind == "image":
                 about["picture"], seen = await _picture(found, context)
                 text = f"{text}\n{seen}".strip()
             elif found.facts.kind in ("audio", "video") and not found.length:
                 text += "\nUse transcribe_audio for what is said in it."
         else:
-            summary, about = "folder", {"kind": "folder"}
+            summary, about = "folder", {"kind": "folder", "whole": False}
             text = f"Attached folder {name}:\n{await list_folder(context, found, None, share)}"
         readable = not isinstance(found, DeskhandError)
         context.log.emit(
@@ -45,6 +50,26 @@ async def attach(files: list[Path], context: AgentContext) -> None:
                 path=str(file), name=name, summary=summary, text=text, readable=readable, **about
             )
         )
+
+
+async def _first_looks(document: Document, context: AgentContext, share: int) -> tuple[str, bool]:
+    """What the model is given of it and of the few files inside it, and whether that is all."""
+    members = document.facts.members if document.facts.kind in ("archive", "mail") else []
+    documents = [document]
+    for member in members if len(members) <= min(MOST_MEMBERS, share // SMALLEST_SHARE) else ():
+        try:
+            path = Path(document.origin, member)
+            name = context.paths.name_of(path)
+            documents.append(await context.services.library.open(path, name, effort="quick"))
+        except StorageError:
+            raise
+        except DeskhandError:  # the model hears why if it asks for that one
+            continue
+    shares = [share, *[share // len(documents)] * (len(documents) - 1)]
+    looks = [first_look(one, own) for one, own in zip(documents, shares, strict=True)]
+    whole = len(documents) > len(members) and all(map(fits_whole, documents, shares))
+    waiting = any(unread.deferred for one in documents for unread in one.facts.unread)
+    return "\n".join(["Attached file:", *map(context.show, looks)]), whole and not waiting
 
 
 async def _picture(image: Document, context: AgentContext) -> tuple[str | None, str]:

@@ -12,7 +12,7 @@ from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_object
 from agent_core.agents.conversation import tool_call
 from agent_core.assets import asset_text, prompt
-from agent_core.events import Message
+from agent_core.events import FileAttached, Message
 from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool
 from agent_core.tools.reasoning import (
@@ -30,18 +30,27 @@ class SGRAgent(BaseAgent):
     name = "sgr"
 
     async def _prepare_context(self) -> list[Message]:
-        """Worked examples go in as turns: a small model follows those, and ignores descriptions."""
+        """Worked examples go in as turns: a small model follows those, and ignores descriptions.
+
+        The tools differ from chat to chat, so they follow the examples, which then stay cached.
+        """
         weak = (await self.models.endpoint()).weak
+        system = {"role": "system", "content": f"{await self._instructions()}\n\n{prompt('sgr')}"}
+        names = {tool.tool_name for tool in self.toolkit}
+        examples = _examples(names, exact=self.config.execution.exact)
         listing = "\n".join(_signature(tool, weak=weak) for tool in self.toolkit)
-        system = f"{await self._instructions()}\n\n{prompt('sgr', tools=listing)}"
-        examples = _examples({tool.tool_name for tool in self.toolkit})
-        return [{"role": "system", "content": system}, *examples, *as_steps(self._history())]
+        tools = [
+            {"role": "user", "content": prompt("sgr_tools", tools=listing)},
+            {"role": "assistant", "content": "Understood."},
+        ]
+        return [system, *examples, *tools, *as_steps(self._history())]
 
     async def _reasoning_phase(self) -> ReasoningTool:
         offered = await self._offered_tools()
+        if (weak := (await self.models.endpoint()).weak) and self._has_yet_to_look():
+            offered = [tool for tool in offered if not tool.finishes] or offered
         step = NextStepToolsBuilder.build_NextStepTools(offered)
-        schema = step.reply_schema(weak=(await self.models.endpoint()).weak)
-        reply = await self._ask(schema=schema, visible=answer_so_far)
+        reply = await self._ask(schema=step.reply_schema(weak=weak), visible=answer_so_far)
         written = json_object(reply.text) or {}
         function = written.pop("function", None)
         if isinstance(function, dict) and isinstance(function.get("tool"), str):
@@ -62,6 +71,12 @@ class SGRAgent(BaseAgent):
         thought = reasoning.current_situation
         self.conversation.append({"role": "assistant", "content": thought, "tool_calls": [call]})
         return tool
+
+    def _has_yet_to_look(self) -> bool:
+        """Left to itself, a weak model answers from the few lines of an overview."""
+        events = self._context.log.own_events
+        in_part = any(isinstance(event, FileAttached) and not event.whole for event in events)
+        return in_part and self._context.iteration == 1
 
 
 def as_steps(messages: Iterable[Message]) -> Iterator[Message]:
@@ -107,13 +122,14 @@ def _signature(tool: type[BaseTool], *, weak: bool) -> str:
     return f"- {tool.tool_name}({', '.join(names)}): {tool.description}"
 
 
-def _examples(tools: set[str]) -> Iterator[Message]:
+def _examples(tools: set[str], *, exact: bool) -> Iterator[Message]:
     """Those that use only tools which this agent has."""
     for example in json.loads(asset_text("prompts/sgr_examples.json")):
         if all(step["tool"] in tools for step in example["steps"]):
             yield {"role": "user", "content": example["question"]}
             for step in example["steps"]:
-                content = _step(step["thought"], step["tool"], step["arguments"])
+                arguments = {"answer": step["exact"]} if exact and "exact" in step else None
+                content = _step(step["thought"], step["tool"], arguments or step["arguments"])
                 yield {"role": "assistant", "content": content}
                 if "result" in step:
                     yield {"role": "user", "content": f"Result:\n{step['result']}"}

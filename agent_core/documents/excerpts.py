@@ -16,8 +16,8 @@ LONGEST_NOTICES = 2000
 
 _LABELS = {"ocr": " (OCR)", "vision": " (as a vision model saw it)"}
 _TO_READ_THE_REST = {
-    "table": "To count, sum or filter, compute over the whole file; never judge by these rows. "
-    "Use grep to find a term, or read_file to read on.",
+    "table": "Never judge by these rows: to count, sum or filter use run_python, and to find a "
+    "row use grep.",
     "pdf": "Use inspect_pdf or grep to find the pages you need, or read_file to read on.",
 }
 _TO_READ_THE_REST["workbook"] = _TO_READ_THE_REST["table"]
@@ -69,9 +69,13 @@ def page(document: Document, budget: int, start: int = 0) -> Excerpt:
     return excerpt(document, blocks, footer)
 
 
+def fits_whole(document: Document, budget: int) -> bool:
+    return document.characters + 4 * document.length <= budget
+
+
 def first_look(document: Document, budget: int) -> Excerpt:
     """A small document whole; of a large one, the outline, the start and the end."""
-    if document.characters + 4 * document.length <= budget:
+    if fits_whole(document, budget):
         return excerpt(document, list(document.blocks()))
     share = min(budget, 4000) // 3
     start = fitting(document.blocks(), share)[:OVERVIEW_BLOCKS]

@@ -28,6 +28,7 @@ SEARCH_SECONDS = 20.0
 GRACE_SECONDS = 10.0
 # The time that this many stalled files cost is given back to the others.
 MOST_STALLS = 2
+MOST_SHEETS = 5
 
 
 class ReadFileTool(BaseTool):
@@ -140,7 +141,10 @@ class GrepTool(BaseTool):
                 )
             counts[path] = found["total"]
             if hits := fitting(((n, Block(*block)) for n, *block in found["hits"]), budget):
-                parts.append(context.show(excerpt(document, hits)))
+                # A row means little without the names of its columns.
+                is_table = document.facts.kind in ("table", "workbook")
+                columns = document.facts.outline[:MOST_SHEETS] if is_table else ()
+                parts.append(context.show(excerpt(document, hits, outline=columns)))
                 budget -= len(parts[-1])
                 shown += len(hits)
             elif document.facts.unread:

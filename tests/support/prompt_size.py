@@ -49,22 +49,28 @@ def _write_files(folder):
     canvas.save()
 
 
-async def standing_tokens(desk, folder, chat, *, weak):
-    """The tokens of the tools, and of the messages that come before the user's."""
-    question, names = CHATS[chat]
-    _write_files(folder)
+def weakened(desk, weak=True):
+    """Within this, the fake provider's model counts as a small one."""
     gateway = desk.runtime.services.gateway
     connect = gateway.connect
 
     async def connect_as_asked(*arguments):
         return replace(await connect(*arguments), weak=weak, native_tools=not weak)
 
+    return patch.object(gateway, "connect", connect_as_asked)
+
+
+async def standing_tokens(desk, folder, chat, *, weak):
+    """The tokens of the tools, and of the messages that come before the user's."""
+    question, names = CHATS[chat]
+    _write_files(folder)
     desk.new_chat()
-    desk.provider.script(step("final_answer", answer="Done.") if weak else say("Done."))
-    with patch.object(gateway, "connect", connect_as_asked):
+    desk.provider.script(then=step("final_answer", answer="Done.") if weak else say("Done."))
+    earlier = len(desk.provider.seen())
+    with weakened(desk, weak):
         files = [folder / name for name in names]
         await desk.ask(f"{QUESTION} {question}", files=files, review=False)
-    body = desk.provider.seen()[-1].body
+    body = desk.provider.seen()[earlier].body
     *standing, asked = body["messages"]
     assert QUESTION in asked["content"]
     texts = [message["content"] for message in standing]

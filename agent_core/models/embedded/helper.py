@@ -44,6 +44,8 @@ def install(model: dict[str, Any], folder: str) -> None:
 
 def serve(path: str, context_window: int) -> dict[str, Any]:
     """Start a server that lives as long as this process, and say how to reach it."""
+    # Threads that spin while they wait for one another waste a busy computer's time.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     import httpx
     import xllamacpp
 
