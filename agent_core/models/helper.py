@@ -153,7 +153,9 @@ def _overhear_refusal(stream: Any) -> list[str]:
 
 def _usage(model: str, usage: Any) -> dict[str, Any]:
     try:
-        cost = sum(_litellm().cost_per_token(model=model, usage_object=usage))
+        # Under the name that picks OpenAI's Responses format, litellm prices a model at nothing.
+        priced = model.replace("/responses/", "/")
+        cost = sum(_litellm().cost_per_token(model=priced, usage_object=usage))
     except Exception:
         cost = None
     return {

@@ -127,7 +127,7 @@ def test_a_large_sheet_is_an_overview_with_its_true_count_and_last_row(read, hom
     workbook(home / "long.xlsx", ["id", "name"], *([n, f"item-{n}"] for n in range(1, 1201)))
     document = read.open(home / "long.xlsx")
     look = first_look(document, 4000).text
-    assert all(part in look for part in ("1,200 rows", "B name (text)", "item-1200", "compute"))
+    assert all(part in look for part in ("1,200 rows", "B name (text)", "item-1200", "run_python"))
     assert "item-600" not in look
     assert Grid(document, "Sales").cell(1200, 1).text == "item-1200"
 

@@ -62,7 +62,7 @@ async def test_a_passing_fault_retries_the_step_and_not_the_run(desk, provider, 
     desk.use(wire)
     provider.script(call("read_file", path=str(lease)), PASSING_FAULTS[fault], say(ANSWER))
     silence = 2 if fault in ("silent stream", "no first byte") else None
-    result = await desk.ask(read=[lease], review=False, silence_seconds=silence)
+    result = await desk.ask(read=[lease], review=False, memory=False, silence_seconds=silence)
     assert (result.status, result.answer) == ("completed", ANSWER)
     assert len(desk.events(ToolStarted)) == 1
     assert len(provider.seen()) == 3
@@ -166,7 +166,13 @@ async def test_truncated_arguments_never_run(desk, provider, lease, wire, finish
     assert "Other terms" not in provider.seen()[-1].text
 
 
-@every_wire
+async def test_a_refusal_in_the_responses_format_is_shown_as_the_reply(desk, provider):
+    desk.use("responses")  # litellm passes it on as ordinary text
+    provider.script(say("I can't help.", finish="refusal"))
+    assert (await desk.ask()).answer == "I can't help."
+
+
+@pytest.mark.parametrize("wire", ["openai", "anthropic", "gemini"])
 async def test_a_refusal_is_an_outcome_and_the_chat_goes_on(desk, provider, wire):
     desk.use(wire)
     provider.script(say("I can't help." if wire == "openai" else "", finish="refusal"), say("Hi."))

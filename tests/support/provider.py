@@ -98,6 +98,7 @@ class FakeProvider(LoopbackServer):
         body = json.loads(request.body)
         endings = {
             "/chat/completions": "openai",
+            "/responses": "responses",
             "/v1/messages": "anthropic",
             "/api/chat": "ollama",
         }

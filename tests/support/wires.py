@@ -109,6 +109,80 @@ class OpenAI:
         return _sse(self.error("overloaded")[1])
 
 
+class Responses(OpenAI):
+    """OpenAI's newer format, to which litellm takes its newest models when there are tools."""
+
+    model = "openai/responses/gpt-5.5"
+
+    def tools(self, body):
+        return [tool["name"] for tool in body.get("tools") or ()]
+
+    def check(self, body):
+        items = body["input"]
+        calls = [item["call_id"] for item in items if item.get("type") == "function_call"]
+        outputs = [item["call_id"] for item in items if item.get("type") == "function_call_output"]
+        _require(set(calls) <= set(outputs), "No tool output found for function call.")
+        _require(set(outputs) <= set(calls), "No tool call found for function call output.")
+        for item, following in zip(items, [*items[1:], {}], strict=True):
+            own = following.get("type") == "function_call" or following.get("role") == "assistant"
+            if item.get("type") == "reasoning":
+                _require(own, "A reasoning item was provided without its required following item.")
+                stored = body.get("store", True)
+                _require(stored or item.get("encrypted_content"), "Items are not persisted.")
+
+    def stream(self, turn, body):
+        def event(kind, **fields):
+            return _sse(
+                {"type": f"response.{kind}", "sequence_number": next(_ids), **fields},
+                f"response.{kind}",
+            )
+
+        def streamed(item, empty, kind, text):
+            at = {"output_index": len(output), "item_id": item["id"]}
+            middle.append(event("output_item.added", item={**item, **empty}, **at))
+            for piece in _pieces(text, turn.piece):
+                middle.append(event(f"{kind}.delta", delta=piece, content_index=0, **at))
+            middle.append(event("output_item.done", item=item, **at))
+            output.append(item)
+
+        output, middle, status = [], [], "incomplete" if turn.finish == "length" else "completed"
+        if turn.thinking:
+            sealed = "reasoning.encrypted_content" in body.get("include", ())
+            item = {"type": "reasoning", "id": f"rs_{next(_ids)}", "summary": []}
+            streamed({**item, **({"encrypted_content": "sealed"} if sealed else {})}, {}, "", "")
+        if turn.text:
+            kind, key = (
+                ("refusal", "refusal") if turn.finish == "refusal" else ("output_text", "text")
+            )
+            item = {"type": "message", "id": f"msg_{next(_ids)}", "role": "assistant"}
+            item |= {
+                "status": status,
+                "content": [{"type": kind, key: turn.text, "annotations": []}],
+            }
+            streamed(item, {"content": []}, kind, turn.text)
+        for name, arguments in turn.calls:
+            item = {"type": "function_call", "id": f"fc_{next(_ids)}", "name": name}
+            item |= {"call_id": f"call_{next(_ids)}", "status": status}
+            text = _as_text(arguments)
+            streamed(
+                {**item, "arguments": text}, {"arguments": ""}, "function_call_arguments", text
+            )
+        read, written = turn.tokens
+        head = {"id": "resp_1", "object": "response", "created_at": 1, "model": body["model"]}
+        usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
+        whole = {**head, "status": status, "output": output, "usage": usage}
+        if turn.finish == "length":
+            whole["incomplete_details"] = {"reason": "max_output_tokens"}
+        start = event("created", response={**head, "status": "in_progress", "output": []})
+        return [start], middle, [event(status, response=whole)]
+
+    def stream_error(self):
+        error = {"code": "server_is_overloaded", "message": "Our servers are currently overloaded."}
+        response = {"id": "resp_1", "object": "response", "created_at": 1, "output": []}
+        failed = {**response, "status": "failed", "error": error}
+        return _sse({"type": "response.failed", "response": failed}, "response.failed")
+
+
 class Anthropic:
     model = "anthropic/claude-sonnet-5-5"
     content_type = "text/event-stream"
@@ -307,5 +381,11 @@ class Ollama(OpenAI):
         return [], middle, [line(done=True, done_reason=turn.finish, **counts)]
 
 
-WIRES = {"openai": OpenAI(), "anthropic": Anthropic(), "gemini": Gemini(), "ollama": Ollama()}
-HOSTED_WIRES = ("openai", "anthropic", "gemini")
+WIRES = {
+    "openai": OpenAI(),
+    "responses": Responses(),
+    "anthropic": Anthropic(),
+    "gemini": Gemini(),
+    "ollama": Ollama(),
+}
+HOSTED_WIRES = ("openai", "responses", "anthropic", "gemini")
