@@ -20,7 +20,7 @@ class Confinement(Record):
 class RunOptions(Record):
     """What holds for one run, ahead of the settings."""
 
-    tiers: Tiers = Tiers()
+    tiers: Tiers = Field(default_factory=Tiers)
     tier: Tier | None = None
     """The tier that does the work."""
     agent: str | None = None
@@ -42,7 +42,7 @@ class Send(Record):
     chat: str
     text: str = ""
     files: tuple[str, ...] = ()
-    options: RunOptions = RunOptions()
+    options: RunOptions = Field(default_factory=RunOptions)
     after: int | Literal["head"] | None = "head"
     """The event to continue from. Any but the head starts a branch; None, one from the start."""
 

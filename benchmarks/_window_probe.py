@@ -185,7 +185,9 @@ SUBJECTS: dict[str, Callable[..., object]] = {
 
 
 def main(subject: str, *words: str) -> None:
-    application = QApplication([])
+    from desktop.start import new_application
+
+    application = QApplication([]) if subject == "empty" else new_application()
     if subject == "empty":
         empty = QMainWindow()
         empty.resize(1240, 800)

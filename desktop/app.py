@@ -4,7 +4,6 @@ import gc
 import logging
 import signal
 import sys
-from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
@@ -14,10 +13,10 @@ from PySide6.QtWidgets import QApplication
 
 from agent_core.assets import asset
 from agent_core.config.profile import Profile
-from agent_core.config.settings import SettingsFile
 from agent_core.errors import DeskhandError, explain
 from desktop.bridge import Bridge
 from desktop.instance import Instance, Launch
+from desktop.remembered import Remembered
 from desktop.theme import theme
 from desktop.translations import translate
 from desktop.window import MainWindow
@@ -46,11 +45,7 @@ def open_window(application: QApplication, launch: Launch) -> MainWindow:
     application.setWindowIcon(QIcon(str(asset("icons/app.svg"))))
     application.setQuitOnLastWindowClosed(False)
     translate(application)
-    # Before the first paint, or a dark window would flash white and then be styled again.
-    with suppress(DeskhandError):
-        settings = SettingsFile(Profile.current()).load()
-        theme().choose(settings.theme, settings.text_size)
-    theme()
+    theme().choose(*Remembered().look)  # or a dark window would flash white first
     bridge = Bridge()
     _report_unexpected_errors(bridge)
     window = MainWindow(bridge)
@@ -61,6 +56,7 @@ def open_window(application: QApplication, launch: Launch) -> MainWindow:
     # Most objects are made as the two sides load, and live for ever. A collection that looks
     # through them all holds up the window for 30 to 50 ms.
     gc.freeze()
+    gc.enable()
     bridge.call(lambda _: gc.freeze(), window, on_error=lambda _: None)
     return window
 

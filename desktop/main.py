@@ -1,6 +1,5 @@
 """The `deskhand` command: a helper process, a subcommand or the window. Only the last loads Qt."""
 
-import os
 import sys
 
 from agent_core.cli import COMMANDS
@@ -20,20 +19,6 @@ def main() -> int:
         from agent_core.cli.main import main as run_command
 
         return run_command(words)
-    return _launch(paths, quick=QUICK_FLAG in words)
+    from desktop.start import start
 
-
-def _launch(paths: list[str], *, quick: bool) -> int:
-    from PySide6.QtWidgets import QApplication
-
-    from agent_core.config.profile import Profile
-    from desktop.instance import Instance, Launch
-
-    application = QApplication(sys.argv[:1])
-    launch = Launch([os.path.abspath(os.path.expanduser(path)) for path in paths], quick)
-    instance = Instance(Profile.current())
-    if instance.hand_over(launch):
-        return 0
-    from desktop.app import run_window  # only now, so that a hot key is answered quickly
-
-    return run_window(application, instance, launch)
+    return start(paths, quick=QUICK_FLAG in words)

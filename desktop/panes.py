@@ -1,10 +1,10 @@
 """The three panes: their widths, which of them fit, and remembering that between starts."""
 
-from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from agent_core.config.profile import Profile
+from desktop.remembered import Remembered
 
 FIRST_SIZE = (1240, 800)
 SIDEBAR_WIDTH = 248
@@ -18,16 +18,14 @@ class Panes(QSplitter):
     def __init__(self, sidebar: QWidget, chat: QWidget, inspector: QWidget) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._sidebar, self._inspector = sidebar, inspector
-        self._stored = QSettings(
-            str(Profile.current().config / "window.ini"), QSettings.Format.IniFormat
-        )
+        self._stored = Remembered()
         self._widths = {
-            sidebar: self._number("sidebar_width", SIDEBAR_WIDTH),
-            inspector: self._number("inspector_width", INSPECTOR_WIDTH),
+            sidebar: self._stored.number("sidebar_width", SIDEBAR_WIDTH),
+            inspector: self._stored.number("inspector_width", INSPECTOR_WIDTH),
         }
         self._wanted = {
-            sidebar: bool(self._number("sidebar", 1)),
-            inspector: bool(self._number("inspector", 0)),
+            sidebar: bool(self._stored.number("sidebar", 1)),
+            inspector: bool(self._stored.number("inspector", 0)),
         }
         for stretch, pane in ((0, sidebar), (1, chat), (0, inspector)):
             self.addWidget(pane)
@@ -84,7 +82,3 @@ class Panes(QSplitter):
 
     def _dragged(self) -> None:
         self._widths |= {pane: pane.width() for pane in self._widths if pane.isVisible()}
-
-    def _number(self, name: str, default: int) -> int:
-        stored = str(self._stored.value(name))
-        return int(stored) if stored.isdecimal() and len(stored) < 6 else default

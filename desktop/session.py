@@ -41,7 +41,7 @@ class Session(QObject):
         """What the run under way has streamed since the chat was opened."""
         self.versions: dict[int, list[int]] = {}
         """As in `Branch`."""
-        self.spent_elsewhere = Usage()
+        self.spent_elsewhere: Usage | None = None
         """On the chat's other branches."""
         self.opened_at: int | None = None
         """The event to show first. None for the end."""
@@ -58,7 +58,7 @@ class Session(QObject):
     def start_new(self, *, incognito: bool = False) -> None:
         self._visit += 1
         self.chat_id, self.title, self.events, self.passing = None, "", [], []
-        self.versions, self.opened_at, self.spent_elsewhere = {}, None, Usage()
+        self.versions, self.opened_at, self.spent_elsewhere = {}, None, None
         self.local_only, self.incognito, self.running = False, incognito, False
         self.switched.emit()
         self.changed.emit()
@@ -208,7 +208,8 @@ class Session(QObject):
         ends = {e.run: e.seq for e in self.events if isinstance(e, RunFinished)}
         if max(ends.values(), default=0) > seq:
             kept = {e.seq: e for e in self.events if min(e.seq, ends.get(e.run, e.seq)) <= seq}
-            self.spent_elsewhere += usage_of(e for e in self.events if e.seq not in kept)
+            left = usage_of(e for e in self.events if e.seq not in kept)
+            self.spent_elsewhere = left + (self.spent_elsewhere or Usage())
             self.events = list(kept.values())
             self.opened_at = None
             self.switched.emit()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QSystemTrayIcon, QTabWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QSystemTrayIcon
 
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
@@ -18,22 +18,24 @@ from desktop.chat.view import ChatView
 from desktop.history.actions import ChatActions
 from desktop.history.sidebar import Sidebar
 from desktop.history.transfers import Transfers
+from desktop.inspector import Inspector
 from desktop.instance import Launch
 from desktop.menus import Menus
 from desktop.panes import Panes
-from desktop.quick import QuickWindow
-from desktop.sources.panel import SourcesPanel
+from desktop.remembered import Remembered
 from desktop.tab_order import order_tabs
 from desktop.theme import theme
 from desktop.toasts import Toasts
-from desktop.trace.outbound import OutboundPanel
-from desktop.trace.panel import TracePanel
 from desktop.tray import Tray
-from desktop.widgets import STRETCH, Glyph, bring_forward, column, frame, label, row
+from desktop.widgets import STRETCH, Glyph, bring_forward, frame, label, row
 
 if TYPE_CHECKING:
     from desktop.compare.dialog import CompareDialog
+    from desktop.quick import QuickWindow
     from desktop.settings.dialog import SettingsDialog
+    from desktop.sources.panel import SourcesPanel
+    from desktop.trace.outbound import OutboundPanel
+    from desktop.trace.panel import TracePanel
 
 
 class MainWindow(QMainWindow):
@@ -43,7 +45,7 @@ class MainWindow(QMainWindow):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self.bridge = bridge
-        self._settings = Settings.model_construct()
+        self._notifying, self._keep_in_tray = True, False
         self.activity = Activity(bridge, self._is_watched, self)
         self.sidebar = Sidebar(bridge, self.activity)
         self.chat = ChatView(bridge)
@@ -55,16 +57,9 @@ class MainWindow(QMainWindow):
         )
         self.quick: QuickWindow | None = None
         self.tray: Tray | None = None
-        self.trace = TracePanel(self.chat.session)
-        self.sources = SourcesPanel(self.chat.session)
-        self.outbound = OutboundPanel(self.chat.session)
         self.settings_dialog: SettingsDialog | None = None
         self.compare_dialog: CompareDialog | None = None
-        self._tabs = QTabWidget()
-        self._tabs.addTab(self.trace, self.tr("Trace"))
-        self._tabs.addTab(self.sources, self.tr("Sources"))
-        self._tabs.addTab(self.outbound, self.tr("Sent out"))
-        self.inspector = frame(column(self._tabs, margins=(8, 8, 8, 8)), "panel")
+        self.inspector = Inspector(self.chat.session)
         self.panes = Panes(self.sidebar, self.chat, self.inspector)
         self._lay_out()
         self.menus = Menus(self)
@@ -92,6 +87,18 @@ class MainWindow(QMainWindow):
             lambda runtime: runtime.services.gateway.warm_up(), self, on_error=lambda _: None
         )
 
+    @property
+    def trace(self) -> "TracePanel":
+        return self.inspector.panels.trace
+
+    @property
+    def sources(self) -> "SourcesPanel":
+        return self.inspector.panels.sources
+
+    @property
+    def outbound(self) -> "OutboundPanel":
+        return self.inspector.panels.outbound
+
     def take(self, launch: Launch) -> None:
         """Do what the app was started for, the first time or again."""
         if launch.quick:
@@ -111,8 +118,10 @@ class MainWindow(QMainWindow):
         if chat != self.chat.session.chat_id:
             self.chat.session.open(chat)
 
-    def show_quick(self) -> QuickWindow:
+    def show_quick(self) -> "QuickWindow":
         if self.quick is None:
+            from desktop.quick import QuickWindow
+
             self.quick = quick = QuickWindow(self.bridge)
             quick.expanded.connect(self._take_over_quick)
             quick.closed.connect(self._quit_if_unseen)
@@ -182,12 +191,12 @@ class MainWindow(QMainWindow):
 
     def show_trace(self, span: str = "") -> None:
         self.panes.reveal(self.inspector)
-        self._tabs.setCurrentWidget(self.trace)
+        self.inspector.panels.tabs.setCurrentWidget(self.trace)
         self.trace.select(span)
 
     def show_source(self, citation: Citation) -> None:
         self.panes.widen_inspector()
-        self._tabs.setCurrentWidget(self.sources)
+        self.inspector.panels.tabs.setCurrentWidget(self.sources)
         self.sources.open(citation)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -256,7 +265,7 @@ class MainWindow(QMainWindow):
         return self.isActiveWindow() and chat == self.chat.session.chat_id
 
     def _announce(self, chat: str, what: str, title: str) -> None:
-        if not self._settings.notifications:
+        if not self._notifying:
             return
         if self.isActiveWindow():
             self.toasts.say(f"{what}: {title}", (self.tr("Open"), lambda: self.show_chat(chat)))
@@ -276,10 +285,11 @@ class MainWindow(QMainWindow):
 
     def _quit_if_unseen(self) -> None:
         """With no window left, only a tray icon could lead back."""
-        in_tray = self._settings.keep_in_tray and QSystemTrayIcon.isSystemTrayAvailable()
+        in_tray = self._keep_in_tray and QSystemTrayIcon.isSystemTrayAvailable()
         if self.isHidden() and not (self.quick and self.quick.isVisible()) and not in_tray:
             self.finished.emit()
 
     def _apply_settings(self, settings: Settings) -> None:
-        self._settings = settings
+        self._notifying, self._keep_in_tray = settings.notifications, settings.keep_in_tray
+        Remembered().keep_look(settings.theme, settings.text_size)
         theme().choose(settings.theme, settings.text_size)

@@ -58,7 +58,9 @@ def web_address(address: str | None) -> str | None:
 class ModelSpec(BaseModel):
     """A model and how to reach it. Facts left as None are looked up."""
 
-    model_config = ConfigDict(frozen=True, extra="allow", str_strip_whitespace=True)
+    model_config = ConfigDict(
+        frozen=True, extra="allow", str_strip_whitespace=True, defer_build=True
+    )
 
     model: str = Field(min_length=1)
     api_base: str | None = None
@@ -100,7 +102,7 @@ class ModelSpec(BaseModel):
 
 
 class Tiers(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     cheap: ModelSpec | None = None
     strong: ModelSpec | None = None

@@ -23,7 +23,7 @@ SETTINGS_VERSION = 1
 class Grant(BaseModel):
     """Leave to do something without asking: to `read` or `write` a path, or reach a `host`."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     kind: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
     target: str
@@ -38,7 +38,7 @@ class ProviderLimits(Section):
 
 class Settings(Section):
     version: int = SETTINGS_VERSION
-    tiers: Tiers = Tiers()
+    tiers: Tiers = Field(default_factory=Tiers)
     grants: tuple[Grant, ...] = ()
     agent: AgentConfig = Field(default_factory=AgentConfig)
     providers: ProviderLimits = Field(default_factory=ProviderLimits)

@@ -37,7 +37,6 @@ class AgentPicker(QPushButton):
         self.setMenu(QMenu(self, toolTipsVisible=True))
         self.menu().aboutToShow.connect(self.reload)
         session.switched.connect(self._follow_chat)
-        self._show_choice()
         self.reload()
 
     def reload(self) -> None:
@@ -49,7 +48,8 @@ class AgentPicker(QPushButton):
     def set_narrow(self, narrow: bool) -> None:
         if narrow != self._narrow:
             self._narrow = narrow
-            self._show_choice()
+            if self._definitions:
+                self._show_choice()
 
     def _load(self, catalog: "Catalog") -> None:
         definitions = {name: entry.definition for name, entry in catalog.entries.items()}

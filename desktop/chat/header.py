@@ -41,5 +41,5 @@ class Header(QWidget):
         self.title.setText(self._session.title[:200])
         self.menu_button.setVisible(self._session.chat_id is not None)
         self._incognito.setVisible(self._session.incognito)
-        spent = usage_of(self._session.events) + self._session.spent_elsewhere
-        self.cost.setText(spending(spent))
+        elsewhere = self._session.spent_elsewhere
+        self.cost.setText(spending(usage_of(self._session.events) + elsewhere) if elsewhere else "")
