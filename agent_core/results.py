@@ -62,7 +62,14 @@ def changed_paths(events: Iterable[Event]) -> tuple[str, ...]:
 
 def usage_of(events: Iterable[Event]) -> Usage:
     """With no finished model call, nothing was spent."""
-    return sum((e.usage for e in events if isinstance(e, ModelFinished) and e.usage), Usage())
+    spent = [event.usage for event in events if type(event) is ModelFinished and event.usage]
+    costs = [one.cost_usd for one in spent]
+    return Usage(
+        input_tokens=sum(one.input_tokens for one in spent),
+        output_tokens=sum(one.output_tokens for one in spent),
+        cached_tokens=sum(one.cached_tokens for one in spent),
+        cost_usd=None if None in costs else sum(filter(None, costs), 0.0),
+    )
 
 
 def total_usage(events: Iterable[Event]) -> Usage:

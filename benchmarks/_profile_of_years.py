@@ -3,7 +3,7 @@
 import random
 import time
 from contextlib import closing
-from itertools import accumulate
+from itertools import accumulate, product
 
 from agent_core.config.profile import Profile
 from agent_core.events import (
@@ -22,20 +22,45 @@ from agent_core.transfer.merge import Merger, WholeChat, chat_id_for
 
 CHATS, MESSAGES, LONGEST = 5000, 100_000, 1000
 LONG_CHAT = chat_id_for("0")
+_SYLLABLES = [
+    "con",
+    "pro",
+    "the",
+    "in",
+    "re",
+    "de",
+    "ter",
+    "ex",
+    "com",
+    "an",
+    "al",
+    "ing",
+    "ed",
+    "er",
+    "ly",
+    "tion",
+    "ment",
+    "ous",
+    "ate",
+    "ive",
+    "un",
+    "at",
+]
+_MADE_UP = ["".join(parts) for count in (2, 3, 4) for parts in product(_SYLLABLES, repeat=count)]
+_WORDS = ["the", "of", "and", "revenue", *random.Random(1).sample(_MADE_UP, 20_000)]
+_WORDS[40:40] = ["Zürich", "東京の売上"]
+# Each word of a search is a prefix, and "con" begins one word in 22.
 SEARCHES = (
     "the",
+    "con",
     "revenue",
     "the revenue",
+    '"of the"',
     "zurich",
     "東京",
-    "word4000",
-    "wor",
-    '"of the"',
-    "nowhere",
+    _WORDS[4000],
+    "zebra",
 )
-
-_WORDS = ["the", "of", "and", "revenue", *(f"word{n}" for n in range(20_000))]
-_WORDS[40:40] = ["Zürich", "東京の売上"]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 
 

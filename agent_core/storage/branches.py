@@ -23,13 +23,13 @@ def branch_in_view(store: ChatStore, chat: str) -> Branch:
     found = store.get(chat)
     events = store.events(chat, passing=False)
     branch = branch_to(found.head, events)
-    closings = {event.seq: event.run for event in branch if isinstance(event, RunFinished)}
+    closings = {event.seq: event.run for event in branch if type(event) is RunFinished}
     afterwards = [e for e in events if e.parent and closings.get(e.parent) == e.run]
     live = store.events(chat, after=found.head or 0) if found.open_run else []
     shown = {event.seq: event for event in (*branch, *afterwards, *live)}
     siblings = defaultdict(list)
     for event in events:
-        if isinstance(event, RunStarted):
+        if type(event) is RunStarted:
             siblings[event.parent].append(event.seq)
     versions = {seq: seqs for seqs in siblings.values() if len(seqs) > 1 for seq in seqs}
     elsewhere = usage_of(event for event in events if event.seq not in shown)

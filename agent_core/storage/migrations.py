@@ -70,7 +70,9 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             seq INTEGER NOT NULL,
             UNIQUE (chat, seq)
         )""",
-        "CREATE VIRTUAL TABLE message_terms USING fts5 (terms, tokenize = 'ascii', columnsize = 0)",
+        # Without the short prefixes, "the*" would gather most of the index at each keystroke.
+        """CREATE VIRTUAL TABLE message_terms
+            USING fts5 (terms, tokenize = 'ascii', columnsize = 0, prefix = '3 4')""",
         """CREATE TRIGGER index_message AFTER INSERT ON messages BEGIN
             INSERT INTO message_terms (rowid, terms) VALUES (new.id, index_terms(coalesce(
                 (SELECT text FROM said WHERE chat = new.chat AND seq = new.seq),

@@ -63,7 +63,7 @@ class AgentPicker(QPushButton):
 
     def _follow_chat(self) -> None:
         """A new chat keeps the choice, as does one by an agent that only a script had."""
-        used = [event.agent for event in self._session.events if isinstance(event, RunStarted)]
+        used = [event.agent for event in self._session.events if type(event) is RunStarted]
         if used and used[-1] in self._definitions:
             self._pick(used[-1] or DEFAULT_AGENT)
 

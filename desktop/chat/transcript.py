@@ -112,7 +112,8 @@ class Transcript(QScrollArea):
         self._to_end.move((self.width() - size.width()) // 2, self.height() - size.height() - 12)
 
     def _starts(self) -> list[RunStarted]:
-        return [event for event in self._session.events if isinstance(event, RunStarted)]
+        """`isinstance` is ten times slower on pydantic's classes, and a chat has many events."""
+        return [event for event in self._session.events if type(event) is RunStarted]
 
     def _reload(self) -> None:
         session = self._session
