@@ -22,30 +22,8 @@ from agent_core.transfer.merge import Merger, WholeChat, chat_id_for
 
 CHATS, MESSAGES, LONGEST = 5000, 100_000, 1000
 LONG_CHAT = chat_id_for("0")
-_SYLLABLES = [
-    "con",
-    "pro",
-    "the",
-    "in",
-    "re",
-    "de",
-    "ter",
-    "ex",
-    "com",
-    "an",
-    "al",
-    "ing",
-    "ed",
-    "er",
-    "ly",
-    "tion",
-    "ment",
-    "ous",
-    "ate",
-    "ive",
-    "un",
-    "at",
-]
+_SOUNDS = "con pro the in re de ter ex com an al ing ed er ly tion ment ous ate ive un at"
+_SYLLABLES = _SOUNDS.split()
 _MADE_UP = ["".join(parts) for count in (2, 3, 4) for parts in product(_SYLLABLES, repeat=count)]
 _WORDS = ["the", "of", "and", "revenue", *random.Random(1).sample(_MADE_UP, 20_000)]
 _WORDS[40:40] = ["Zürich", "東京の売上"]

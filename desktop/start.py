@@ -5,14 +5,26 @@ import gc
 import os
 import sys
 
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 
-def new_application() -> QApplication:
+class Application(QApplication):
+    file_opened = Signal(str)
+    """macOS never launches a running app again. It sends this instead."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.file_opened.emit(event.file())
+        return super().event(event)
+
+
+def new_application() -> Application:
     # PySide reads the source of every module that is imported, for a feature that we don't use.
     builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     gc.disable()  # until the window is open: nearly all that is made before then stays
-    return QApplication(sys.argv[:1])
+    return Application(sys.argv[:1])
 
 
 def start(paths: list[str], *, quick: bool) -> int:
@@ -24,6 +36,7 @@ def start(paths: list[str], *, quick: bool) -> int:
     instance = Instance(Profile.current())
     if instance.hand_over(launch):
         return 0
+    application.file_opened.connect(lambda path: instance.launched.emit(Launch([path])))
     from desktop.app import run_window
 
     return run_window(application, instance, launch)
