@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow
@@ -27,12 +27,18 @@ class FirstPaint(QObject):
         return False
 
 
-def pauses_until(done: Callable[[], bool]) -> list[float]:
-    """Run the event loop, and return the gaps between the ticks of a fast timer, in ms."""
-    loop, ticks = QEventLoop(), [time.perf_counter()]
+class Pause(NamedTuple):
+    ms: float
+    working: float
+    """The main thread's CPU time in it. The rest it waited, for a core or for the interpreter."""
+
+
+def pauses_until(done: Callable[[], bool]) -> list[Pause]:
+    """Run the event loop, and return the gaps between the ticks of a fast timer."""
+    loop, ticks = QEventLoop(), [(time.perf_counter(), time.thread_time())]
 
     def tick() -> None:
-        ticks.append(time.perf_counter())
+        ticks.append((time.perf_counter(), time.thread_time()))
         if done():
             loop.quit()
 
@@ -41,11 +47,19 @@ def pauses_until(done: Callable[[], bool]) -> list[float]:
     timer.start()
     loop.exec()
     timer.stop()
-    return [(later - earlier) * 1000 for earlier, later in itertools.pairwise(ticks)]
+    return [Pause((b[0] - a[0]) * 1000, (b[1] - a[1]) * 1000) for a, b in itertools.pairwise(ticks)]
 
 
 def tell(**figures: float) -> None:
     print(json.dumps(figures), flush=True)
+
+
+def tell_pauses(pauses: list[Pause]) -> None:
+    """A gap of 2 ms or less is the timer's own, and counting those would flatter the figure."""
+    real = (pause for pause in pauses if pause.ms > 2)
+    for prefix, values in zip(("", "working_"), zip(*real, strict=True), strict=True):
+        p99 = statistics.quantiles(values, n=100, method="inclusive")[98]
+        tell(**{f"{prefix}p99": p99, f"{prefix}longest": max(values)})
 
 
 def wait_for_paint(window: QMainWindow) -> None:
@@ -56,13 +70,13 @@ def wait_for_paint(window: QMainWindow) -> None:
     tell(painted=time.time())
 
 
-def finish(window: "MainWindow", work: Callable[["Runtime"], object]) -> list[float]:
+def finish(window: "MainWindow", work: Callable[["Runtime"], object]) -> list[Pause]:
     done: list[object] = []
     window.bridge.call(work, window, done.append)
     return pauses_until(lambda: bool(done))
 
 
-def warm_up(window: "MainWindow") -> list[float]:
+def warm_up(window: "MainWindow") -> list[Pause]:
     return finish(window, lambda runtime: runtime.services.gateway.warm_up())
 
 
@@ -83,7 +97,7 @@ def is_drawn(window: "MainWindow") -> bool:
     return bool(turns) and all(turn.answer.is_drawn for turn in turns)
 
 
-def ask(window: "MainWindow") -> list[float]:
+def ask(window: "MainWindow") -> list[Pause]:
     window.chat.session.send("Write.")
     return pauses_until(lambda: not window.chat.session.running and is_drawn(window))
 
@@ -106,8 +120,9 @@ def listed(window: "MainWindow") -> None:
 def stream(window: "MainWindow") -> None:
     import psutil
 
-    tell(warming_up=max(warm_up(window)), warm_memory=megabytes())
-    tell(longest=max(ask(window)), memory=megabytes())
+    tell(warming_up=max(warm_up(window)).ms, warm_memory=megabytes())
+    tell_pauses(ask(window))
+    tell(memory=megabytes())
     tell(helpers=sum(helper.memory_info().rss for helper in psutil.Process().children()) / 1e6)
 
 
@@ -152,7 +167,6 @@ def open_chat(window: "MainWindow", chat: str) -> None:
 
 
 def three(window: "MainWindow") -> None:
-    """A gap of 2 ms or less is the timer's own, and counting those would flatter the figure."""
     warm_up(window)
     pauses = []
     for count in (1, 2, 3):
@@ -160,8 +174,7 @@ def three(window: "MainWindow") -> None:
         window.chat.session.send("Write.")
         pauses += pauses_until(lambda count=count: len(window.activity.running) == count)  # type: ignore[misc]
     pauses += pauses_until(lambda: not window.activity.running and is_drawn(window))
-    real = [pause for pause in pauses if pause > 2]
-    tell(p99=statistics.quantiles(real, n=100)[98], longest=max(pauses))
+    tell_pauses(pauses)
 
 
 def turns(window: "MainWindow", count: str) -> None:

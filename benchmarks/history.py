@@ -7,7 +7,7 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from benchmarks._profile_of_years import LONG_CHAT, LONGEST, SEARCHES, fill
 from benchmarks.harness import Figure, side_by_side, throwaway_profile
-from benchmarks.window import ANSWERS, compile_as_installed, probe
+from benchmarks.window import ANSWERS, compile_as_installed, pause_figure, probe
 from tests.support.provider import FakeProvider
 from tests.support.turns import say
 
@@ -45,8 +45,8 @@ def measure() -> Iterator[Figure]:
         # Each at about 500 tokens a second.
         provider.script(*[say(ANSWERS["mixed"][:30_000], piece=20, pace=0.01)] * 3)
         pauses = probe("three")
-        yield Figure("pauses with three chats streaming, p99", pauses["p99"], "ms", 16)
-        yield Figure("the longest of them", pauses["longest"], "ms", 50)
+        yield pause_figure("pauses with three chats streaming, p99", pauses, "p99", 16)
+        yield pause_figure("the longest of them", pauses, "longest", 50)
 
         provider.script(then=say(SHORT_ANSWER, piece=80))
         memory = probe("turns", str(TURNS))

@@ -48,6 +48,11 @@ def probe(*words: str) -> dict[str, float]:
     return figures | {name: moment - started for name, moment in moments.items()}
 
 
+def pause_figure(name: str, run: dict[str, float], which: str, at_most: float) -> Figure:
+    detail = f"{run[f'working_{which}']:.0f} ms in CPU time"
+    return Figure(name, run[which], "ms", at_most, detail=detail)
+
+
 def compile_as_installed() -> None:
     for package in (agent_core, desktop):
         compileall.compile_dir(package.__path__[0], quiet=1)
@@ -73,9 +78,8 @@ def measure() -> Iterator[Figure]:
 
     yield Figure("longest pause while the core warms up", worst("warming_up"), "ms", 50)
     for shape, run in used.items():
-        yield Figure(
-            f"longest pause while {LINES:,} lines stream: {shape}", run["longest"], "ms", 50
-        )
+        name = f"longest pause while {LINES:,} lines stream: {shape}"
+        yield pause_figure(name, run, "longest", 50)
     yield Figure("the window's process, warm", worst("warm_memory"), "MB", 150)
     yield Figure(f"the same, showing a {LINES:,}-line answer", worst("memory"), "MB", 150)
     yield Figure("its helper (litellm)", worst("helpers"), "MB")

@@ -4,12 +4,13 @@ import gc
 import logging
 import signal
 import sys
+from collections.abc import Callable
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from agent_core.assets import asset
 from agent_core.config.profile import Profile
@@ -23,6 +24,7 @@ from desktop.window import MainWindow
 
 # The window's thread gets the interpreter back this soon while the core's thread is busy.
 SWITCH_INTERVAL = 0.0005
+LONGEST_WAIT_FOR_PAINT_MS = 500
 
 
 def run_window(application: QApplication, instance: Instance, launch: Launch) -> int:
@@ -52,13 +54,30 @@ def open_window(application: QApplication, launch: Launch) -> MainWindow:
     window.finished.connect(lambda: application.exit(0))
     window.take(launch)
     bridge.call(lambda _: None, window, lambda _: window.add_tray(), lambda _: None)
-    QTimer.singleShot(0, bridge.start)
+    _AfterFirstPaint(window.quick or window, bridge.start)
     # Most objects are made as the two sides load, and live for ever. A collection that looks
     # through them all holds up the window for 30 to 50 ms.
     gc.freeze()
     gc.enable()
     bridge.call(lambda _: gc.freeze(), window, on_error=lambda _: None)
     return window
+
+
+class _AfterFirstPaint(QObject):
+    """The core's imports would share the interpreter with that paint, and delay it."""
+
+    def __init__(self, window: QWidget, act: Callable[[], object]) -> None:
+        super().__init__(window)
+        self._timer = QTimer(self, singleShot=True, interval=LONGEST_WAIT_FOR_PAINT_MS)
+        self._timer.timeout.connect(act)
+        self._timer.timeout.connect(lambda: window.removeEventFilter(self))
+        self._timer.start()  # a window that starts minimised is not painted
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            self._timer.start(0)
+        return False
 
 
 def _report_unexpected_errors(bridge: Bridge) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
@@ -12,13 +12,15 @@ from shiboken6 import isValid
 from agent_core.checks.footnotes import split_footnotes
 from agent_core.events import Event, RunFinished, RunStarted, Steered
 from agent_core.storage.terms import locate
-from desktop.chat.fitted_text import FittedText
 from desktop.chat.transcript import Transcript, reading_column
-from desktop.chat.turn import TurnView
 from desktop.marks import MOST_MARKS, mark, qt_length
 from desktop.session import Session
 from desktop.theme import theme
 from desktop.widgets import frame, icon_button, label, named, row
+
+if TYPE_CHECKING:
+    from desktop.chat.fitted_text import FittedText
+    from desktop.chat.turn import TurnView
 
 TYPING_MS = 120
 
@@ -123,7 +125,7 @@ class FindBar(QWidget):
             self._matches = list(self._all_matches())
             self._mark()
 
-    def _watch(self, turn: TurnView) -> None:
+    def _watch(self, turn: "TurnView") -> None:
         turn.answer.drawn.connect(self._mark_again)
 
     def _mark_again(self) -> None:
@@ -160,7 +162,7 @@ class FindBar(QWidget):
             self._transcript.hold(lambda: self._scroll_position(view))
         self._mark()
 
-    def _scroll_position(self, view: FittedText) -> int:
+    def _scroll_position(self, view: "FittedText") -> int:
         within = view.cursorRect().top() if view.extraSelections() else 0
         return self._transcript.top_of(view) + within - self._transcript.height() // 3
 
@@ -177,7 +179,7 @@ class FindBar(QWidget):
         self.count.setText(count if match else self.tr("No match") * bool(self.words.text()))
         self._transcript.hold_again()
 
-    def _mark_in(self, view: FittedText, current: int | None) -> None:
+    def _mark_in(self, view: "FittedText", current: int | None) -> None:
         text = view.toPlainText()
         if not (found := list(locate(self.words.text(), text))):
             return

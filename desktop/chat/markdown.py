@@ -29,11 +29,6 @@ def to_html(markdown: str, code_style: str, snippets: list[Snippet] | None = Non
     return html.rstrip()
 
 
-def warm_up(code_style: str) -> None:
-    """Do the imports, which would otherwise hold up the first answer."""
-    to_html("```python\npass\n```", code_style)
-
-
 @cache
 def _parser() -> "MarkdownIt":
     parser = new_parser()

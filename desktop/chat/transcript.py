@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from heapq import merge
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractSlider, QHBoxLayout, QScrollArea, QWidget
 
 from agent_core.events import Event, RunStarted
-from desktop.chat.question import Bubble, to_the_side
-from desktop.chat.turn import TurnView
 from desktop.session import Session
 from desktop.widgets import STRETCH, button, clear, column, discard, frame, icon_button, label, row
+
+if TYPE_CHECKING:
+    from desktop.chat.turn import TurnView
 
 READING_WIDTH = 760
 FIRST_PAGE = 6
@@ -68,14 +70,14 @@ class Transcript(QScrollArea):
         session.added.connect(self._apply)
         session.changed.connect(self._show_waiting)
 
-    def latest(self) -> TurnView | None:
+    def latest(self) -> "TurnView | None":
         """Go to the end, and follow it."""
         if not self.later.isHidden():
             self._show(len(self._starts()) - FIRST_PAGE)
         self.hold(self._bar.maximum)
         return self.turns[-1] if self.turns else None
 
-    def turn_of(self, run: str) -> TurnView | None:
+    def turn_of(self, run: str) -> "TurnView | None":
         """Paged in, if it has to be."""
         runs = [started.run for started in self._starts()]
         if run in runs and all(turn.run != run for turn in self.turns):
@@ -129,6 +131,8 @@ class Transcript(QScrollArea):
 
     def _show(self, first: int, count: int = FIRST_PAGE) -> None:
         """Make these turns the widgets, keeping those that already are."""
+        from desktop.chat.turn import TurnView
+
         starts, self._first = self._starts(), max(first, 0)
         wanted = starts[self._first : self._first + count]
         kept = {turn.run: turn for turn in self.turns}
@@ -173,6 +177,8 @@ class Transcript(QScrollArea):
     def _show_waiting(self) -> None:
         if self._waiting == self._session.waiting:
             return
+        from desktop.chat.question import Bubble, to_the_side
+
         self._waiting = self._session.waiting
         clear(self._waiting_layout)
         for text in self._waiting:

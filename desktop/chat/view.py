@@ -1,6 +1,8 @@
 """The middle of the window: the transcript or a welcome, above the composer."""
 
 from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QKeySequence, QShortcut
@@ -13,17 +15,18 @@ from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, RunStarted
 from desktop.bridge import Bridge
-from desktop.chat import markdown
 from desktop.chat.cards import Card
 from desktop.chat.composer import Composer
 from desktop.chat.find import FindBar
 from desktop.chat.header import Header
 from desktop.chat.transcript import Transcript, reading_column
-from desktop.chat.turn import TurnView
 from desktop.chat.welcome import Welcome
 from desktop.session import Session
 from desktop.theme import theme
 from desktop.widgets import clear, column, frame, literal
+
+if TYPE_CHECKING:
+    from desktop.chat.turn import TurnView
 
 
 class ChatView(QWidget):
@@ -68,7 +71,7 @@ class ChatView(QWidget):
         self.composer.model_needed.connect(self._ask_for_model)
         bridge.settings_changed.connect(self._settings_changed)
         style = theme().tokens["code_style"]
-        bridge.call(lambda _: markdown.warm_up(style), self, on_error=lambda _: None)
+        bridge.call(lambda _: _warm_up(style), self, on_error=lambda _: None)
 
     def start_new(self, incognito: bool = False) -> None:
         self.session.start_new(incognito=incognito)
@@ -122,7 +125,7 @@ class ChatView(QWidget):
         if code == "settings_file" or (code == "no_model" and settings.tiers.any):
             self._dismiss_problem()
 
-    def _connect_turn(self, turn: TurnView) -> None:
+    def _connect_turn(self, turn: "TurnView") -> None:
         turn.trace_requested.connect(self.trace_requested)
         turn.checks.citation_clicked.connect(self.citation_clicked)
         turn.settings_requested.connect(self.settings_requested)
@@ -179,3 +182,11 @@ class ChatView(QWidget):
     def _offer_sample(self) -> None:
         self.composer.attach([asset("samples/regional-sales.csv")])
         self.composer.editor.setPlainText(self.tr("What was the West's revenue in Q2?"))
+
+
+def _warm_up(code_style: str) -> None:
+    """In the core's thread: the imports that neither the start nor the first answer can afford."""
+    from desktop.chat.markdown import to_html
+
+    import_module("desktop.chat.turn")
+    to_html("```python\npass\n```", code_style)

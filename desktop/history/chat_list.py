@@ -16,7 +16,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from agent_core.storage.chats import TITLE_LENGTH
 from agent_core.storage.terms import locate
 from desktop.theme import icon, theme
 from desktop.widgets import as_tip
@@ -149,6 +148,8 @@ class _RowPainter(QStyledItemDelegate):
         return QSize(0, self._list.fontMetrics().height() * lines + 2 * PADDING)
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        from agent_core.storage.chats import TITLE_LENGTH
+
         editor = QLineEdit(parent, maxLength=TITLE_LENGTH)
         editor.setAccessibleName(self.tr("Title"))
         return editor
