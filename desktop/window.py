@@ -152,7 +152,8 @@ class MainWindow(QMainWindow):
     def save(self) -> None:
         """What is not saved as it happens."""
         self.drafts.flush()
-        self.panes.remember(self)
+        if self.windowHandle():  # Quick ask alone never shows it
+            self.panes.remember(self)
 
     def quit(self) -> None:
         self.close()

@@ -6,7 +6,7 @@ from agent_core.events import Record
 from agent_core.storage.database import Database
 from agent_core.storage.terms import indexed, locate
 
-FIRST_BATCH = 200
+FIRST_BATCH = 1000
 # A shorter prefix stands for so many words that gathering them would be slow, and of no use.
 SHORTEST_PREFIX = 3
 CONTEXT_BEFORE, EXCERPT_LENGTH = 24, 140

@@ -44,7 +44,7 @@ class ChatActions(QObject):
 
     def rename(self, chat: str) -> None:
         self.sidebar_needed.emit()
-        self._sidebar.list.rename(chat)
+        self._sidebar.rename(chat)
 
     def toggle_pin(self, chat: str) -> None:
         def toggle(runtime: "Runtime") -> None:

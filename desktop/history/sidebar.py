@@ -92,6 +92,12 @@ class Sidebar(QFrame):
         if not self.list.go_to(chat) and chat:
             self.refresh()
 
+    def rename(self, chat: str) -> None:
+        if all(row.chat != chat for row in self.list.rows):
+            self.search.clear()
+            self.refresh()
+        self._bridge.call(lambda _: None, self, lambda _: self.list.rename(chat))  # once listed
+
     def step(self, by: int) -> None:
         """Open the next chat in the list, or the one before."""
         rows = [row for row in self.list.rows if row.chat]
@@ -127,6 +133,8 @@ class Sidebar(QFrame):
         self._typing.start()
 
     def _notice(self, event: Event) -> None:
+        if isinstance(event, RunStarted) and event.parent is None and self._query:
+            self.search.clear()  # or a new chat would seem not to have been kept
         if isinstance(event, RunStarted | RunFinished | Titled):
             self.refresh()
 
