@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from agent_core.assets import asset
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
+from agent_core.events import ToolStarted
 from agent_core.runtime import Runtime
 from benchmarks.harness import throwaway_profile
 from desktop.app import open_window
@@ -22,7 +23,7 @@ from desktop.instance import Launch
 from desktop.window import MainWindow
 from tests.support.chats import converse
 from tests.support.provider import FakeProvider
-from tests.support.turns import call, say
+from tests.support.turns import call, say, verdict
 
 HERE = Path(__file__).parent
 SIZE = (1240, 820)
@@ -100,6 +101,7 @@ def main() -> None:
             say(ANSWER, delay=1.2, tokens=(2380, 170)),
         )
         provider.script(say("Fastest-growing region"), purpose="title")
+        provider.script(verdict("accept", reason="It matches the result."), purpose="review")
         window = open_window(QApplication(sys.argv[:1]), Launch([]))
         window.resize(*SIZE)
         window.bridge.call(fill_history, window)
@@ -111,7 +113,7 @@ def main() -> None:
         session.send(QUESTION, (str(asset("samples/regional-sales.csv")),))
         wait(lambda: session.title.startswith("Fastest"))
         in_both_themes(window, window, "chat")
-        window.show_trace()
+        window.show_trace(next(e.span for e in session.events if isinstance(e, ToolStarted)))
         in_both_themes(window, window, "trace")
         window.bridge.close()
 
