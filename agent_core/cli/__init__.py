@@ -12,5 +12,6 @@ COMMANDS = {
     "eval": "Score models and agents on a file of tasks, or resume",
     "keys": "Manage provider keys",
     "models": "Manage local models",
+    "doctor": "Try each part of Deskhand, offline, and say how to mend what fails",
 }
 """Each is a module here, with `add_arguments(parser)` and `async run(arguments) -> exit code`."""

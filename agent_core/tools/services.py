@@ -26,6 +26,8 @@ from agent_core.storage.trash import Trash
 from agent_core.web.helpers import WebHelpers
 from agent_core.workers.worker import Worker, WorkerPool
 
+NOTEBOOK = "agent_core.tools.notebook.helper"
+
 
 class Services:
     """Cheap to make: helper processes start when they are first needed."""
@@ -76,7 +78,7 @@ class Services:
         self.mcp = MCPServers(self.settings, self.keys, self.network_policy)
 
         self.changes = ChangeHistory(profile, self.chats)
-        self.sandbox = Sandbox("agent_core.tools.notebook.helper", profile.cache / "sandbox")
+        self.sandbox = Sandbox(NOTEBOOK, profile.cache / "sandbox")
         self.chats.on_delete.append(self.sandbox.forget)
         self._cleanup.callback(self.sandbox.close)
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QStackedWid
 
 from desktop.bridge import Bridge
 from desktop.history.transfers import Transfers
+from desktop.settings.doctor import DoctorPage
 from desktop.settings.general import GeneralPage
 from desktop.settings.grants import GrantsPage
 from desktop.settings.history import HistoryPage
@@ -48,6 +49,7 @@ class SettingsDialog(QDialog):
         self._add("spending", "coins", SpendingPage(bridge))
         self._add("history", "archive", HistoryPage(bridge, transfers))
         self._add("general", "settings", GeneralPage(bridge))
+        self._add("doctor", "check", DoctorPage(bridge))
         side = frame(column(self._contents, margins=(8, 16, 8, 8)), "panel")
         self._side = side
         self._fit_side()

@@ -28,8 +28,12 @@ def whisper_model(name: str, models: str) -> Any:
         raise DeskhandError(f"the speech model “{name}” did not load. {explain(error)}") from error
 
 
+def folder_of(name: str, models: Path) -> Path:
+    return models / f"whisper-{name}" if name in SIZES else Path(name).expanduser()
+
+
 def _load(name: str, models: Path) -> Any:
-    folder = install(name, models) if name in SIZES else Path(name).expanduser()
+    folder = install(name, models) if name in SIZES else folder_of(name, models)
     if not (folder / "model.bin").exists() or not (folder / "tokenizer.json").exists():
         raise DeskhandError(
             f"there is no speech model “{name}”. Set speech_model to {', '.join(SIZES)} or the "
@@ -44,7 +48,7 @@ def _load(name: str, models: Path) -> Any:
 def install(size: str, models: Path) -> Path:
     from filelock import FileLock
 
-    target = models / f"whisper-{size}"
+    target = folder_of(size, models)
     models.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
         if target.exists():

@@ -1,0 +1,44 @@
+"""Checks of where chats, settings and keys are kept."""
+
+import asyncio
+import shutil
+import tempfile
+from contextlib import closing
+
+from agent_core.config.profile import Profile
+from agent_core.config.settings import SettingsFile
+from agent_core.doctor.visit import Visit, in_helper
+from agent_core.errors import DeskhandError
+from agent_core.storage.database import Database
+
+LEAST_FREE_BYTES = 200e6
+
+
+async def storage(visit: Visit) -> str:
+    return await asyncio.to_thread(_storage, visit.profile)
+
+
+async def keyring(visit: Visit) -> str:
+    """In a helper, which can be ended while the keyring waits to be unlocked."""
+    backend = await in_helper("try_keyring", folder=str(visit.folder))
+    return f"A test key was saved, read back and deleted, with {backend}."
+
+
+def _storage(profile: Profile) -> str:
+    profile.create()
+    for folder in profile.folders:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(b"doctor")
+    SettingsFile(profile).load()
+    with closing(Database(profile.database)) as database:
+        if (verdict := database.query("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise DeskhandError(
+                f"{profile.database} is damaged ({' '.join(verdict.split())}). Restore a backup, "
+                "or move it away to start afresh."
+            )
+        with database.transaction():  # a write that changes nothing
+            version = database.query("PRAGMA user_version")[0][0]
+            database.query(f"PRAGMA user_version = {version}")
+    if (free := shutil.disk_usage(profile.data).free) < LEAST_FREE_BYTES:
+        raise DeskhandError(f"Only {free / 1e6:.0f} MB is free at {profile.data}. Free some space.")
+    return f"The settings and chats are sound. {profile.data} has {free / 1e9:.1f} GB free."

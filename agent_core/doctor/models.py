@@ -1,0 +1,52 @@
+"""Checks of the code that runs models, and of the models that the user chose."""
+
+from contextlib import closing
+
+from agent_core.config.models import EMBEDDED_PREFIX, TIERS, ModelSpec
+from agent_core.doctor.visit import Visit, ignore, in_helper
+from agent_core.errors import DeskhandError
+from agent_core.models.embedded.catalog import CATALOG
+from agent_core.models.gateway import Gateway
+from agent_core.models.probe import probe
+from agent_core.tools.services import Services
+
+
+async def engine(visit: Visit) -> str:
+    path = visit.folder / "parrot.gguf"
+    word = await in_helper("write", "agent_core.doctor.parrot", path=str(path))
+    with closing(Services(visit.scratch_profile)) as services:
+        gateway, spec = services.gateway, ModelSpec(model=f"{EMBEDDED_PREFIX}{path}")
+        endpoint = await gateway.connect(spec, ignore, ignore)
+        asked = [{"role": "user", "content": "Hello"}]
+        request = gateway.build_request(endpoint, asked, {"max_tokens": 2})
+        reply = await gateway.attempt(endpoint, *request, silence=None)
+    if word not in reply.text:
+        raise DeskhandError(f"A test model that can only say “{word}” said “{reply.text}”.")
+    return "llama.cpp ran a tiny test model, and litellm brought its reply."
+
+
+async def model(visit: Visit) -> str:
+    with closing(Services(visit.profile)) as services:
+        tiers = services.settings.load().tiers
+        chosen = {(one.model, one.api_base): one for tier in TIERS if (one := tiers.get(tier))}
+        if not chosen:
+            raise DeskhandError(
+                "No model is chosen yet. Choose one in the settings, or run "
+                "`deskhand models use NAME`."
+            )
+        try:
+            return " ".join([await _try(services.gateway, spec) for spec in chosen.values()])
+        except DeskhandError as error:
+            raise DeskhandError(services.keys.redact(str(error))) from error
+
+
+async def _try(gateway: Gateway, spec: ModelSpec) -> str:
+    if spec.model in CATALOG and not gateway.embedded.is_installed(spec.model):
+        raise DeskhandError(
+            f"{spec.model} is not downloaded. Run `deskhand models download {spec.model}`."
+        )
+    endpoint = await gateway.connect(spec, ignore, ignore)
+    if endpoint.local:
+        return (await probe(gateway, endpoint)).summary
+    key = "has a key" if endpoint.api_key else "has no key"
+    return f"{spec.model} {key}, and was not called. The model settings can test the connection."

@@ -1,0 +1,80 @@
+"""Checks of the window, and of what tools rest on: Python, the web's libraries and MCP."""
+
+import asyncio
+import json
+from contextlib import closing
+from functools import partial
+
+from agent_core.assets import asset
+from agent_core.config.keys import KeyStore
+from agent_core.config.mcp import MCPServer
+from agent_core.config.settings import Settings, SettingsFile
+from agent_core.doctor.reading import SAMPLES, WORDS
+from agent_core.doctor.visit import REINSTALL, Visit, in_helper
+from agent_core.errors import DeskhandError
+from agent_core.mcp.connection import Connection
+from agent_core.safety.network import NetworkPolicy
+from agent_core.safety.sandbox.inputs import Inputs
+from agent_core.safety.sandbox.sandbox import Sandbox
+from agent_core.tools.services import NOTEBOOK
+from agent_core.workers.process import worker_command
+
+PYTHON_SECONDS = 180
+_CODE = """\
+import bs4, decimal, docx, pypdf, sqlite3, statistics, trafilatura, zoneinfo
+table = load_table("a.xlsx")
+table.plot.bar(x="Item")
+table.to_excel("output/table.xlsx")
+report = docx.Document()
+report.sections[0].header.paragraphs[0].text = str(zoneinfo.ZoneInfo("Europe/Paris"))
+report.save("output/report.docx")
+int(table["Amount"].sum())
+"""
+_PRINTED, _FILES = "15", [".docx", ".png", ".xlsx"]
+
+
+async def window(visit: Visit) -> str:
+    if not await in_helper("typeset", "agent_core.typesetting", tex="x^2", display=False):
+        raise DeskhandError("Formulas can't be drawn.")
+    return str(await in_helper("try_window", "desktop.doctor"))
+
+
+async def sandbox(visit: Visit) -> str:
+    settings = visit.settings.sandbox
+    inputs = Inputs({"a.xlsx": asset(f"{SAMPLES}/documents/a.xlsx")})
+    with closing(Sandbox(NOTEBOOK, visit.profile.cache / "sandbox")) as python:
+        health = await python.check(settings)
+        if not health.backend:
+            raise DeskhandError(health.detail)
+        session = await python.session("doctor", settings)
+        outcome = await session.run(_CODE, inputs, PYTHON_SECONDS, visit.folder.joinpath)
+    printed = outcome.printed.strip()
+    if not printed.endswith(_PRINTED) or sorted(file.suffix for file in outcome.files) != _FILES:
+        cause = outcome.stopped or f"said “{printed[-300:]}”"
+        raise DeskhandError(f"Python {cause}. Check its limits in the settings. {REINSTALL}")
+    worked = "Python read a workbook with pandas, drew a plot and wrote files."
+    if not health.isolated and settings.backend != "process":
+        remedy = "Mend that, or install Docker and build the sandbox's image."
+        raise DeskhandError(f"{worked} {health.detail} {remedy}")
+    return f"{worked} {health.detail}"
+
+
+async def web(visit: Visit) -> str:
+    await in_helper("try_web", words=WORDS)
+    return "Extracted a page's text, and loaded the certificates and clients. No site was asked."
+
+
+async def mcp(visit: Visit) -> str:
+    """With a server of our own. The user's may use the network, and have their own page."""
+    keys = KeyStore(SettingsFile(visit.scratch_profile))
+    program, *words = worker_command("agent_core.doctor.mcp_server")
+    server = MCPServer(command=program, args=(*words, "stdio"))
+    network = partial(asyncio.to_thread, NetworkPolicy.of, Settings().network, keys)
+    connection = Connection("doctor", server, keys, network)
+    try:
+        result = await connection.call("shout", {"text": WORDS})
+    finally:
+        await connection.stop()
+    if WORDS.upper() not in json.dumps(result):
+        raise DeskhandError(f"The test server's tool gave {result}.")
+    return "Started a test server, and called its tool."

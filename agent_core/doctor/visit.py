@@ -1,0 +1,44 @@
+"""What a check is given."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent_core.config.profile import Profile
+from agent_core.config.settings import Settings, SettingsFile
+from agent_core.errors import DeskhandError
+from agent_core.workers.worker import Worker
+
+REINSTALL = "If it keeps failing, install Deskhand again."
+
+
+@dataclass(frozen=True)
+class Visit:
+    profile: Profile
+    """The user's. Checks leave no chat, document or setting in it."""
+    folder: Path
+    """This check's own, and removed after it."""
+
+    @property
+    def scratch_profile(self) -> Profile:
+        profile = Profile.under(self.folder)
+        profile.create()
+        return profile
+
+    @property
+    def settings(self) -> Settings:
+        """The defaults if the user's can't be read, which is for one check alone to report."""
+        try:
+            return SettingsFile(self.profile).load()
+        except DeskhandError:
+            return Settings()
+
+
+async def in_helper(function: str, module: str = "agent_core.doctor.helper", **given: Any) -> Any:
+    with closing(Worker(module)) as worker:
+        return await worker.call(function, **given)
+
+
+def ignore(*arguments: object, **progress: object) -> None:
+    """For progress and notices."""
