@@ -4,6 +4,7 @@ import sys
 
 from agent_core.cli import COMMANDS
 from agent_core.workers.child import WORKER_FLAG, serve
+from desktop.frozen import prepare_qt
 
 QUICK_FLAG = "--quick"
 
@@ -19,6 +20,7 @@ def main() -> int:
         from agent_core.cli.main import main as run_command
 
         return run_command(words)
+    prepare_qt()
     from desktop.start import start
 
     return start(paths, quick=QUICK_FLAG in words)

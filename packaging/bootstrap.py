@@ -3,6 +3,10 @@
 python packaging/bootstrap.py run [WORDS…]    start the app; further words go to `deskhand`
 python packaging/bootstrap.py test [WORDS…]   run the tests; further words go to pytest
 python packaging/bootstrap.py check           run ruff, mypy and import-linter
+python packaging/bootstrap.py wheel           build the wheel, and try it in a clean environment
+python packaging/bootstrap.py build [WORDS…]  make this system's installers, in dist/
+python packaging/bootstrap.py smoke [WORDS…]  install those and try them; see docs/packaging.md
+python packaging/bootstrap.py packages test   only install Debian's packages for `test`, or `build`
 """
 
 import hashlib
@@ -14,6 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
+BUILD_ENVIRONMENT = ROOT / "build" / "environment"
 UV_HOME = ROOT / ".bootstrap"
 UV_REQUIREMENT = "uv>=0.9,<1"
 
@@ -52,6 +57,14 @@ FOR_THE_TESTS = [
     "pulseaudio",
     "pulseaudio-utils",
 ]
+FOR_THE_BUILD = ["binutils", "libwayland-client0", "libwayland-cursor0", "xz-utils"]
+FOR_THE_SMOKE_TEST = ["debootstrap", "desktop-file-utils", "xdotool", "xvfb"]
+    "debian-archive-keyring",
+    "debootstrap",
+    "desktop-file-utils",
+    "xdotool",
+    "xvfb",
+]
 
 
 def main(words: list[str]) -> int:
@@ -71,8 +84,31 @@ def main(words: list[str]) -> int:
         set_up([], development=True)
         checks = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
         return max(abs(in_environment(*check)) for check in checks)
+    if action == "wheel":
+        set_up(FOR_THE_APP, development=True)
+        os.environ["UV"] = uv()
+        return in_environment("pytest", "tests/installed/test_wheel.py", *rest)
+    if action == "build":
+        return build(rest)
+    if action == "smoke":
+        set_up(FOR_THE_SMOKE_TEST, development=True)
+        system = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
+        return in_environment("pytest", f"tests/installed/test_{system}.py", *rest)
+    if action == "packages" and rest in (["test"], ["build"]):
+        install_system_packages(FOR_THE_APP + (FOR_THE_TESTS if "test" in rest else FOR_THE_BUILD))
+        return 0
     print(__doc__, file=sys.stderr)
     return 2
+
+
+def build(words: list[str]) -> int:
+    """In an environment of its own, so that nothing of the tests' can get into the app."""
+    install_system_packages(FOR_THE_APP + FOR_THE_BUILD)
+    groups = ["--no-default-groups", "--group", "build", "--no-install-project"]
+    sync = [uv(), "sync", "--frozen", "--python", sys.executable, *groups]
+    step("Installing the locked dependencies", sync, BUILD_ENVIRONMENT)
+    python = program(BUILD_ENVIRONMENT, "python")
+    return subprocess.call([python, "packaging/build.py", *words], cwd=ROOT)
 
 
 def set_up(system_packages: list[str], *, development: bool) -> None:
@@ -135,10 +171,10 @@ def program(environment: Path, name: str) -> str:
     return str(environment / ("Scripts" if sys.platform == "win32" else "bin") / name)
 
 
-def step(title: str, command: list[str]) -> None:
+def step(title: str, command: list[str], environment: Path = ENVIRONMENT) -> None:
     """Set-up writes to standard error only, so that `run ask --json` can be piped."""
     say(f"{title}…")
-    variables = {**os.environ, "UV_PROJECT_ENVIRONMENT": str(ENVIRONMENT)}
+    variables = {**os.environ, "UV_PROJECT_ENVIRONMENT": str(environment)}
     variables.pop("VIRTUAL_ENV", None)
     if subprocess.call(command, cwd=ROOT, env=variables, stdout=sys.stderr):
         sys.exit(f"{title} failed; the cause is above. The command was: {' '.join(command)}")
