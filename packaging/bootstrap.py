@@ -59,12 +59,6 @@ FOR_THE_TESTS = [
 ]
 FOR_THE_BUILD = ["binutils", "libwayland-client0", "libwayland-cursor0", "xz-utils"]
 FOR_THE_SMOKE_TEST = ["debootstrap", "desktop-file-utils", "xdotool", "xvfb"]
-    "debian-archive-keyring",
-    "debootstrap",
-    "desktop-file-utils",
-    "xdotool",
-    "xvfb",
-]
 
 
 def main(words: list[str]) -> int:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import sys
 import unicodedata
 from collections.abc import Iterable
 from itertools import islice
@@ -14,6 +15,7 @@ from agent_core.errors import DeskhandError
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_rules import Access, PathRules, Verdict, real_path
 from agent_core.safety.scratch import SCRATCH, unused_path
+from agent_core.safety.windows_paths import require_ordinary
 
 NEIGHBOURS_COMPARED = 2000
 
@@ -201,6 +203,8 @@ class PathGate:
         return verdict
 
     def _expanded(self, text: str) -> Path:
+        if sys.platform == "win32":
+            require_ordinary(text, [*self.places, real_path("~"), self._scratch])
         if self._stand_in and Path(text).parts[:1] == ("~",):
             return self._stand_in.joinpath(*Path(text).parts[1:])
         return Path(os.path.expanduser(text))

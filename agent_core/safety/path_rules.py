@@ -1,6 +1,7 @@
 """Which paths may be read or written. A plain value, so that helper processes can apply it too."""
 
 import os
+import sys
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Literal, Self
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Grant
 from agent_core.events import Record
+from agent_core.safety.windows_paths import plain
 
 Access = Literal["read", "write"]
 Verdict = Literal["allow", "ask", "deny"]
@@ -53,7 +55,8 @@ SYSTEM_PATHS = ("/proc", "/sys", "/dev")
 
 def real_path(path: str | Path) -> Path:
     """`path` with `~`, `..` and links resolved: the only form that rules are applied to."""
-    return Path(os.path.realpath(os.path.expanduser(path)))
+    text = os.path.expanduser(path)
+    return Path(os.path.realpath(plain(text) if sys.platform == "win32" else text))
 
 
 class PathRules(Record):

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path, PurePath
 
 from agent_core.config.profile import Profile
+from agent_core.safety.windows_paths import DEVICE
 
 SCRATCH = "scratch"
 """What the model calls the folder, in file tools and in Python alike."""
@@ -14,7 +15,6 @@ SCRATCH = "scratch"
 LONGEST_STEM_BYTES = 120
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
 def unused_path(folder: Path, name: str) -> Path:
@@ -23,7 +23,7 @@ def unused_path(folder: Path, name: str) -> Path:
     The name is made valid on every system, and numbered if it is taken: `plot (2).png`.
     """
     safe = _UNSAFE.sub("_", name).strip(". ") or "file"
-    wanted = PurePath(f"_{safe}" if _DEVICE.match(safe) else safe)
+    wanted = PurePath(f"_{safe}" if DEVICE.match(safe) else safe)
     stem = wanted.stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
     marks = (f" ({number})" if number > 1 else "" for number in itertools.count(1))
     paths = (folder / f"{stem}{mark}{wanted.suffix[:20]}" for mark in marks)

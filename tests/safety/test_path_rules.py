@@ -1,5 +1,4 @@
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -9,8 +8,7 @@ from hypothesis import strategies as st
 from agent_core.config.settings import Grant
 from agent_core.safety.path_rules import PathRules, real_path
 from agent_core.safety.walk import Walk
-
-needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+from tests.support.trees import needs_links
 
 PARTS = [
     "..",

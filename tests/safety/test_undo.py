@@ -2,6 +2,7 @@ import asyncio
 import errno
 import itertools
 import json
+import os
 import time
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -121,7 +122,8 @@ def test_any_changes_then_undo_give_back_the_same_tree(
     run = str(next(numbers))
     folder = plant(home / run, FILES)
     (folder / "a").chmod(0o640)
-    (folder / "d/link").symlink_to("../a")
+    if os.name != "nt":  # links need a privilege there
+        (folder / "d/link").symlink_to("../a")
     (folder / "d/empty").mkdir(mode=0o750)
     before, changes = snapshot(folder), planned(plan_for(), folder, wishes)
     with separate_disks() if copying else nullcontext():

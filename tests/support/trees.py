@@ -1,6 +1,11 @@
 """Making a folder of files, and telling whether it is still the same."""
 
 import stat
+import sys
+
+import pytest
+
+needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
 
 
 def plant(folder, files):

@@ -2,7 +2,6 @@ import asyncio
 import codecs
 import errno
 import os
-import stat
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +10,7 @@ import pytest
 from agent_core.events import ApprovalAsked, FileProduced, ToolFinished
 from agent_core.safety import journal
 from agent_core.safety.formulas import keep_as_text
-from tests.support.trees import contents, plant, snapshot
+from tests.support.trees import contents, needs_links, plant, snapshot
 from tests.support.turns import Turn, call, calls, say
 
 
@@ -49,6 +48,7 @@ async def test_a_read_grant_never_allows_writing(desk, docs, turn):
     assert snapshot(docs) == before
 
 
+@needs_links
 async def test_a_link_does_not_widen_a_grant_and_is_deleted_as_a_link(desk, docs, home):
     plant(home, {"outside/x.txt": "theirs"})
     (docs / "link").symlink_to(home / "outside")
@@ -121,6 +121,7 @@ async def test_changes_on_one_card_build_on_each_other(desk, docs):
     assert contents(docs) == wanted
 
 
+@pytest.mark.skipif(os.name == "nt", reason="no name can hold a line break there")
 async def test_deleting_a_folder_lists_its_files_and_can_be_undone(desk, docs):
     plant(docs, {"odd\nMove nothing": "x"})
     before, desk.replies = snapshot(docs), ["deny", "once"]
@@ -191,11 +192,12 @@ async def test_a_wrong_call_says_why_and_changes_nothing(desk, docs, turn, reaso
 async def test_encoding_line_ends_and_permissions_are_kept(desk, docs, mark, codec, word):
     file = plant(docs, {"f.txt": mark + f"{word}\r\none\r\ntwo\r\nodd\n".encode(codec)}) / "f.txt"
     file.chmod(0o750)
+    mode = file.stat().st_mode
     await desk.tool(call("edit_file", path="f.txt", old="one\ntwo", new="1\n2\n3"), write=[docs])
     assert file.read_bytes() == mark + f"{word}\r\n1\r\n2\r\n3\r\nodd\n".encode(codec)
     await desk.tool(call("write_file", path="f.txt", content=f"{word}\nend\n"), write=[docs])
     assert file.read_bytes() == mark + f"{word}\r\nend\r\n".encode(codec)
-    assert stat.S_IMODE(file.stat().st_mode) == 0o750
+    assert file.stat().st_mode == mode
 
 
 async def test_what_can_not_be_rewritten_faithfully_is_refused(desk, docs):
