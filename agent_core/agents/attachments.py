@@ -5,7 +5,8 @@ from typing import Any
 
 from agent_core.agents.actions import together
 from agent_core.documents.document import Document
-from agent_core.documents.excerpts import first_look, fits_whole
+from agent_core.documents.excerpts import as_data, first_look, fits_whole
+from agent_core.documents.pointing import closest_lines
 from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import FileAttached, RunStarted
 from agent_core.safety.path_rules import real_path
@@ -69,7 +70,12 @@ async def _first_looks(document: Document, context: AgentContext, share: int) ->
     looks = [first_look(one, own) for one, own in zip(documents, shares, strict=True)]
     whole = len(documents) > len(members) and all(map(fits_whole, documents, shares))
     waiting = any(unread.deferred for one in documents for unread in one.facts.unread)
-    return "\n".join(["Attached file:", *map(context.show, looks)]), whole and not waiting
+    parts = ["Attached file:", *map(context.show, looks)]
+    if whole and (await context.models.endpoint()).weak:
+        question = context.log.of_type(RunStarted)[-1].text
+        if lines := [line for one in documents for line in closest_lines(one, question)]:
+            parts.append(as_data("\n".join(lines), "lines that match the question"))
+    return "\n".join(parts), whole and not waiting
 
 
 async def _picture(image: Document, context: AgentContext) -> tuple[str | None, str]:

@@ -13,6 +13,7 @@ from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_objec
 from agent_core.agents.conversation import tool_call
 from agent_core.assets import asset_text, prompt
 from agent_core.events import FileAttached, Message
+from agent_core.models.history import clip
 from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool
 from agent_core.tools.reasoning import (
@@ -22,6 +23,8 @@ from agent_core.tools.reasoning import (
     arguments_for,
 )
 from agent_core.tools.run import FinalAnswerTool
+
+LONGEST_REMINDER = 400
 
 _FINAL = FinalAnswerTool.tool_name
 
@@ -50,7 +53,11 @@ class SGRAgent(BaseAgent):
         if (weak := (await self.models.endpoint()).weak) and self._has_yet_to_look():
             offered = [tool for tool in offered if not tool.finishes] or offered
         step = NextStepToolsBuilder.build_NextStepTools(offered)
-        reply = await self._ask(schema=step.reply_schema(weak=weak), visible=answer_so_far)
+        # By the end of a result, a weak model has forgotten what it was looking for.
+        forgetful = weak and self._context.iteration > 1
+        note = f"The question: {clip(self.task, LONGEST_REMINDER)}" if forgetful else ""
+        schema = step.reply_schema(weak=weak)
+        reply = await self._ask(schema=schema, note=note, visible=answer_so_far)
         written = json_object(reply.text) or {}
         function = written.pop("function", None)
         if isinstance(function, dict) and isinstance(function.get("tool"), str):

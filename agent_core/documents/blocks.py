@@ -47,6 +47,8 @@ class Facts:
     """The files inside this one. Each opens as `this file's path/member`."""
     sheets: list[str] = field(default_factory=list)
     """The names of its grids."""
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Each sheet's column names, by letter. A CSV file's sheet has no name."""
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> "Facts":

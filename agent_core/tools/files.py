@@ -14,8 +14,17 @@ from pydantic import Field
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import Block, counted
 from agent_core.documents.document import Document
-from agent_core.documents.excerpts import as_data, excerpt, fitting, heading, page
+from agent_core.documents.excerpts import (
+    Excerpt,
+    Numbered,
+    as_data,
+    excerpt,
+    fitting,
+    heading,
+    page,
+)
 from agent_core.documents.library import split_member, watched
+from agent_core.documents.pointing import with_column_names
 from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
 from agent_core.events import FolderSeen
@@ -141,10 +150,7 @@ class GrepTool(BaseTool):
                 )
             counts[path] = found["total"]
             if hits := fitting(((n, Block(*block)) for n, *block in found["hits"]), budget):
-                # A row means little without the names of its columns.
-                is_table = document.facts.kind in ("table", "workbook")
-                columns = document.facts.outline[:MOST_SHEETS] if is_table else ()
-                parts.append(context.show(excerpt(document, hits, outline=columns)))
+                parts.append(context.show(await _with_columns(context, document, hits)))
                 budget -= len(parts[-1])
                 shown += len(hits)
             elif document.facts.unread:
@@ -155,6 +161,14 @@ class GrepTool(BaseTool):
         elif shown < total:
             parts.append(f"Showing {shown} of {total:,} matches. Narrow the pattern for the rest.")
         return "\n".join(parts)
+
+
+async def _with_columns(context: AgentContext, document: Document, hits: list[Numbered]) -> Excerpt:
+    """A row means little without the names of its columns."""
+    facts = document.facts
+    if (await context.models.endpoint()).weak:
+        return excerpt(document, [(n, with_column_names(block, facts)) for n, block in hits])
+    return excerpt(document, hits, outline=facts.outline[:MOST_SHEETS] if facts.columns else ())
 
 
 class GlobFilesTool(BaseTool):

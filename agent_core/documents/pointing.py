@@ -1,0 +1,53 @@
+"""Help for a weak model, which loses its place among rows and can't count columns."""
+
+import re
+from itertools import count
+
+from agent_core.documents.blocks import Block, Facts
+from agent_core.documents.document import Document
+from agent_core.documents.index import rank
+from agent_core.documents.tables.sheet import letters
+
+MOST_LINES = 3
+FEWEST_TO_CHOOSE_FROM = 7
+
+_ADDRESSED = re.compile(r"([A-Z]{1,3})\d+: (.*)", re.S)
+
+
+def with_column_names(block: Block, facts: Facts) -> Block:
+    """A table's row as `Item: desk | Price: 180`. Any other block is left as it is."""
+    cells = block.text.split(" | ")
+    if facts.kind == "table":
+        sheet, pairs = "", list(zip(map(letters, count()), cells, strict=False))
+    elif block.place.startswith("cell="):
+        sheet, _, first = block.place.removeprefix("cell=").rpartition("!")
+        found = [_ADDRESSED.fullmatch(cell) for cell in (f"{first}: {cells[0]}", *cells[1:])]
+        pairs = [(one[1], one[2]) for one in found if one]
+    else:
+        return block
+    names = facts.columns.get(sheet, {})
+    # A cell that holds the separator itself would shift every name after it.
+    if len(pairs) != len(cells) or not all(letter in names for letter, _ in pairs):
+        return block
+    return block._replace(text=" | ".join(f"{names[letter]}: {cell}" for letter, cell in pairs))
+
+
+def closest_lines(document: Document, question: str) -> list[str]:
+    """In a small document, the few lines that have the question's rarer words, the best last."""
+    blocks = [block for _, block in document.blocks() if block.via != "note"]
+    lines = [
+        line
+        for block in blocks
+        if not _is_header(block, document.facts)
+        for line in with_column_names(block, document.facts).text.splitlines()
+    ]
+    best, holders = rank([Block(str(n), line) for n, line in enumerate(lines)], question)
+    telling = {place for places in holders if len(places) <= MOST_LINES for place in places}
+    chosen = [lines[number] for number in best if str(number) in telling][:MOST_LINES]
+    return chosen[::-1] if len(lines) >= FEWEST_TO_CHOOSE_FROM else []
+
+
+def _is_header(block: Block, facts: Facts) -> bool:
+    named = with_column_names(block, facts)
+    pairs = [cell.partition(": ") for cell in named.text.split(" | ")]
+    return named != block and all(name == value for name, _, value in pairs)
