@@ -31,6 +31,9 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
+settings.register_profile(
+    "fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=5000
+)
 settings.load_profile("seeded")
 
 
