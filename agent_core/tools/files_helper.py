@@ -1,10 +1,11 @@
 """In a helper process: walks and pattern matching, which can take for ever and must be killable."""
 
+import faulthandler
 import fnmatch
 import re
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
@@ -18,8 +19,11 @@ from agent_core.safety.path_rules import PathRules, real_path
 from agent_core.safety.walk import Walk
 from agent_core.workers.child import report
 
+STANDARD_ERROR = 2
 MOST_ENTRIES = 300
 MOST_HITS = 200
+# Longer than any caller waits.
+LONGEST_MATCHING = 45.0
 
 
 def list_entries(
@@ -63,19 +67,21 @@ def each_file(task: str, files: list[str], seconds: float, reading: Any, **given
 def count_matches(file: Path, skimmer: Skimmer, pattern: str) -> dict[str, Any]:
     expression = _expression(pattern)
     found = skimmer.skim(file, "quick")
-    counts = {
-        path: sum(bool(expression.search(block.text)) for block in blocks)
-        for path, blocks in found.parts.items()
-    }
+    with _or_exit(LONGEST_MATCHING):
+        counts = {
+            path: sum(bool(expression.search(block.text)) for block in blocks)
+            for path, blocks in found.parts.items()
+        }
     return {"counts": counts, "gaps": found.gaps}
 
 
-def matching_blocks(store: str, pattern: str) -> dict[str, Any]:
+def matching_blocks(store: str, pattern: str, seconds: float = LONGEST_MATCHING) -> dict[str, Any]:
     expression = _expression(pattern)
     blocks = Document(Path(store), "", "").blocks()
     hits = ((number, *block) for number, block in blocks if expression.search(block.text))
-    first = list(islice(hits, MOST_HITS))
-    return {"hits": first, "total": len(first) + sum(1 for _ in hits)}
+    with _or_exit(seconds):
+        first = list(islice(hits, MOST_HITS))
+        return {"hits": first, "total": len(first) + sum(1 for _ in hits)}
 
 
 def rank_blocks(store: str, query: str) -> dict[str, Any]:
@@ -128,6 +134,16 @@ def search_index(index: str, files: list[str], query: str) -> dict[str, Any]:
             "waiting": len(files) - len(current),
             "gaps": gaps,
         }
+
+
+@contextmanager
+def _or_exit(seconds: float) -> Iterator[None]:
+    """A pattern can hold the interpreter for ever, so that a parent's death goes unnoticed."""
+    faulthandler.dump_traceback_later(seconds, exit=True, file=STANDARD_ERROR)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _is_text(name: str) -> bool:
