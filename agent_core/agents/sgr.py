@@ -130,9 +130,11 @@ def _signature(tool: type[BaseTool], *, weak: bool) -> str:
 
 
 def _examples(tools: set[str], *, exact: bool) -> Iterator[Message]:
-    """Those that use only tools which this agent has."""
+    """Those that need only this agent's tools. `unless` names a tool whose example replaces it."""
     for example in json.loads(asset_text("prompts/sgr_examples.json")):
-        if all(step["tool"] in tools for step in example["steps"]):
+        if {step["tool"] for step in example["steps"]} <= tools and example.get(
+            "unless"
+        ) not in tools:
             yield {"role": "user", "content": example["question"]}
             for step in example["steps"]:
                 arguments = {"answer": step["exact"]} if exact and "exact" in step else None

@@ -1,7 +1,7 @@
 """Help for a weak model, which loses its place among rows and can't count columns."""
 
 import re
-from itertools import count
+from itertools import count, takewhile
 
 from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.document import Document
@@ -9,7 +9,8 @@ from agent_core.documents.index import rank
 from agent_core.documents.tables.sheet import letters
 
 MOST_LINES = 3
-FEWEST_TO_CHOOSE_FROM = 7
+FEWEST_TO_CHOOSE_FROM = 4
+MOST_NESTED = 6
 
 _ADDRESSED = re.compile(r"([A-Z]{1,3})\d+: (.*)", re.S)
 
@@ -43,8 +44,18 @@ def closest_lines(document: Document, question: str) -> list[str]:
     ]
     best, holders = rank([Block(str(n), line) for n, line in enumerate(lines)], question)
     telling = {place for places in holders if len(places) <= MOST_LINES for place in places}
-    chosen = [lines[number] for number in best if str(number) in telling][:MOST_LINES]
-    return chosen[::-1] if len(lines) >= FEWEST_TO_CHOOSE_FROM else []
+    chosen = [_with_nested(lines[number:]) for number in best if str(number) in telling]
+    return [*filter(None, chosen)][:MOST_LINES][::-1] if len(lines) >= FEWEST_TO_CHOOSE_FROM else []
+
+
+def _with_nested(lines: list[str]) -> str:
+    """The first line and what is indented under it, unless that is too much to point at."""
+    nested = list(takewhile(lambda line: _indent(line) > _indent(lines[0]), lines[1:]))
+    return " ".join(map(str.strip, [lines[0], *nested])) if len(nested) <= MOST_NESTED else ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _is_header(block: Block, facts: Facts) -> bool:

@@ -27,7 +27,7 @@ from agent_core.documents.library import split_member, watched
 from agent_core.documents.pointing import with_column_names
 from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
-from agent_core.events import FolderSeen
+from agent_core.events import Compacted, FileAttached, FolderSeen, ToolFinished
 from agent_core.safety.path_rules import PathRules
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
@@ -38,6 +38,13 @@ GRACE_SECONDS = 10.0
 # The time that this many stalled files cost is given back to the others.
 MOST_STALLS = 2
 MOST_SHEETS = 5
+OVER_ALL_ROWS = (
+    r"\b(how (many|much)|total|sum|add up|in all|altogether|average|mean|median|count|number of"
+    r"|highest|lowest|largest|smallest|most|least|fastest|per)\b"
+)
+ELSEWHERE = (
+    r"~|[/\\]\w+[/\\.]|\b(folder|directory|desktop|downloads|documents|computer|other files?)\b"
+)
 
 
 class ReadFileTool(BaseTool):
@@ -51,6 +58,10 @@ class ReadFileTool(BaseTool):
         None, description="Where to start, such as page=3, line=120 or cell=Sheet1!A50"
     )
     offset: int = Field(0, ge=0, description="To read on, as the last result said")
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return _has_more_to_read(context)
 
     @property
     def label(self) -> str:
@@ -91,6 +102,10 @@ class LsTool(BaseTool):
 
     path: str
 
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return _looks_beyond_attachments(context)
+
     @property
     def label(self) -> str:
         return f"Listed {self.path}"
@@ -107,6 +122,10 @@ class GrepTool(BaseTool):
 
     pattern: str = Field(min_length=1)
     path: str
+
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return _has_more_to_read(context)
 
     @property
     def label(self) -> str:
@@ -210,6 +229,10 @@ class FindFilesTool(BaseTool):
     name: str = Field(min_length=1)
     root: str
 
+    @classmethod
+    def suits_weak_model(cls, context: AgentContext) -> bool:
+        return _looks_beyond_attachments(context)
+
     @property
     def label(self) -> str:
         return f"Looked for “{self.name}” in {self.root}"
@@ -229,6 +252,23 @@ async def list_folder(
     if depth is None and not found["timed_out"]:
         context.log.emit(FolderSeen(path=str(folder), files=found["files"]))
     return await _listing(context, found, "The folder is empty.", budget)
+
+
+def _looks_beyond_attachments(context: AgentContext) -> bool:
+    attached = context.log.of_type(FileAttached)
+    folders = any(file.kind == "folder" for file in attached)
+    return not attached or folders or context.mentions(ELSEWHERE)
+
+
+def _has_more_to_read(context: AgentContext) -> bool:
+    """Offered a way to read what it has just been shown, a weak model reads it again."""
+    attached = context.log.of_type(FileAttached)
+    # A recording has its own tool. So has a sum over a table, which no search can give.
+    tables = ("table", "workbook") if context.mentions(OVER_ALL_ROWS) else ()
+    in_part = any(not e.whole and e.kind not in ("audio", "video", *tables) for e in attached)
+    # A long transcript or page goes on in read_file, and compaction takes back what was shown.
+    more = context.log.of_type(ToolFinished) or context.log.of_type(Compacted)
+    return in_part or bool(more) or _looks_beyond_attachments(context) or context.mentions("http")
 
 
 def _known_places(context: AgentContext) -> list[Path]:

@@ -30,7 +30,7 @@ class InspectPdfTool(BaseTool):
 
     @classmethod
     def suits_weak_model(cls, context: AgentContext) -> bool:
-        return _has_attached(context, "pdf")
+        return any(e.kind == "pdf" and not e.whole for e in context.log.of_type(FileAttached))
 
     @property
     def label(self) -> str:

@@ -9,7 +9,7 @@ from pydantic import Field
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import PythonRan
+from agent_core.events import FileAttached, PythonRan
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
 from agent_core.safety.sandbox.inputs import Inputs
@@ -22,9 +22,7 @@ from agent_core.tools.context import AgentContext
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
 NAMES_LISTED = 20
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".jsonl")
-ARITHMETIC = (
-    r"\d\s*[%*/^+×]|\b(comput|calculat|count\b|how many|sum\b|total|average|plot|chart|python)"
-)
+ARITHMETIC = r"\d\s*[%*/^+×]|\b(comput|calculat|count\b|sum\b|add up|average|plot|chart|python)"
 
 NOT_ISOLATED = "Run this code without isolation: it can reach your files and the network"
 LOST = "Python was restarted, so the variables of earlier calls are gone."
@@ -44,7 +42,10 @@ class RunPythonTool(BaseTool):
     def suits_weak_model(cls, context: AgentContext) -> bool:
         attached = context.paths.attachments
         tables = any(path.suffix.lower() in TABLE_SUFFIXES or path.is_dir() for path in attached)
-        return tables or context.mentions(ARITHMETIC)
+        seen = [file.whole for file in context.log.of_type(FileAttached)]
+        # Of a short text, these mostly ask for a figure that it states.
+        stated = bool(seen) and all(seen)
+        return tables or context.mentions(ARITHMETIC if stated else f"{ARITHMETIC}|how many|total")
 
     @property
     def label(self) -> str:

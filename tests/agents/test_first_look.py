@@ -3,6 +3,9 @@
 import json
 import zipfile
 
+import openpyxl
+import pytest
+
 from tests.support.prompt_size import weakened
 from tests.support.turns import call, say, step
 
@@ -40,4 +43,40 @@ async def test_a_weak_model_may_answer_at_once_only_if_it_saw_everything(desk, p
         await desk.ask(files=[home / "note.txt"], review=False)
     assert may_answer() == [False, True, True]
     with_table, with_note = (request.body["messages"] for request in provider.seen()[1:])
-    assert with_table[:10] == with_note[:10], "the start is the same, so that it stays cached"
+    assert with_table[:5] == with_note[:5], "the start is the same, so that it stays cached"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "pointed_at"),
+    [
+        (
+            "a.csv",
+            "firm,city\nAlder,Kiel\nBirch,Bonn\nCedar,Riga\nElm,Oslo\n",
+            "firm: Birch | city: Bonn",
+        ),
+        ("a.yaml", "alder:\n  city: Kiel\nbirch:\n  city: Bonn\n", "birch: city: Bonn"),
+    ],
+)
+async def test_a_weak_model_is_pointed_at_the_lines_that_match(
+    desk, provider, home, name, text, pointed_at
+):
+    (home / name).write_text(text)
+    provider.script(step("final_answer", answer="Bonn"))
+    with weakened(desk):
+        await desk.ask("Where is Birch?", files=[home / name], review=False)
+    [request] = provider.seen()
+    assert f'match the question">\n{pointed_at}\n</data>' in request.text
+    assert "- read_file(" not in request.text
+
+
+async def test_a_weak_model_gets_a_row_of_a_sheet_with_each_cell_named(desk, provider, home):
+    book = openpyxl.Workbook()
+    for row in (["Firm", "Note", "City"], ["Alder", "old", "Kiel"], ["Birch", None, "Bonn"]):
+        book.active.append(row)
+    book.save(home / "a.xlsx")
+    provider.script(
+        step("grep", pattern="birch", path="~/a.xlsx"), step("final_answer", answer="Bonn")
+    )
+    with weakened(desk):
+        await desk.ask("Where is Birch?", read=[home], review=False)
+    assert "Firm: Birch | City: Bonn" in provider.seen()[-1].text

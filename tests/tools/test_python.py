@@ -216,3 +216,9 @@ async def test_a_retry_after_a_rate_limit_does_not_run_the_code_again(desk, prov
     provider.script(call("run_python", code="1"), fail("rate_limit", 0.01), say("One."))
     assert (await desk.ask(review=False)).answer == "One."
     assert len(desk.events(ToolFinished)) == len(desk.events(PythonRan)) == 1
+
+
+async def test_a_wrong_column_name_is_answered_with_the_right_ones(desk):
+    code = "sales = pd.DataFrame({'Region': ['West']})\nsales['region']"
+    failed = await desk.tool(call("run_python", code=code))
+    assert "The columns of sales: ['Region']" in failed.output

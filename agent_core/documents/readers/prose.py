@@ -44,8 +44,8 @@ class Prose:
         facts.extent["para"] = self.count
         if self._pending:
             facts.notices.append(
-                "It has tracked changes that are neither accepted nor rejected. They are marked "
-                "as pending."
+                "It has tracked changes that are neither accepted nor rejected. A pending "
+                "deletion is the old wording, and a pending insertion is what is proposed."
             )
         note_pictures(facts, self.pictures)
 

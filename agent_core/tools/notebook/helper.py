@@ -47,7 +47,7 @@ class Notebook:
                 except BaseException as error:
                     if not (isinstance(error, SystemExit) and not error.code):
                         failure = failure or error
-                        capture.add(_traceback(error))
+                        capture.add(_traceback(error) + self._columns_after(error))
                 if os.getpid() != pid:  # the code forked, and only one of us may answer
                     os._exit(0)
         notes = [*self.folder.hand_over(), *self._libraries.take_notes()]
@@ -72,6 +72,15 @@ class Notebook:
         value = eval(compile(ast.Expression(last.value), name, "eval"), self._variables)
         if value is not None:
             print(repr(value))
+
+    def _columns_after(self, error: BaseException) -> str:
+        """A wrong column name is the commonest slip, and pandas doesn't give the right ones."""
+        if not (isinstance(error, KeyError | AttributeError) and "pandas" in sys.modules):
+            return ""
+        kind = sys.modules["pandas"].DataFrame
+        frames = [(name, one) for name, one in self._variables.items() if isinstance(one, kind)]
+        lines = (f"The columns of {name}: {list(one.columns[:40])}\n" for name, one in frames[-3:])
+        return "".join(lines)
 
     def _save_plots(self) -> None:
         for picture in self._libraries.take_plots():
