@@ -16,10 +16,10 @@ from agent_core.documents.document import (
     companion,
     write_document,
 )
+from agent_core.documents.failures import explained
 from agent_core.documents.kinds import kind_of
 from agent_core.documents.readers.choice import read, unlocked
 from agent_core.documents.readers.containers import extract
-from agent_core.documents.readers.failures import explained
 from agent_core.documents.readers.layout import arrange
 from agent_core.documents.readers.ocr import recognise_image
 from agent_core.documents.readers.pictures import picture_at, save_for_model

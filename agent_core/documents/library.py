@@ -5,8 +5,8 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +15,10 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.document import CONTENT_DIGITS, Document, companion, write_document
+from agent_core.documents.failures import naming
 from agent_core.documents.index import UNUSED_SECONDS
 from agent_core.documents.source import Effort, Options
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.workers.worker import OnProgress, WorkerPool
 
 AskPassword = Callable[[str], Awaitable[str | None]]
@@ -60,7 +61,7 @@ class Library:
         """The caller has already taken `path` through the gate. It may lead into an archive."""
         name = name or path.name
         async with self._opening.setdefault(path, asyncio.Lock()):
-            with _naming(name):
+            with naming(name):
                 for attempts_left in reversed(range(PASSWORD_ATTEMPTS + 1)):
                     try:
                         store = await self._read(path, effort, on_progress)
@@ -164,7 +165,7 @@ class Library:
         self, document: Document, function: str, on_progress: OnProgress | None, **given: Any
     ) -> Any:
         path = Path(document.origin)
-        with _naming(document.name):
+        with naming(document.name):
             return await self._call(function, path, self.choices(path), on_progress, **given)
 
     async def _call(
@@ -202,22 +203,6 @@ def split_member(path: Path) -> tuple[Path, str]:
             if os.path.isfile(holder):  # noqa: PTH113 (Path.is_file raises on a very long name)
                 return holder, path.relative_to(holder).as_posix()
     return path, ""
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except StorageError:
-        raise
-    except (DeskhandError, OSError) as error:
-        cause = (error.strerror if isinstance(error, OSError) else str(error)) or ""
-        code = getattr(error, "code", "")
-        if code == "helper_died":
-            cause = "its reader crashed. The file may be damaged, or need too much memory"
-        raise DeskhandError(
-            f"{name} can't be read: {cause.rstrip('.')}.", "unreadable", reason=code
-        ) from error
 
 
 def _real(path: Path) -> Path:

@@ -9,7 +9,7 @@ from pydantic import Field
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import FileAttached, PythonRan
+from agent_core.events import FileAttached, FileUnreadable, PythonRan
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
 from agent_core.safety.sandbox.inputs import Inputs
@@ -31,8 +31,8 @@ LOST = "Python was restarted, so the variables of earlier calls are gone."
 class RunPythonTool(BaseTool):
     """Run Python offline, with pandas, numpy, matplotlib, openpyxl, docx, pypdf and bs4. Variables
     last, and the last expression prints. Attachments and scratch/ are in the working folder,
-    read-only. load_table(name, sheet=None) reads a CSV or workbook properly, as a DataFrame. The
-    user gets plots, and files saved in output/."""
+    read-only. load_table(name, sheet=None) reads a CSV or workbook properly, as a DataFrame, and
+    load_text(name) any document or scan. The user gets plots, and files saved in output/."""
 
     code: str = Field(min_length=1)
     files: list[str] = Field([], description="Other paths to read; they appear by file name")
@@ -77,8 +77,11 @@ async def run_python(
         printed=printed,
         backend=session.backend.name,
         files=tuple(map(str, brought)),
-        opened=tuple(map(str, outcome.opened)),
+        opened=tuple(str(path) for path, failure in outcome.opened.items() if not failure),
     )
+    for path, failure in outcome.opened.items():
+        if failure:
+            context.log.emit(FileUnreadable(path=str(path), cause=failure))
     session.last_call = context.log.emit(ran).seq
     if printed != whole:
         (log := context.paths.new_scratch_file("printed.txt")).write_text(whole, encoding="utf-8")

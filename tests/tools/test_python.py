@@ -5,9 +5,18 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from agent_core.events import ApprovalAsked, FileProduced, PythonRan, RunFinished, ToolFinished
+from agent_core.evaluation.desk import files
+from agent_core.events import (
+    ApprovalAsked,
+    Checked,
+    FileProduced,
+    PythonRan,
+    RunFinished,
+    ToolFinished,
+)
 from agent_core.safety.sandbox import inputs
 from agent_core.tools.python import LOST
+from tests.support.samples import pdf_of, picture_of
 from tests.support.sandbox import descendants, is_gone, until
 from tests.support.trees import plant
 from tests.support.turns import call, fail, say, step
@@ -156,6 +165,25 @@ print(b.region[0], b.postcode[0], b.note.isna()[0])
     ]
     assert "Hidden rows are included (1)" in printed(desk)
     assert "Notice: The header was taken to be line 3" in printed(desk)
+
+
+async def test_load_text_reads_scans_and_accounts_for_a_damaged_file(desk, home):
+    folder = plant(home / "in", {"cut.pdf": "%PDF-1.7\n1 0 obj"})
+    pdf_of(folder / "scan.pdf", picture_of("Total 4,310"))
+    files.word(folder / "terms.docx", "Terms", files.Revised("Pay in ", "30", "45", " days."))
+    code = """
+for name in "cut.pdf", "scan.pdf", "terms.docx":
+    try:
+        print(load_text(f"in/{name}"))
+    except Exception:
+        pass
+"""
+    await python(desk, code, files=[folder])
+    for words in ("Total 4,310", "scan.pdf: Page 1: read by OCR", "30", "45"):
+        assert words in printed(desk)
+    assert desk.events(Checked)[-1].coverage[0] == (
+        "in: opened 2 of 3 files in Python; cut.pdf could not be read in full"
+    )
 
 
 async def test_text_stays_text_in_what_the_code_saves(desk):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agent_core.documents import limits
 from agent_core.documents.decoding import decode
+from agent_core.documents.failures import naming
 from agent_core.documents.kinds import kind_of
 from agent_core.documents.tables.delimited import delimited_sheet
 from agent_core.documents.tables.markup import html_sheets, xml_workbook_sheets
@@ -39,10 +40,8 @@ def load_table(
     `sheet` is a name or counts from 0; the default is the first visible one that holds anything.
     """
     path = Path(path)
-    try:
+    with naming(path.name):
         sheets = list(_sheets(path, encoding, separator))
-    except DeskhandError as error:
-        raise DeskhandError(f"{path.name} can't be read: {error}.", error.code) from error
     if sheet is None:
         chosen = sorted((one for one in sheets if one.rows), key=lambda one: one.hidden)
     elif isinstance(sheet, int):

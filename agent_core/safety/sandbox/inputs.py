@@ -5,7 +5,7 @@ Python that is already running.
 """
 
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -44,8 +44,8 @@ class Stage:
     def names(self) -> list[str]:
         return list(self._copied)
 
-    def sources_of(self, names: Iterable[str]) -> list[Path]:
-        return [self._copied[name][0] for name in names if name in self._copied]
+    def source_of(self, name: str) -> Path | None:
+        return self._copied[name][0] if name in self._copied else None
 
     def update(self, inputs: Inputs) -> list[str]:
         """Returns a sentence for each thing that was left out."""

@@ -33,8 +33,8 @@ class Outcome:
     """Why Python itself was ended, and its variables with it: "ran for more than 60 s"."""
     files: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    opened: list[Path] = field(default_factory=list)
-    """The inputs that the code opened, by their own paths."""
+    opened: dict[Path, str] = field(default_factory=dict)
+    """The inputs that the code opened, by their own paths, with the cause if a reader failed."""
 
 
 class Session:
@@ -82,7 +82,11 @@ class Session:
             outcome.printed = _text(reply["printed"])
             outcome.error = _text(reply["error"] or "")[:80] or None
             outcome.notes += [_text(note)[:LONGEST_NOTE] for note in reply["notes"][:MOST_NOTES]]
-            outcome.opened = self._stage.sources_of(reply["opened"])
+            outcome.opened = {
+                source: _text(failure or "")[:LONGEST_NOTE]
+                for name, failure in reply["opened"].items()
+                if (source := self._stage.source_of(name))
+            }
         except (
             AttributeError,
             DeskhandError,

@@ -16,8 +16,8 @@ from agent_core.safety.sandbox.confine import allow_cpu_for, confine
 from agent_core.tools.notebook.capture import Capture
 from agent_core.tools.notebook.folder import WorkFolder
 from agent_core.tools.notebook.libraries import Libraries, formula
+from agent_core.tools.notebook.loading import load_table, load_text
 from agent_core.tools.notebook.opened import OpenedFiles
-from agent_core.tools.notebook.tables import load_table
 
 # Models take these for granted.
 USUAL_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
@@ -35,6 +35,7 @@ class Notebook:
         self._ours, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         self._variables = vars(sys.modules["__main__"])
         self._variables.update(load_table=load_table, formula=formula, display=print)
+        self._variables["load_text"] = self._opened.watching(load_text)
 
     def run(self, code: str, names: list[str]) -> dict[str, Any]:
         self.folder.prepare(names)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agent_core.documents import limits
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, StorageError
 
 
 @contextmanager
@@ -32,3 +32,20 @@ def explained() -> Iterator[None]:
         ) from error
     finally:
         gc.enable()
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Readers give the cause alone. This makes a sentence of it."""
+    try:
+        yield
+    except StorageError:
+        raise
+    except (DeskhandError, OSError) as error:
+        cause = (error.strerror if isinstance(error, OSError) else str(error)) or ""
+        code = getattr(error, "code", "")
+        if code == "helper_died":
+            cause = "its reader crashed. The file may be damaged, or need too much memory"
+        raise DeskhandError(
+            f"{name} can't be read: {cause.rstrip('.')}.", "unreadable", reason=code
+        ) from error

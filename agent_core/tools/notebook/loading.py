@@ -1,7 +1,9 @@
-"""A table as the readers understood it, as a DataFrame."""
+"""In the sandbox: a file as the readers understand it, as a DataFrame or as text."""
 
 from pathlib import Path
 from typing import Any
+
+from agent_core.errors import DeskhandError
 
 
 class _Numbers(tuple[int, ...]):
@@ -37,6 +39,26 @@ def load_table(name: str, sheet: str | int | None = None, **guesses: Any) -> Any
     if table.hidden_columns:
         print(f"Notice: Hidden columns are included: {', '.join(table.hidden_columns)}.")
     return frame
+
+
+def load_text(name: str | Path, encoding: str | None = None) -> str:
+    """Read any document whole, with its scanned pages and tracked changes. Gaps are printed."""
+    from tempfile import gettempdir
+
+    from agent_core.documents.failures import naming
+    from agent_core.documents.helper import opened
+    from agent_core.documents.readers.choice import read, unlocked
+    from agent_core.documents.source import Options
+
+    (path := Path(name)).open("rb").close()
+    reading = opened(path, "", Path(gettempdir()), Options("full", encoding))
+    with naming(path.name), reading as (source, work):
+        if source.kind == "recording":
+            raise DeskhandError("it is a recording. Use the tool transcribe_audio")
+        blocks = [block for block in read(unlocked(source, work)) if block.via != "note"]
+    for notice in source.facts.notices:
+        print(f"Notice: {path.name}: {notice}")
+    return "\n".join(block.text for block in blocks)
 
 
 def _series(pandas: Any, column: Any) -> Any:
