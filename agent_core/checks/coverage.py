@@ -82,7 +82,8 @@ def _source_line(versions: list[Source], in_python: bool) -> str:
     facts = _fullest(versions)[1]
     parts = ["opened in Python"] if in_python else []
     if not _is_whole(versions):
-        parts.append(f"read {_part(versions, facts)}")
+        # Beside code that went through the whole file, "read 8 rows" would mislead.
+        parts.append(f"{'the model itself saw' if in_python else 'read'} {_part(versions, facts)}")
     elif any(one.deferred for one in facts.unread) and not _places(versions, facts)[0]:
         parts.append("not read")
     else:

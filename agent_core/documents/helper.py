@@ -28,7 +28,7 @@ from agent_core.errors import DeskhandError
 from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 6
+READERS_VERSION = 7
 
 
 def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str, Any]) -> str:

@@ -267,8 +267,8 @@ def _has_more_to_read(context: AgentContext) -> bool:
     tables = ("table", "workbook") if context.mentions(OVER_ALL_ROWS) else ()
     in_part = any(not e.whole and e.kind not in ("audio", "video", *tables) for e in attached)
     # A long transcript or page goes on in read_file, and compaction takes back what was shown.
-    more = context.log.of_type(ToolFinished) or context.log.of_type(Compacted)
-    return in_part or bool(more) or _looks_beyond_attachments(context) or context.mentions("http")
+    more = any(isinstance(event, ToolFinished | Compacted) for event in context.log.events)
+    return in_part or more or _looks_beyond_attachments(context) or context.mentions("http")
 
 
 def _known_places(context: AgentContext) -> list[Path]:

@@ -24,6 +24,7 @@ SAVED = {
     "german": GERMAN.encode("cp1252"),
     "declared separator": f"sep=;\r\n{GERMAN}".encode(),
     "title": f"Sales, first quarter\nExported:,2024-05-01\n\n{CLEAN}".encode(),
+    "keys and values": f"Konto:;DE02 1203\nZeitraum:;März 2024\n\n{GERMAN}".encode(),
     "blank rows": CLEAN.replace("\n", "\n,,,\n\n").encode(),
     "trailing separators": CLEAN.replace("\n", ",,\n").encode(),
     "totals": f"{CLEAN}Total,,1227.25,\n".encode(),

@@ -167,6 +167,12 @@ print(b.region[0], b.postcode[0], b.note.isna()[0])
     assert "Notice: The header was taken to be line 3" in printed(desk)
 
 
+async def test_load_table_keeps_a_word_among_dates(desk, home):
+    plant(home, {"due.csv": "due,sum\n2026-03-01,5\nn/a,6\n2026-03-09,7\n"})
+    await python(desk, "list(map(str, load_table('due.csv').due))", files=[home / "due.csv"])
+    assert printed(desk) == "['2026-03-01', 'n/a', '2026-03-09']"
+
+
 async def test_load_text_reads_scans_and_accounts_for_a_damaged_file(desk, home):
     folder = plant(home / "in", {"cut.pdf": "%PDF-1.7\n1 0 obj"})
     pdf_of(folder / "scan.pdf", picture_of("Total 4,310"))

@@ -95,8 +95,8 @@ def _keep_grid(source: Source, sheet: Sheet, table: Table, displayed: list[list[
     names = {column.index: column.name for column in table.columns if table.header_row}
     source.extras |= grid_extras(len(source.facts.sheets), sheet, displayed, names)
     source.facts.sheets.append(sheet.name)
-    names = {letters(column.index): column.name for column in table.columns}
-    source.facts.columns["" if source.facts.kind == "table" else sheet.name] = names
+    by_letter = {letters(column.index): column.name for column in table.columns}
+    source.facts.columns["" if source.facts.kind == "table" else sheet.name] = by_letter
 
 
 def _about(sheet: Sheet, table: Table) -> str:

@@ -270,7 +270,8 @@ def _find_start(rows: list[list[Value]]) -> tuple[int, bool]:
         narrower = all(_reach(rows[n]) < _reach(rows[number]) for n in wide if n < number)
         keyed = all(plain(rows[n][0]).endswith(":") for n in wide if n < number)
         above_data = not _is_labels(rows[first]) or not all(map(_is_labels, rows[number:][:5]))
-        if _is_labels(rows[number]) and (keyed or (narrower and above_data)):
+        could_head = _is_labels(rows[number]) and not _is_key_and_value(rows[number])
+        if could_head and (keyed or (narrower and above_data)):
             return number, True
     cells = _filled(rows[first])
     labels = sum(map(_is_label, cells))
@@ -303,6 +304,10 @@ def _is_label(cell: Value) -> bool:
 
 def _is_labels(row: list[Value]) -> bool:
     return _has_content(row) and all(map(_is_label, _filled(row)))
+
+
+def _is_key_and_value(row: list[Value]) -> bool:
+    return [plain(cell).endswith(":") for cell in _filled(row)] == [True, False]
 
 
 def _is_note(row: list[Value]) -> bool:

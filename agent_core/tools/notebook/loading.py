@@ -1,5 +1,6 @@
 """In the sandbox: a file as the readers understand it, as a DataFrame or as text."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,12 @@ def load_text(name: str | Path, encoding: str | None = None) -> str:
 def _series(pandas: Any, column: Any) -> Any:
     values = column.values()
     if column.kind == "date":
-        return pandas.to_datetime(pandas.Series(values, dtype=object))
+        series = pandas.Series(values, dtype=object)
+        # Words among the dates stay words, and dates in several time zones keep theirs.
+        if not any(isinstance(value, str) for value in values):
+            with suppress(ValueError):
+                return pandas.to_datetime(series)
+        return series
     # Beside a blank, whole numbers become floats, which would round the long ones.
     long = column.kind == "number" and any(isinstance(v, int) and abs(v) > 2**53 for v in values)
     return pandas.Series(values, dtype=object if long or column.kind == "mixed" else None)
