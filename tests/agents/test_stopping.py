@@ -5,7 +5,6 @@ import random
 import signal
 import subprocess
 import sys
-from collections import Counter
 
 import psutil
 import pytest
@@ -15,33 +14,15 @@ from agent_core.errors import DeskhandError
 from agent_core.events import (
     ApprovalAnswered,
     ApprovalAsked,
-    MessageAdded,
-    ModelFinished,
-    ModelStarted,
     RunFinished,
-    RunStarted,
     TextDelta,
-    ToolFinished,
     ToolStarted,
 )
 from agent_core.runtime import Runtime
 from tests.support.desk import COMMAND, Desk
+from tests.support.logs import assert_whole
 from tests.support.turns import call, calls, fail, say
 from tests.support.wires import HOSTED_WIRES
-
-
-def assert_whole(events):
-    def counted(kind, key):
-        return Counter(getattr(event, key) for event in events if isinstance(event, kind))
-
-    assert counted(RunFinished, "run") == counted(RunStarted, "run")
-    assert counted(ModelFinished, "span") == counted(ModelStarted, "span")
-    assert counted(ApprovalAnswered, "request") == counted(ApprovalAsked, "request")
-    messages = [event.message for event in events if isinstance(event, MessageAdded)]
-    announced = {call["id"] for message in messages for call in message.get("tool_calls", ())}
-    assert counted(ToolFinished, "call_id") == Counter(
-        {*announced, *counted(ToolStarted, "call_id")}
-    )
 
 
 async def until(condition):

@@ -42,6 +42,11 @@ class Seen:
         """Every string in the request, for asking whether the model was told something."""
         return "\n".join(_strings(self.body))
 
+    @property
+    def last(self):
+        """The text of the last message, in OpenAI's format."""
+        return "\n".join(_strings(self.body["messages"][-1]["content"]))
+
 
 class FakeProvider(LoopbackServer):
     def __init__(self):

@@ -1,0 +1,150 @@
+import random
+import re
+import wave
+
+import pytest
+from pypdf import PdfWriter
+from PySide6.QtCore import Qt
+
+from agent_core.config.settings import SettingsFile
+from agent_core.evaluation.desk import files
+from agent_core.evaluation.desk.files import Revised
+from tests.support.turns import call, say
+
+pytestmark = pytest.mark.timeout(1200)
+
+TERMS = {
+    44: "The term loan of 250 million euros matures in June 2031.",
+    117: "The loan bears interest at Euribor plus 2.15 percent.",
+    163: "The loan covenant caps net debt at 3.5 times EBITDA.",
+}
+SCANNED = range(101, 131)
+DECISIONS = {
+    3: "We decided to move the launch to October.",
+    11: "We decided to hire two more engineers.",
+    18: "We decided to close the office in London.",
+}
+
+
+def talk(chance):
+    who = ("The team", "Our group", "The board", "The sales staff", "The new manager")
+    did = ("talked about", "looked at", "asked about", "will study", "reported on")
+    what = ("the budget", "customer service", "the website", "safety training", "travel costs")
+    when = ("last week", "this morning", "in the spring", "again", "in some detail")
+    return " ".join(map(chance.choice, (who, did, what, when))) + "."
+
+
+def report(path):
+    chance, writer = random.Random(3), PdfWriter()
+    for number in range(1, 201):
+        lines = [f"Annual report, part {number}", *(talk(chance) for _ in range(14))]
+        lines[7] = TERMS.get(number, lines[7])
+        page = path.with_name("page.pdf")
+        writer.append(
+            files.scan(page, lines, 0.6) if number in SCANNED else files.pdf(page, [lines])
+        )
+    writer.write(path)
+    return path
+
+
+def cited(source, found):
+    """An answer that quotes each pair of a place and a text."""
+    claims = [f"- {text}[^{number}]" for number, (_, text) in enumerate(found, 1)]
+    notes = [f'[^{n}]: {source}#{place} "{text}"' for n, (place, text) in enumerate(found, 1)]
+    return say("\n".join([*claims, "", *notes]))
+
+
+def click_through(app, row):
+    app.qtbot.mouseClick(row, Qt.MouseButton.LeftButton)
+    source = app.window.sources.source
+    app.wait(lambda: source.body and source.body.isVisible())
+    app.settle()
+    return source.body
+
+
+def test_debt_terms_in_a_partly_scanned_report(app, provider, home, record):
+    def search_the_scans_too(seen):
+        assert "ocr_all" in seen.last
+        return call("inspect_pdf", path="report.pdf", query="loan", ocr_all=True)
+
+    def answer(seen):
+        pages = re.split(r"\[(page=\d+)[^\]]*\]", seen.last)[1:]
+        texts = zip(pages[::2], pages[1::2], strict=True)
+        found = [(page, re.search(r"The (term )?loan.*\.", text)) for page, text in texts]
+        return cited("report.pdf", [(page, term[0]) for page, term in found if term])
+
+    app.drop(report(home / "report.pdf"))
+    search = call("inspect_pdf", path="report.pdf", query="loan")
+    provider.script(search, search_the_scans_too, answer)
+    turn = app.ask("What are the debt terms?")
+    assert [(one.quote, one.verified, one.via) for one in turn.checks.checked.citations] == [
+        (term, True, "ocr" if page in SCANNED else "") for page, term in TERMS.items()
+    ]
+    for page, row in zip(TERMS, turn.checks.rows, strict=True):
+        pages = click_through(app, row)
+        app.wait(lambda pages=pages: pages.canvas.boxes)
+        assert pages.number.value() == page
+        if page in SCANNED:
+            record(app)
+
+
+def contract(path, notice, cap):
+    chance = random.Random(5)
+    clauses = [f"{number}. {talk(chance)} {talk(chance)}" for number in range(1, 81)]
+    clauses[11] = Revised("12. Either party may end this with ", *notice, " days of notice.")
+    clauses[46] = f"47. Liability is limited to {cap} euros."
+    return files.word(path, "Supply agreement", *clauses)
+
+
+def test_comparing_drafts_with_tracked_changes(app, provider, home, record):
+    theirs = contract(home / "Draft 2.docx", ("30", "90"), "500,000")
+    ours = contract(home / "Draft 3.docx", ("90", "60"), "750,000")
+    code = """
+drafts = {name: load_text(name).splitlines() for name in ("Draft 2.docx", "Draft 3.docx")}
+for lines in zip(*drafts.values()):
+    if len(set(lines)) > 1:
+        print(*(f"- {name}: {line}" for name, line in zip(drafts, lines)), sep="\\n")
+"""
+    app.drop(theirs, ours)
+    provider.script(
+        call("run_python", code=code),
+        lambda seen: say("\n".join(re.findall(r"^- Draft.*", seen.last, re.MULTILINE))),
+    )
+    turn = app.ask("What differs between the drafts?")
+    record(app)
+    assert "tracked change" in provider.seen()[0].text
+    figures = re.findall(r"\d\d[\d,]*", turn.answer.toPlainText())
+    assert figures == ["12", "30", "90", "12", "90", "60", "47", "500,000", "47", "750,000"]
+    assert turn.checks.checked.untraced == ()
+
+
+def meeting(path):
+    """Twenty minutes of speech. Returns the second at which each decision starts."""
+    chance, starts, part = random.Random(6), [], path.with_name("part.wav")
+    with wave.open(str(path), "wb") as whole:
+        whole.setparams((1, 2, rate := 22_050, 0, "NONE", ""))
+        pending = dict(DECISIONS)
+        while (second := whole.getnframes() / rate) < 20 * 60:
+            decision = pending.pop(int(second // 60), None)
+            starts += [second] * bool(decision)
+            with wave.open(str(files.recording(part, decision or talk(chance)))) as spoken:
+                whole.writeframes(spoken.readframes(spoken.getnframes()) + bytes(rate))
+    return starts
+
+
+def test_decisions_from_a_long_recording(model_cache, app, provider, profile, home, record):
+    SettingsFile(profile).update(lambda _: {"speech_model": "tiny"})
+    starts = meeting(home / "meeting.wav")
+
+    def answer(seen):
+        found = re.findall(r"\[(t=\d+)[^\]]*\].*?(We decided[^.\n]*)", seen.last)
+        return cited("meeting.wav", found)
+
+    app.drop(home / "meeting.wav")
+    provider.script(call("transcribe_audio", path="meeting.wav"), answer)
+    turn = app.ask("What was decided, and when?")
+    citations = turn.checks.checked.citations
+    click_through(app, turn.checks.rows[-1])
+    record(app)
+    assert [(one.verified, one.via) for one in citations] == [(True, "speech")] * len(DECISIONS)
+    assert [int(one.place[2:]) for one in citations] == pytest.approx(starts, abs=10)
