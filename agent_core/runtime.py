@@ -51,8 +51,8 @@ class Runtime:
     async def __aenter__(self) -> Self:
         self._ownership.recover()
         await asyncio.to_thread(self.keys.conceal_stored)
-        with suppress(DeskhandError):  # a full disk must not keep old chats from opening
-            self.services.trash.empty_leftovers()
+        with suppress(DeskhandError, OSError):  # a full disk must not keep old chats from opening
+            self.services.clear_leftovers()
         return self
 
     async def __aexit__(self, *exception: object) -> None:

@@ -11,6 +11,9 @@ from agent_core.storage.database import Database
 LEFT_BEHIND_SECONDS = 120
 # An incognito chat is deleted on quitting. One that a crash left behind goes after this long.
 INCOGNITO_SECONDS = 24 * 3600
+# A file may be read or pasted and never asked about.
+UNHELD_SECONDS = 30 * 24 * 3600
+RELEASED_AT_ONCE = 50
 
 
 class Trash:
@@ -53,6 +56,23 @@ class Trash:
             *(time.time() - LEFT_BEHIND_SECONDS, time.time() - INCOGNITO_SECONDS),
         )
         self._delete([chat for (chat,) in rows])
+
+    def release_unused(self, kind: str, written: dict[str, float]) -> None:
+        """Release the old items that no chat or draft holds. `written` has the time of each.
+
+        What is older than every chat stays: it may belong to a database that was moved aside.
+        """
+        [(first,)] = self._database.query("SELECT min(created) FROM chats")
+        held = self._database.query(
+            """SELECT item FROM holdings WHERE kind = ?
+            UNION SELECT file.value FROM drafts, json_each(body, '$.files') file""",
+            kind,
+        )
+        unheld = written.keys() - {item for (item,) in held}
+        old = [i for i in unheld if first and first < written[i] < time.time() - UNHELD_SECONDS]
+        for item in old[:RELEASED_AT_ONCE]:  # the app is waiting to start
+            with suppress(OSError):
+                self._releases[kind](item)
 
     def _delete(self, chats: list[str]) -> None:
         for chat in chats:

@@ -3,10 +3,12 @@
 import asyncio
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 from agent_core.config.keys import KeyStore
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
+from agent_core.documents.document import CONTENT_DIGITS
 from agent_core.documents.library import Library
 from agent_core.errors import StorageError, explain
 from agent_core.mcp.servers import MCPServers
@@ -85,5 +87,15 @@ class Services:
     async def network_policy(self) -> NetworkPolicy:
         return await asyncio.to_thread(NetworkPolicy.of, self.settings.load().network, self.keys)
 
+    def clear_leftovers(self) -> None:
+        self.trash.empty_leftovers()
+        readings = _by_age(self.library.folder, "*.sqlite")
+        self.trash.release_unused("document", {p.name[:CONTENT_DIGITS]: at for at, p in readings})
+        self.trash.release_unused("file", {str(p): at for at, p in _by_age(self.profile.pasted)})
+
     def close(self) -> None:
         self._cleanup.close()
+
+
+def _by_age(folder: Path, pattern: str = "*") -> list[tuple[float, Path]]:
+    return sorted((path.stat().st_mtime, path) for path in folder.glob(pattern))

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import sqlite3
 import time
 from contextlib import closing
@@ -142,6 +143,26 @@ async def test_what_a_crash_left_in_the_trash_goes_at_the_next_start(runtime, pr
         assert later.chats.get(fresh)
         with pytest.raises(DeskhandError, match="no chat"):
             later.chats.get(old)
+
+
+async def test_what_was_read_or_pasted_and_never_sent_goes_after_a_month(desk, provider, profile):
+    runtime, pasted = desk.runtime, {}
+    for name in ("sent", "drafted", "forgotten", "recent", "of another database"):
+        pasted[name] = await runtime.keep_pasted(f"{name}.txt", name.encode)
+        before = set(profile.data.glob("documents/*"))
+        await runtime.preview(pasted[name], lambda **_: None)
+        then = time.time() - {"recent": 29, "of another database": 90}.get(name, 31) * 86400
+        for file in (pasted[name], *set(profile.data.glob("documents/*")) - before):
+            os.utime(file, (then, then))
+    provider.script(say("Fine."))
+    await desk.ask(files=[pasted["sent"]])
+    runtime.services.drafts.keep(None, Draft(files=(str(pasted["drafted"]),)))
+    runtime.services.database.query("UPDATE chats SET created = created - 60 * 86400")
+
+    async with Runtime(profile):
+        assert [name for name, path in pasted.items() if not path.exists()] == ["forgotten"]
+        copies = {path.read_text() for path in profile.data.glob("documents/*.original")}
+        assert copies == {"sent", "recent", "of another database"}
 
 
 async def test_a_draft_keeps_no_key(runtime):
