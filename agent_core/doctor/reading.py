@@ -11,7 +11,7 @@ from agent_core.documents.readers.whisper import SIZES, folder_of
 from agent_core.errors import DeskhandError
 
 SAMPLES = "doctor"
-WORDS, SPOKEN = "Rent is due monthly", "weather"
+WORDS, SPOKEN = "Rent is due monthly", "morning"
 PASSWORD = "doctor"
 ARCHIVES, MEMBER = (".gz", ".zip"), "a.txt"
 

@@ -44,6 +44,8 @@ make_python() {
   uv export --quiet --frozen --no-default-groups --group "$2" --no-emit-project |
     uv pip install --quiet --target "$home/Lib/site-packages" --python-version 3.12 \
       --python-platform x86_64-pc-windows-msvc --only-binary :all: --requirements -
+  # Wine 8 lacks this too, and shutil does without it.
+  echo 'import _winapi; del _winapi.CopyFile2' >"$home/Lib/site-packages/sitecustomize.py"
   WINEPATH=$(winepath --windows "$home/Library/bin")
   export WINEPATH
 }

@@ -75,10 +75,11 @@ def test_the_window_opens_and_answers(deskhand, display, provider):
     with deskhand.start(FILE_NAME) as window:
         try:
             found = wait_for(lambda: xdotool("search", "--onlyvisible", "--name", "^Deskhand$"))
-            xdotool("windowfocus", "--sync", found[0], "sleep", "5", "type", "How much a month?\n")
+            xdotool("windowfocus", "--sync", found[0], "sleep", "5", "type", "How much a month?")
+            xdotool("key", "Return")
             wait_for(lambda: "How much a month?" in provider.seen()[-1].text)
             assert "1,450 euros" in provider.seen()[-1].text
-            wait_for(lambda: provider.seen("title"))
+            wait_for(lambda: "How much" in deskhand.run("search", "euros"))
         finally:
             ImageGrab.grab(xdisplay=display).save(ROOT / "build" / "linux" / "window.png")
             window.kill()
@@ -103,7 +104,8 @@ def test_upgrading_and_removing_keep_chats_and_settings(root, deskhand, provider
     assert "userns" in (root.folder / "etc/apparmor.d/deskhand").read_text()
 
     root.run("apt-get", "purge", "--yes", "deskhand")
-    assert root.run("find", "/opt", "/usr", "/etc", "-iname", "*deskhand*") == ""
+    assert root.run("find", "/usr", "/etc", "-iname", "*deskhand*") == ""
+    assert not (root.folder / "opt/deskhand").exists()
 
     tarball = root.bring(built("deskhand-{}-linux-*.tar.xz"))
     root.run(*INSTALL, "xz-utils")

@@ -40,6 +40,7 @@ class CleanRoot:
     def as_user(self, *command, **variables):
         """The command line that runs `command` as an ordinary user."""
         become = ["setpriv", "--reuid", USER, "--regid", USER, "--init-groups"]
+        become += ["--pdeathsig", "keep"]  # or it would outlive the test
         variables |= {"HOME": HOME, "PATH": PATH, "LANG": "C.UTF-8"}
         given = [f"{name}={value}" for name, value in variables.items()]
         return [*self._enter(), *become, "env", "-i", "-C", HOME, *given, *command]

@@ -64,8 +64,10 @@ async def test_the_profile_is_whole_after_each_kill(profile, provider, litellm, 
             chats = {row["id"] for row in runtime.services.database.query("SELECT id FROM chats")}
             assert finished <= chats
             for chat in chats - checked:
-                assert_whole(events := runtime.chats.events(chat))
+                events = runtime.history(chat)
                 ends = [event for event in events if isinstance(event, RunFinished)]
+                # A call for a title or a memory comes after its run, and may stay open.
+                assert_whole([one for one in events if not ends or one.seq <= ends[-1].seq])
                 endings.update(end.error_code or end.status for end in ends)
                 if chat in finished:
                     assert [end.answer for end in ends] == [ANSWER.strip()]
