@@ -78,11 +78,7 @@ class HelperProcess:
                 return
             self.alive = False
         if sys.platform == "win32":
-            subprocess.run(
-                ["taskkill", "/F", "/T", "/PID", str(self.pid)],
-                capture_output=True,
-                creationflags=subprocess.CREATE_NO_WINDOW,
-            )
+            _kill_tree(self.pid)
         else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
@@ -122,6 +118,16 @@ class HelperProcess:
         with suppress(OSError), pipe:
             while chunk := os.read(pipe.fileno(), 65536):
                 self._stderr = (self._stderr + chunk)[-STDERR_TAIL:]
+
+
+def _kill_tree(pid: int) -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        leader = psutil.Process(pid)
+        for process in (leader, *leader.children(recursive=True)):
+            with suppress(psutil.Error):
+                process.kill()
 
 
 def _in_thread(work: Callable[[IO[bytes]], None], pipe: IO[bytes] | None) -> threading.Thread:

@@ -10,13 +10,13 @@ import pytest
 from PIL import ImageGrab
 
 from tests.support.installed import FILE_NAME, ROOT, Installed, built, wait_for
+from tests.support.systems import UNDER_WINE
 from tests.support.turns import call
 
 pytestmark = pytest.mark.timeout(3600)
 
 FOLDER = Path(os.environ["LOCALAPPDATA"], "Programs", "Deskhand")
 SHORTCUT = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs/Deskhand.lnk")
-UNDER_WINE = hasattr(ctypes.windll.ntdll, "wine_get_version")
 # Without the folders of the Python that runs these tests.
 AS_A_USER = {"PATH": rf"{os.environ['SYSTEMROOT']}\System32", "WINEPATH": ""}
 AS_A_USER["USERPROFILE"] = os.environ["USERPROFILE"]  # by which Windows finds its folders

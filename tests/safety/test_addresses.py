@@ -1,5 +1,6 @@
 """The address rules, as pure functions. Nothing here connects or looks a name up."""
 
+import sys
 from ipaddress import IPv6Address, ip_address
 
 import pytest
@@ -34,7 +35,8 @@ def test_ranges(kind):
     )
 
 
-@given(st.ip_addresses(v=4))
+# Windows' parser gives the broadcast address for an error, so its other spellings are no address.
+@given(st.ip_addresses(v=4).filter(lambda a: sys.platform != "win32" or int(a) < 2**32 - 1))
 def test_no_spelling_of_an_address_changes_its_kind(address):
     kind = special_range(address)
     assert kind or (address.is_global and not address.is_multicast)

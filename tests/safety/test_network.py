@@ -95,7 +95,8 @@ def test_a_ca_file_is_read_however_it_was_saved(policy, home, saved_as):
     content = forms.get(saved_as) or f"Büro CA\n{pem}".replace("\n", "\r\n").encode(saved_as)
     (home / "ca.cer").write_bytes(content)
     context = policy(ca_file="~/ca.cer").ssl_context()
-    assert ssl.PEM_cert_to_DER_cert(pem) in context.get_ca_certs(binary_form=True)
+    inner = getattr(context, "_ctx", context)  # truststore's does not list them
+    assert ssl.PEM_cert_to_DER_cert(pem) in inner.get_ca_certs(binary_form=True)
     assert (context.verify_mode, context.check_hostname) == (ssl.CERT_REQUIRED, True)
 
 

@@ -23,7 +23,10 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a sc
 
 @pytest.fixture
 def cell(home):
-    return Cell.create(home / 'odd "name", (here)', SandboxSettings(memory_mb=512, processes=8))
+    quote = "'" if sys.platform == "win32" else '"'
+    return Cell.create(
+        home / f"odd {quote}name{quote}, (here)", SandboxSettings(memory_mb=512, processes=8)
+    )
 
 
 def launched(module, backend, cell, monkeypatch):

@@ -5,6 +5,10 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
+
+from tests.support.systems import UNDER_WINE
+
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -57,6 +61,8 @@ class LoopbackServer:
 
     def secured(self, authority, *names):
         """Speak TLS, with a certificate from a `trustme.CA`. Call this before entering."""
+        if UNDER_WINE:
+            pytest.skip("Wine's certificate check accepts an unknown issuer")
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         authority.issue_cert(*names or ["127.0.0.1"]).configure_cert(context)
         self._server.socket = context.wrap_socket(
