@@ -3,7 +3,7 @@
 import re
 
 _FOOTNOTE = re.compile(r"^[ \t]*\[\^[^\]\n]+\]:.*$|\[\^[^\]\n]+\]", re.MULTILINE)
-_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*```\w*[ \t\r]*$", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|`)(?=\S)([^*`\n]+)(?<=\S)\1(?![\w*])")
 _LEAD_IN = re.compile(
     r"(?:^|[.!,:]\s+|\b(?:so|thus|therefore|think|believe)\s+)[#>\s]*"
@@ -24,9 +24,10 @@ def finalize(answer: str, *, strip_articles: bool = False) -> str:
 
     `strip_articles` also lower-cases. It is off by default because GAIA's scorer keeps articles.
     """
-    text, previous = _FENCE.sub("", _FOOTNOTE.sub("", answer)), None
+    text, previous = answer, None
     while text != previous:
         previous = text
+        text = _FENCE.sub("", _FOOTNOTE.sub("", text))
         text = _without_punctuation(_after_lead_in(_EMPHASIS.sub(r"\2", text.strip())))
         text = _REMARK.sub(r"\1", " ".join(text.split()))
         if wrapped := _WRAPPED.fullmatch(text):

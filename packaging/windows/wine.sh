@@ -30,7 +30,8 @@ C
     x86_64-w64-mingw32-objdump -p "$here/icu/Library/bin/icuuc78.dll" |
       grep -oiE '\bucnv_\w+_78$' | sort -u | sed -E 's/(.*)_78/\1=icuuc78.&/'
   } >"$here/icuuc.def"
-  cp "$here"/icu/Library/bin/icu{uc,dt}78.dll "$system"
+  # Wine's own C library lacks functions that numpy calls.
+  cp "$here"/icu/Library/bin/{icuuc78,icudt78,ucrtbase}.dll "$system"
   $gcc -shared -o "$system/icuuc.dll" "$here/icuuc.def"
 }
 

@@ -5,7 +5,7 @@ import json
 import re
 from contextlib import suppress
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agent_core.agents.finalizer import finalize
@@ -127,6 +127,7 @@ def places_in(value):
 
 
 @given(texts(*MARKDOWN, *NUMBERS, "Final answer:", "the answer is ", "\\boxed{", *"}\"'_.()", "A"))
+@example(" ```")
 def test_the_finalizer(answer):
     final = finalize(answer)
     assert finalize(final) == final

@@ -79,9 +79,9 @@ class WorkFolder:
             return
         link.parent.mkdir(parents=True, exist_ok=True)
         link.unlink(missing_ok=True)
-        try:
+        with suppress(OSError):
             link.symlink_to(source)
-        except OSError:  # Windows keeps links for administrators
+        if not os.path.lexists(link):  # Windows keeps links for administrators
             import shutil
 
             shutil.copyfile(source, link)

@@ -132,6 +132,7 @@ def meeting(path):
     return starts
 
 
+@pytest.mark.qt_log_ignore("PulseAudio|pipewire|No audio device", extend=True)
 def test_decisions_from_a_long_recording(model_cache, app, provider, profile, home, record):
     SettingsFile(profile).update(lambda _: {"speech_model": "tiny"})
     starts = meeting(home / "meeting.wav")
