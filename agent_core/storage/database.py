@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,9 @@ from agent_core.storage.migrations import MIGRATIONS
 from agent_core.storage.terms import indexed
 
 Migrations = Sequence[Sequence[str]]
+
+# Rewriting a larger database would hold up the other chats for seconds.
+REWRITTEN_UP_TO = 100_000_000
 
 _REMEDIES = {
     sqlite3.SQLITE_FULL: "The disk is full. Free some space and try again; saved chats are intact.",
@@ -59,6 +62,13 @@ class Database:
         """Leave no trace of deleted rows. An index only marks them, and the WAL keeps old pages."""
         for index in ("message_terms", "memory_terms"):
             self.query(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+        # Even with secure_delete, a row that once moved between pages leaves a copy behind.
+        [(size,)] = self.query(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        )
+        if size <= REWRITTEN_UP_TO:
+            with suppress(StorageError):  # it needs room, and the deletion itself has succeeded
+                self.query("VACUUM")
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:

@@ -98,6 +98,7 @@ def python_paths() -> list[Path]:
         else:
             # The last two are a macOS framework's library and its real interpreter.
             wanted += [base / name for name in ("lib", sys.platlibdir, "Python", "Resources")]
+            wanted.append(base / "share" / "zoneinfo")  # conda's Python has its own
     present = [path for path in wanted if path.exists()]
     return outermost([*present, *(path.resolve() for path in present)])
 
