@@ -1,0 +1,69 @@
+"""What a released version stored opens, whole, in this one. The zip files are never changed."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agent_core.config.profile import Profile
+from agent_core.events import Checked
+from agent_core.runtime import Runtime
+from tests.support.desk import Desk
+from tests.support.turns import say
+
+RELEASES = sorted(Path(__file__).parent.glob("*.zip"))
+
+
+def holds(now, then):
+    """Later versions may add fields."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], then[name]) for name in then)
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def stored(request, home):
+    shutil.unpack_archive(request.param, home / "profile")
+    return json.loads((home / "profile" / "stored.json").read_bytes())
+
+
+@pytest.fixture
+async def runtime(stored, litellm):
+    async with Runtime(Profile.current(), litellm=litellm) as runtime:
+        yield runtime
+
+
+def test_the_first_release_is_kept():
+    assert "0.1.0" in [path.stem for path in RELEASES]
+
+
+async def test_settings_chats_and_events_are_whole(runtime, stored):
+    settings = runtime.settings.load().model_dump(mode="json")
+    assert holds(settings, {**stored["settings"], "version": settings["version"]})
+    assert holds([chat.model_dump(mode="json") for chat in runtime.chats.recent()], stored["chats"])
+    for chat, events in stored["events"].items():
+        assert holds([one.model_dump(mode="json") for one in runtime.chats.events(chat)], events)
+    assert (await runtime.agents()).definition("auditor").name == "auditor"
+
+
+async def test_a_chat_is_found_shows_its_source_and_goes_on(runtime, provider):
+    services, [lease] = runtime.services, [one.id for one in runtime.chats.recent() if one.pinned]
+    assert lease in [hit.chat for hit in runtime.search("Köln")]
+    assert services.drafts.get(lease).text == "And the deposit?"
+    [memory] = services.memory.search("Köln lives", local_only=False, limit=5, shared=2)
+    assert memory.text == "The user lives in Köln."
+    assert sum(spent.calls for spent in services.ledger.by("model", days=10_000)) > 0
+
+    events = runtime.history(lease)
+    [citation] = next(one for one in events if isinstance(one, Checked)).citations
+    exhibit = await runtime.viewer.open(citation, events)
+    assert "1,450 euros" in exhibit.passage.blocks[0].text
+
+    desk = Desk(runtime, provider)
+    desk.chat = lease
+    provider.script(say("As I said."))
+    assert (await desk.ask("Once more?")).status == "completed"
+    assert "It is 1,450 euros." in provider.seen()[-1].text
