@@ -25,8 +25,8 @@ _ORDINAL = r"(?:st|nd|rd|th|er)?"
 _YEAR = r"(?:1[5-9]|2[01])\d\d(?![\d]|[.,]\d)"
 
 IN_FIGURES = re.compile(
-    r"([0-9]{1,4})(?:([-/.])([0-9]{1,2})(?:\2([0-9]{1,4}))?|年([0-9]{1,2})月(?:([0-9]{1,2})日)?)"
-    r"(?![0-9])"
+    r"([0-9][0-9]{0,3})"  # the first digit stands alone for speed, as in `numbers.DIGITS`
+    r"(?:([-/.])([0-9]{1,2})(?:\2([0-9]{1,4}))?|年([0-9]{1,2})月(?:([0-9]{1,2})日)?)(?![0-9])"
 )
 IN_WORDS = re.compile(
     rf"(?<![\w.,])(?P<day>{_DAY}){_ORDINAL}\.?[\s-]+(?:day\s+)?(?:of\s+|de\s+)?(?P<month>{_NAME})"

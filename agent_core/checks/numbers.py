@@ -24,8 +24,10 @@ _SUFFIX = "|".join(map(re.escape, sorted(_SCALE, key=len, reverse=True)))
 _INITIALS = re.escape("".join({word[0] for word in _SCALE}))
 _SPACES = " \u00a0\u202f\u2009"
 
+# `re` skips ahead quickly only to a single first character, and not to a repeat.
 DIGITS = (
-    rf"[0-9]+(?:[.,'’][0-9]+|[{_SPACES}][0-9]{{3}}(?![0-9]))*(?:[eE][-+][0-9]{{1,2}}(?![0-9]))?"
+    rf"[0-9][0-9]*(?:[.,'’][0-9]+|[{_SPACES}][0-9]{{3}}(?![0-9]))*"
+    r"(?:[eE][-+][0-9]{1,2}(?![0-9]))?"
 )
 NUMBER = re.compile(rf"{DIGITS}(?:[{_SPACES}]?(?=[{_INITIALS}])(?:{_SUFFIX})(?![A-Za-z²³]))?")
 
