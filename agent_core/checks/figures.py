@@ -33,6 +33,7 @@ _NO_FIGURE = re.compile(
             rf"(?<!\w)(?:{_POINTERS})[ =]?\d+(?:\.\d+)*(?:(?:,? and |, |[-–]| to )\d{{1,3}})*"
             r"(?![\d%]|[.,]\d| ?(?:%|million|billion|euros?|dollars?))",
             r"\b\d+(?:st|nd|rd|th)\b",
+            r"(?<=[a-z])\^\{?-?\d(?![\d%]|[.,]\d)",  # a unit's power, as in km^2
             r"(?-i:(?<![A-Za-z])(?!(?:EUR|USD|GBP|CHF|JPY|CNY|INR|Rs)\d)[A-Za-z]+\$?\d[\w.]*)",
         ]
     ),

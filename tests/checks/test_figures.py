@@ -76,7 +76,7 @@ def test_what_only_organises_an_answer_raises_no_alarm(trail):
     answer = (
         "## 4. Findings\n\nHere are 3 points, from pages 17–19 of report_2031.pdf (see row 88, "
         "cell C77, Q4, section 6.2 and https://a.example/55):\n\n"
-        "1. The 2nd one\n2. Either (7) this\n3. Or `df.head(44)`\n\n"
+        "1. The 2nd one, in km^2 or s^{-1}\n2. Either (7) this\n3. Or `df.head(44)`\n\n"
         "| # | Name |\n|---|---|\n| 1 | a |\n| 2 | b |\n\n```\nx = 4711\n```\n"
     )
     assert trail.check(answer).untraced == ()
