@@ -12,7 +12,7 @@ from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_object
 from agent_core.agents.conversation import tool_call
 from agent_core.assets import asset_text, prompt
-from agent_core.events import FileAttached, Message
+from agent_core.events import FileAttached, Message, ToolFinished
 from agent_core.models.history import clip
 from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool
@@ -25,6 +25,7 @@ from agent_core.tools.reasoning import (
 from agent_core.tools.run import FinalAnswerTool
 
 LONGEST_REMINDER = 400
+TRIES_TO_LOOK = 2
 
 _FINAL = FinalAnswerTool.tool_name
 
@@ -80,10 +81,11 @@ class SGRAgent(BaseAgent):
         return tool
 
     def _has_yet_to_look(self) -> bool:
-        """Left to itself, a weak model answers from the few lines of an overview."""
+        """Left to itself, a weak model answers from an overview, also after a call has failed."""
         events = self._context.log.own_events
         in_part = any(isinstance(event, FileAttached) and not event.whole for event in events)
-        return in_part and self._context.iteration == 1
+        looked = any(isinstance(event, ToolFinished) and event.status == "ok" for event in events)
+        return in_part and not looked and self._context.iteration <= TRIES_TO_LOOK
 
 
 def as_steps(messages: Iterable[Message]) -> Iterator[Message]:

@@ -11,7 +11,7 @@ from agent_core.tools.base import BaseTool, Schema
 from agent_core.tools.context import AgentContext
 
 # Left unbounded, a weak model can write one string until its window is full.
-_WEAK_STRING_LENGTHS = {"current_situation": 200, "answer": 1500, "code": 1500, "content": 1500}
+_WEAK_STRING_LENGTHS = {"current_situation": 200, "answer": 1500, "code": 600, "content": 1500}
 _WEAK_STRING_LENGTH = 300
 
 

@@ -12,6 +12,10 @@ from tests.support.turns import call, say, step
 ROWS = "order,customer\n" + "".join(f"A{number},Firm {number}\n" for number in range(4000))
 
 
+def may_answer(provider):
+    return ["final_answer" in json.dumps(r.body["response_format"]) for r in provider.seen()]
+
+
 async def test_the_files_in_a_small_archive_come_with_it(desk, provider, home):
     with zipfile.ZipFile(home / "pack.zip", "w") as archive:
         archive.writestr("note.txt", "The door code is 7731.")
@@ -29,9 +33,6 @@ async def test_a_row_that_grep_finds_comes_with_the_names_of_the_columns(desk, h
 
 
 async def test_a_weak_model_may_answer_at_once_only_if_it_saw_everything(desk, provider, home):
-    def may_answer():
-        return ["final_answer" in json.dumps(r.body["response_format"]) for r in provider.seen()]
-
     (home / "orders.csv").write_text(ROWS)
     (home / "note.txt").write_text("Short.")
     provider.script(
@@ -41,9 +42,18 @@ async def test_a_weak_model_may_answer_at_once_only_if_it_saw_everything(desk, p
         await desk.ask(files=[home / "orders.csv"], review=False)
         desk.new_chat()
         await desk.ask(files=[home / "note.txt"], review=False)
-    assert may_answer() == [False, True, True]
+    assert may_answer(provider) == [False, True, True]
     with_table, with_note = (request.body["messages"] for request in provider.seen()[1:])
     assert with_table[:5] == with_note[:5], "the start is the same, so that it stays cached"
+
+
+async def test_a_weak_model_whose_first_look_fails_must_try_once_more(desk, provider, home):
+    (home / "orders.csv").write_text(ROWS)
+    misses = [step("read_file", path=name) for name in ("order.csv", "ordres.csv")]
+    provider.script(*misses, step("final_answer", answer="I could not read it."))
+    with weakened(desk):
+        await desk.ask(files=[home / "orders.csv"], review=False)
+    assert may_answer(provider) == [False, False, True]
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,11 @@ async def test_a_dropped_file_is_summed_and_variables_last(desk, home):
     assert printed(desk) == "attached later\n200"
 
 
+async def test_a_sum_prints_without_the_noise_of_binary_fractions(desk):
+    await python(desk, "print(0.1 + 0.2)\nnp.array([0.1, 0.2]).sum()")
+    assert printed(desk) == "0.30000000000000004\n0.3"
+
+
 async def test_an_error_shows_its_line_and_keeps_what_came_before(desk):
     failed = await python(desk, "kept = 5\nprint('so far')\nkept / 0")
     assert failed.status == "error"

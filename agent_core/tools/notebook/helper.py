@@ -71,6 +71,8 @@ class Notebook:
         tree.body.pop()
         exec(compile(tree, name, "exec"), self._variables)
         value = eval(compile(ast.Expression(last.value), name, "eval"), self._variables)
+        if isinstance(value, float):  # a model would copy the noise in a sum's last digit
+            value = float(f"{value:.15g}")
         if value is not None:
             print(repr(value))
 
