@@ -9,6 +9,7 @@ from typing import Any
 
 from agent_core.errors import DeskhandError
 from agent_core.models.failures import classify, failure
+from agent_core.models.vocabularies import read_vocabularies_from, shipped_with_litellm
 from agent_core.safety.addresses import host_of
 from agent_core.safety.hops import failed_hop
 from agent_core.safety.network import NetworkPolicy, proxy_name
@@ -24,6 +25,7 @@ def _litellm() -> Any:
     # Unless told otherwise it downloads price lists and reads a .env file as it is imported.
     os.environ.update(LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION")
     os.environ.pop("SSL_VERIFY", None)  # it would override the network policy
+    read_vocabularies_from(shipped_with_litellm())
     import litellm
 
     litellm.suppress_debug_info = True

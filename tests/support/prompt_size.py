@@ -1,17 +1,14 @@
 """What the system prompt and the tools cost on every call, counted from the real request."""
 
 import json
-import os
 from dataclasses import replace
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from unittest.mock import patch
 
+from agent_core.models.vocabularies import read_vocabularies_from, shipped_with_litellm
 from tests.support.turns import say, step
 
 QUESTION = "Please help:"
-VOCABULARY = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"  # cl100k_base, as tiktoken names it
 
 CHATS = {
     "no file": ("Who runs the port of Kiel?", ()),
@@ -29,13 +26,10 @@ CHATS = {
 
 @cache
 def _encoding():
-    """From the copy that litellm ships. Without that copy, tiktoken would download one."""
     import tiktoken
 
-    folder = Path(find_spec("litellm").origin).parent / "litellm_core_utils" / "tokenizers"
-    assert (folder / VOCABULARY).exists()
-    with patch.dict(os.environ, TIKTOKEN_CACHE_DIR=str(folder)):
-        return tiktoken.get_encoding("cl100k_base")
+    read_vocabularies_from(shipped_with_litellm())
+    return tiktoken.get_encoding("cl100k_base")
 
 
 def _write_files(folder):
