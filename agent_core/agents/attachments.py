@@ -5,8 +5,8 @@ from typing import Any
 
 from agent_core.agents.actions import together
 from agent_core.documents.document import Document
-from agent_core.documents.excerpts import as_data, first_look, fits_whole
-from agent_core.documents.pointing import closest_lines
+from agent_core.documents.excerpts import first_look, fits_whole
+from agent_core.documents.pointing import closest_lines, pointing_at
 from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import FileAttached, RunStarted
 from agent_core.safety.path_rules import real_path
@@ -74,7 +74,7 @@ async def _first_looks(document: Document, context: AgentContext, share: int) ->
     if whole and (await context.models.endpoint()).weak:
         question = context.log.of_type(RunStarted)[-1].text
         if lines := [line for one in documents for line in closest_lines(one, question)]:
-            parts.append(as_data("\n".join(lines), "lines that match the question"))
+            parts.append(pointing_at(lines))
     return "\n".join(parts), whole and not waiting
 
 

@@ -58,7 +58,7 @@ class Supervisor:
                 note = prompt("untraced", figures=figures)
                 self._send_back("figures", candidate, f"{UNTRACED}: {figures}", note)
                 return None
-        if not self._is_wanted():
+        if not await self._is_wanted():
             return candidate
         evidence = await self._evidence()
         form = prompt("review_exact" if self._limits.exact else "review_chat")
@@ -101,13 +101,14 @@ class Supervisor:
         self.sent_back = candidate
         self._conversation.nudge(note)
 
-    def _is_wanted(self) -> bool:
-        """Small talk costs no extra call."""
+    async def _is_wanted(self) -> bool:
+        """Small talk costs no extra call. A weak model only agrees with itself, and slowly."""
         used_tools = any(
             isinstance(event, ToolStarted) and event.name != FinalAnswerTool.tool_name
             for event in self._context.log.own_events
         )
-        return self._limits.review and (used_tools or self._limits.exact)
+        called_for = self._limits.review and (used_tools or self._limits.exact)
+        return called_for and not (await self._context.models.endpoint()).weak
 
     def _is_faithful(self, tightened: str, candidate: str, evidence: str) -> bool:
         """Tightening may not bring in a figure from nowhere, nor cost a chat its citations."""

@@ -5,7 +5,9 @@ from itertools import count, takewhile
 
 from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.document import Document
+from agent_core.documents.excerpts import as_data
 from agent_core.documents.index import rank
+from agent_core.documents.readers.prose import DELETED, INSERTED
 from agent_core.documents.tables.sheet import letters
 
 MOST_LINES = 3
@@ -13,6 +15,11 @@ FEWEST_TO_CHOOSE_FROM = 4
 MOST_NESTED = 6
 
 _ADDRESSED = re.compile(r"([A-Z]{1,3})\d+: (.*)", re.S)
+_CHANGE = re.compile(rf"\[({DELETED}|{INSERTED})[^:\]]*: ([^\]]*)\]")
+
+
+def pointing_at(lines: list[str]) -> str:
+    return as_data("\n".join(map(_both_wordings, lines)), "lines that match the question")
 
 
 def with_column_names(block: Block, facts: Facts) -> Block:
@@ -46,6 +53,13 @@ def closest_lines(document: Document, question: str) -> list[str]:
     telling = {place for places in holders if len(places) <= MOST_LINES for place in places}
     chosen = [_with_nested(lines[number:]) for number in best if str(number) in telling]
     return [*filter(None, chosen)][:MOST_LINES][::-1] if len(lines) >= FEWEST_TO_CHOOSE_FROM else []
+
+
+def _both_wordings(line: str) -> str:
+    """A line with tracked changes, once without them and once with them."""
+    old = _CHANGE.sub(lambda change: change[2] if change[1] == DELETED else "", line)
+    new = _CHANGE.sub(lambda change: change[2] if change[1] == INSERTED else "", line)
+    return line if old == new else f"Old wording: {old}\nProposed wording: {new}"
 
 
 def _with_nested(lines: list[str]) -> str:

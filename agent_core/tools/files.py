@@ -24,7 +24,7 @@ from agent_core.documents.excerpts import (
     page,
 )
 from agent_core.documents.library import split_member, watched
-from agent_core.documents.pointing import with_column_names
+from agent_core.documents.pointing import MOST_LINES, pointing_at, with_column_names
 from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
 from agent_core.events import Compacted, FileAttached, FolderSeen, ToolFinished
@@ -158,7 +158,7 @@ class GrepTool(BaseTool):
     ) -> str:
         """Only the files that are shown are kept as documents."""
         budget = await context.reading_budget()
-        parts, shown, unread = [], 0, []
+        parts, shown, unread, lines = [], 0, [], []
         for path in counts:
             if budget <= 0:
                 break
@@ -172,6 +172,7 @@ class GrepTool(BaseTool):
                 parts.append(context.show(await _with_columns(context, document, hits)))
                 budget -= len(parts[-1])
                 shown += len(hits)
+                lines += found["lines"]
             elif document.facts.unread:
                 unread = heading(document)
         if not (total := sum(counts.values())):
@@ -179,6 +180,8 @@ class GrepTool(BaseTool):
             parts += [as_data("\n".join(unread), "what was not read")] if unread else []
         elif shown < total:
             parts.append(f"Showing {shown} of {total:,} matches. Narrow the pattern for the rest.")
+        elif 0 < len(lines) <= MOST_LINES and (await context.models.endpoint()).weak:
+            parts.append(pointing_at(lines))
         return "\n".join(parts)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from agent_core.documents.document import Document
 from agent_core.documents.helper import READERS_VERSION
 from agent_core.documents.index import Entry, Index, rank
+from agent_core.documents.pointing import MOST_LINES
 from agent_core.documents.skimming import SCANS, Skimmer
 from agent_core.documents.source import Effort
 from agent_core.safety.path_rules import PathRules, real_path
@@ -81,7 +82,10 @@ def matching_blocks(store: str, pattern: str, seconds: float = LONGEST_MATCHING)
     hits = ((number, *block) for number, block in blocks if expression.search(block.text))
     with _or_exit(seconds):
         first = list(islice(hits, MOST_HITS))
-        return {"hits": first, "total": len(first) + sum(1 for _ in hits)}
+        total = len(first) + sum(1 for _ in hits)
+        passages = (text.splitlines() for _, _, text, *_ in first if "\n" in text)
+        lines = (line for passage in passages for line in passage if expression.search(line))
+        return {"hits": first, "total": total, "lines": list(islice(lines, MOST_LINES + 1))}
 
 
 def rank_blocks(store: str, query: str) -> dict[str, Any]:

@@ -6,7 +6,9 @@ import zipfile
 import openpyxl
 import pytest
 
+from agent_core.documents.pointing import pointing_at
 from tests.support.prompt_size import weakened
+from tests.support.samples import pdf_of
 from tests.support.turns import call, say, step
 
 ROWS = "order,customer\n" + "".join(f"A{number},Firm {number}\n" for number in range(4000))
@@ -90,3 +92,20 @@ async def test_a_weak_model_gets_a_row_of_a_sheet_with_each_cell_named(desk, pro
     with weakened(desk):
         await desk.ask("Where is Birch?", read=[home], review=False)
     assert "Firm: Birch | City: Bonn" in provider.seen()[-1].text
+
+
+async def test_a_weak_model_is_pointed_at_the_line_that_grep_found_on_a_page(desk, provider, home):
+    pdf_of(home / "a.pdf", "Doors open at nine.\nParking is free.\nDogs stay outside.")
+    provider.script(
+        step("grep", pattern="parking", path="~/a.pdf"), step("final_answer", answer="Nothing")
+    )
+    with weakened(desk):
+        await desk.ask("What does parking cost?", read=[home])
+    _, answering = provider.seen()  # and no review follows
+    assert 'match the question">\nParking is free.\n</data>' in answering.text
+
+
+def test_a_line_with_tracked_changes_is_pointed_at_in_both_wordings():
+    line = "Rent is [pending deletion by Ana: 900][pending insertion by Ana: 950] a month."
+    wordings = "Old wording: Rent is 900 a month.\nProposed wording: Rent is 950 a month."
+    assert wordings in pointing_at([line])
