@@ -17,12 +17,16 @@ def measure() -> Iterator[Figure]:
     if not (FROZEN.exists() and os.environ.get("DISPLAY") and shutil.which("xdotool")):
         print(f"Skipped. {__doc__}")
         return
-    with throwaway_profile():
-        frozen, source = side_by_side(
-            lambda: _until_shown(str(FROZEN)),
-            lambda: _until_shown(sys.executable, "-m", "desktop"),
-            rounds=9,
-        )
+    # A bare X server resets whenever its last client leaves, and turns away those that come then.
+    with throwaway_profile(), subprocess.Popen(["xdotool", "sleep", "600"]) as staying:
+        try:
+            frozen, source = side_by_side(
+                lambda: _until_shown(str(FROZEN)),
+                lambda: _until_shown(sys.executable, "-m", "desktop"),
+                rounds=9,
+            )
+        finally:
+            staying.kill()
     detail = f"{frozen:.2f} s against {source:.2f} s"
     yield Figure("window on screen: frozen ÷ from source", frozen / source, "×", 1.5, detail=detail)
 
