@@ -13,6 +13,7 @@ import tempfile
 from asyncio.subprocess import PIPE
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from agent_core.assets import prompt
@@ -20,9 +21,9 @@ from agent_core.cli.terminal import ProgressLine, tell
 from agent_core.commands import RunOptions
 from agent_core.config.models import ModelSpec, Tiers
 from agent_core.config.profile import Profile
-from agent_core.evaluation.comparison import compare, earlier_standings
+from agent_core.evaluation.comparison import compare
 from agent_core.evaluation.report_files import write_reports
-from agent_core.evaluation.reporting import Share, as_text, tables
+from agent_core.evaluation.reporting import Share, as_text, standings, tables
 from agent_core.evaluation.results import Results
 from agent_core.evaluation.runner import Experiment, Rules
 from agent_core.evaluation.scoring import UNANSWERABLE
@@ -33,9 +34,11 @@ from benchmarks.harness import Figure
 from benchmarks.peers import PEERS, peer_python
 
 MODEL = ModelSpec(model="local/small")
-SELECTION = Selection(DESK, seed=2026)
-RULES = Rules(seconds=120)
-STEPS = 6
+EVERY_TASK = Selection(DESK, seed=2026)
+# The peer takes minutes over a task, so the three are compared on seven from each level.
+SHARED_TASKS = replace(EVERY_TASK, limit=21)
+RULES = Rules(seconds=240)
+STEPS = 4
 LONGEST_REPLY = 512
 PEER = ("smolagents", "pandas", "openpyxl", "pypdf", "python-docx", "pillow")
 OUT = PEERS.parent / "agents"
@@ -43,10 +46,15 @@ OUT = PEERS.parent / "agents"
 
 def measure() -> Iterator[Figure]:
     asyncio.run(_run_all())
-    write_reports(OUT, ranked := earlier_standings(OUT))
-    print("\n\n".join(as_text(table) for table in tables(ranked)[:3]), end="\n\n")
+    rows = list(Results(OUT).rows.values())
+    own = [row for row in rows if row.agent == "assistant"]
+    shared = {row.task_id for row in rows if row.agent == "smolagents"}
+    ranked = standings(row for row in rows if row.task_id in shared)
+    write_reports(OUT, standings(rows))
+    for table in (*tables(ranked)[:3], *tables(standings(own))[:3]):
+        print(as_text(table), end="\n\n")
     ours, theirs = ({one.agent: one for one in ranked}[n] for n in ("assistant", "smolagents"))
-    first = Share.among(row.correct for row in ours.rows if row.level == "1")
+    first = Share.among(row.correct for row in own if row.level == "1")
     yield Figure("Our agent on level 1", first.rate * 100, "%", at_least=80, detail=str(first))
     lead = (ours.accuracy.rate - theirs.accuracy.rate) * 100
     detail = f"{ours.accuracy} against {theirs.accuracy}"
@@ -60,15 +68,16 @@ async def _run_all() -> None:
         tiers=Tiers(strong=MODEL), execution={"max_iterations": STEPS}, local_only=True
     )
     async with Runtime(Profile.under(OUT / "profile")) as runtime:
-        for agent in ("assistant", "direct"):  # in turn, so that each keeps its prompt cached
+        # In turn, so that each keeps its prompt cached.
+        for agent, tasks in (("assistant", EVERY_TASK), ("direct", SHARED_TASKS)):
             entrant = options.model_copy(update={"agent": agent})
             await compare(
-                *(runtime, SELECTION, [entrant], OUT, RULES),
+                *(runtime, tasks, [entrant], OUT, RULES),
                 on_progress=progress,
                 on_notice=tell,
                 on_change=lambda so_far: tell(f"{so_far.done} of {so_far.total}"),
             )
-        suite = await open_suite(SELECTION, runtime.services.profile, runtime.keys, progress)
+        suite = await open_suite(SHARED_TASKS, runtime.services.profile, runtime.keys, progress)
         peer = Contestant(MODEL.model, Smolagents(runtime, python).solve, "smolagents")
         await Experiment(suite.problems, [peer], Results(OUT), RULES).run()
 
