@@ -20,6 +20,12 @@ def suite(tmp_path_factory):
     return drawn(tmp_path_factory.mktemp("desk"), 5)
 
 
+def contents(task):
+    roots = [*task.files, *filter(None, [task.home])]
+    paths = sorted(path for root in roots for path in (root, *root.rglob("*")))
+    return [path.read_bytes() for path in paths if path.is_file()]
+
+
 def test_it_has_three_levels_and_a_seed_settles_the_instance(suite, tmp_path):
     tasks, left_out = suite
     assert len(tasks) + len(left_out) >= 40
@@ -28,6 +34,8 @@ def test_it_has_three_levels_and_a_seed_settles_the_instance(suite, tmp_path):
     assert all(
         (one.question, one.answer) == (same[n].question, same[n].answer) for n, one in tasks.items()
     )
+    for name, one in tasks.items():
+        assert contents(one) == contents(same[name]), name
     assert sum(one.answer != other[name].answer for name, one in tasks.items()) > 30
 
 

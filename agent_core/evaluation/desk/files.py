@@ -1,6 +1,11 @@
-"""Writing the files that tasks are about."""
+"""Writing the files that tasks are about.
+
+None holds the time of writing, so results still fit a suite that is drawn again from its seed.
+"""
 
 import csv
+import io
+import re
 import shutil
 import subprocess
 import zipfile
@@ -66,7 +71,23 @@ def book(sheets: Mapping[str, Rows]) -> Any:
 
 
 def workbook(path: Path, sheets: Mapping[str, Rows]) -> Path:
-    book(sheets).save(path)
+    return saved(path, book(sheets))
+
+
+def saved(path: Path, document: Any) -> Path:
+    """A workbook or a Word document."""
+    document.save(made := io.BytesIO())
+    with zipfile.ZipFile(made) as package:
+        parts = {name: package.read(name) for name in package.namelist()}
+    about = "docProps/core.xml"
+    parts[about] = re.sub(rb"[\d-]{10}T[\d:]{8}", b"2025-07-01T09:00:00", parts[about])
+    return _zipped(path, parts)
+
+
+def _zipped(path: Path, members: Mapping[str, bytes]) -> Path:
+    with zipfile.ZipFile(path, "w") as packed:
+        for name, content in members.items():
+            packed.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return path
 
 
@@ -90,8 +111,7 @@ def word(path: Path, title: str, *parts: str | Revised | list[Sequence[object]])
             for row in part:
                 for cell, value in zip(grid.add_row().cells, row, strict=True):
                     cell.text = str(value)
-    document.save(str(path))
-    return path
+    return saved(path, document)
 
 
 def _tracked(kind: str, words: str) -> Any:
@@ -133,7 +153,8 @@ def scan(path: Path, lines: Sequence[str], tilt: float) -> Path:
     for number, line in enumerate(lines):
         pen.text((80, 80 + 64 * number), line, 30, font)
     image = image.rotate(tilt, Image.Resampling.BICUBIC, fillcolor=244)
-    image.filter(ImageFilter.GaussianBlur(0.6)).convert("RGB").save(path, resolution=150)
+    image = image.filter(ImageFilter.GaussianBlur(0.6)).convert("RGB")
+    image.save(path, resolution=150, creationDate=None, modDate=None)
     return path
 
 
@@ -147,11 +168,11 @@ def recording(path: Path, words: str) -> Path:
 
 def archive(path: Path, members: Iterable[Path]) -> Path:
     """The members are moved into it."""
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as packed:
-        for member in members:
-            packed.write(member, member.name)
-            member.unlink()
-    return path
+    contents = {}
+    for member in members:
+        contents[member.name] = member.read_bytes()
+        member.unlink()
+    return _zipped(path, contents)
 
 
 def mail(path: Path, subject: str, body: str, attachment: Path | None = None) -> Path:
@@ -164,6 +185,7 @@ def mail(path: Path, subject: str, body: str, attachment: Path | None = None) ->
         message.add_attachment(
             attachment.read_bytes(), "application", "octet-stream", filename=attachment.name
         )
+        message.set_boundary("part")
         attachment.unlink()
     path.write_bytes(bytes(message))
     return path

@@ -89,7 +89,7 @@ def highlighted_cell(draw: Draw) -> Task:
     yellow, green = draw.random.sample(range(10), 2)
     files.fill(made["Stock"].cell(yellow + 2, 1), "FFFF00")
     files.fill(made["Stock"].cell(green + 2, 1), "00B050")
-    made.save(path := draw.path("stock.xlsx"))
+    path = files.saved(draw.path("stock.xlsx"), made)
     return Task("Which item is highlighted in yellow?", list(prices)[yellow], (path,))
 
 
@@ -151,7 +151,7 @@ def cell_comment(draw: Draw) -> Task:
     prices, person = draw.prices(8), draw.random.choice(PEOPLE)
     made, row = files.book({"Costs": [("Item", "Cost"), *prices.items()]}), draw.random.randrange(8)
     made["Costs"].cell(row + 2, 2).comment = Comment(f"Approved by {person}.", "Finance")
-    made.save(path := draw.path("purchases.xlsx"))
+    path = files.saved(draw.path("purchases.xlsx"), made)
     question = f"Who approved the cost of the {list(prices)[row]}? Give the full name."
     return Task(question, person, (path,))
 

@@ -96,7 +96,7 @@ def red_cells(draw: Draw) -> Task:
     marked = draw.random.sample(range(300), 30)
     for place, row in enumerate(marked):
         files.fill(made["Claims"].cell(row + 2, 2), "FF0000" if place < 18 else "00B050")
-    made.save(path := draw.path("claims.xlsx"))
+    path = files.saved(draw.path("claims.xlsx"), made)
     total = sum(orders[row].amount for row in marked[:18])
     return Task("What is the sum of the amounts that are filled red?", total, (path,))
 
@@ -107,7 +107,7 @@ def hidden_rows(draw: Draw) -> Task:
     hidden = set(draw.random.sample(range(600), 45))
     for row in hidden:
         made["Costs"].row_dimensions[row + 2].hidden = True
-    made.save(path := draw.path("costs.xlsx"))
+    path = files.saved(draw.path("costs.xlsx"), made)
     total = sum(order.amount for row, order in enumerate(orders) if row not in hidden)
     return Task("What is the total amount, leaving out the hidden rows?", total, (path,))
 
