@@ -1,7 +1,10 @@
 # The frozen app, on every system. `python packaging/bootstrap.py build` runs this.
+import os
 import sys
 
 sys.path.insert(0, SPECPATH)
+# On Windows, PyInstaller imports every package, and litellm would then fetch its price list.
+os.environ["LITELLM_OFFLINE_MODE"] = "true"
 
 import contents
 import for_macos
