@@ -39,10 +39,11 @@ def put_on_path(folder, monkeypatch, name=None, script=""):
 
 
 def descendants(named):
+    """Those whose command line has that word."""
     found = []
     for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            found += [process] if process.name() == named else []
+        with suppress(psutil.Error, OSError):
+            found += [process] if named in process.cmdline() else []
     return found
 
 

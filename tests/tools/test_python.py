@@ -1,6 +1,7 @@
 import asyncio
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import openpyxl
 import pytest
@@ -18,8 +19,16 @@ from agent_core.safety.sandbox import inputs
 from agent_core.tools.python import LOST
 from tests.support.samples import pdf_of, picture_of
 from tests.support.sandbox import descendants, is_gone, until
+from tests.support.systems import UNDER_WINE
 from tests.support.trees import plant
 from tests.support.turns import call, fail, say, step
+
+
+@pytest.fixture(autouse=True)
+def consent_where_nothing_isolates(request, monkeypatch):
+    """Wine has no AppContainer, so each call would ask first."""
+    if UNDER_WINE and "without_isolation" not in request.node.name:
+        monkeypatch.setattr("agent_core.tools.python._require_consent", AsyncMock())
 
 
 async def python(desk, code, arguments=None, **asking):
@@ -83,7 +92,11 @@ async def test_variables_cross_neither_chats_nor_branches(desk):
 
 
 async def test_stop_ends_the_children_and_the_chat_goes_on(desk, provider):
-    provider.script(call("run_python", code="import os; os.system('sleep 600')"))
+    code = """
+import subprocess, sys
+subprocess.run([sys.executable, "-c", "import time; time.sleep(600)", "sleep"])
+"""
+    provider.script(call("run_python", code=code))
     run = asyncio.create_task(desk.ask())
     [child] = await until(lambda: descendants("sleep"))
     desk.runtime.cancel(desk.chat)
