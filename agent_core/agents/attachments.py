@@ -11,8 +11,8 @@ from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import FileAttached, RunStarted
 from agent_core.safety.path_rules import real_path
 from agent_core.tools.context import AgentContext
-from agent_core.tools.files import list_folder
 from agent_core.tools.media import DESCRIBE, look
+from agent_core.tools.walking import list_folder
 
 SMALLEST_SHARE = 300
 MOST_MEMBERS = 6

@@ -1,13 +1,7 @@
 """Reading and finding files."""
 
-import asyncio
 import os
-import time
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
-from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any
 
 from pydantic import Field
 
@@ -23,20 +17,25 @@ from agent_core.documents.excerpts import (
     heading,
     page,
 )
-from agent_core.documents.library import split_member, watched
+from agent_core.documents.library import split_member
 from agent_core.documents.pointing import MOST_LINES, pointing_at, with_column_names
 from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
-from agent_core.events import Compacted, FileAttached, FolderSeen, ToolFinished
-from agent_core.safety.path_rules import PathRules
+from agent_core.events import Compacted, FileAttached, ToolFinished
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
+from agent_core.tools.walking import (
+    SEARCH_SECONDS,
+    each_file,
+    list_folder,
+    listing,
+    not_searched,
+    note_search,
+    shortfalls,
+    time_limit,
+    walk,
+)
 
-SEARCH_SECONDS = 20.0
-# The helper keeps to its time between files; this is for one that is stuck inside a file.
-GRACE_SECONDS = 10.0
-# The time that this many stalled files cost is given back to the others.
-MOST_STALLS = 2
 MOST_SHEETS = 5
 OVER_ALL_ROWS = (
     r"\b(how (many|much)|total|sum|add up|in all|altogether|average|mean|median|count|number of"
@@ -163,7 +162,7 @@ class GrepTool(BaseTool):
             if budget <= 0:
                 break
             document = await context.open_document(Path(path), effort)
-            async with _time_limit():
+            async with time_limit():
                 found = await context.services.walkers.call(
                     "matching_blocks", store=str(document.store), pattern=self.pattern
                 )
@@ -220,7 +219,7 @@ class GlobFilesTool(BaseTool):
         rest = parts[fixed:]
         depth = None if "**" in rest else len(rest)
         found = await walk(context, "list_entries", roots, rules, glob="/".join(rest), depth=depth)
-        return await _listing(context, found, "Nothing matches. Use **/ to look in subfolders.")
+        return await listing(context, found, "Nothing matches. Use **/ to look in subfolders.")
 
 
 class FindFilesTool(BaseTool):
@@ -243,18 +242,7 @@ class FindFilesTool(BaseTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         root, rules = await context.paths.searchable(self.root)
         found = await walk(context, "list_entries", [root], rules, name=self.name)
-        return await _listing(context, found, "No name contains that. Try a shorter part of it.")
-
-
-async def list_folder(
-    context: AgentContext, folder: Path, depth: int | None, budget: int | None = None
-) -> str:
-    """`folder` has passed the gate."""
-    rules = context.paths.rules.also_reading(folder)
-    found = await walk(context, "list_entries", [folder], rules, depth=depth)
-    if depth is None and not found["timed_out"]:
-        context.log.emit(FolderSeen(path=str(folder), files=found["files"]))
-    return await _listing(context, found, "The folder is empty.", budget)
+        return await listing(context, found, "No name contains that. Try a shorter part of it.")
 
 
 def _looks_beyond_attachments(context: AgentContext) -> bool:
@@ -289,114 +277,3 @@ async def locate_document(context: AgentContext, text: str) -> Path:
     if member and (text.startswith("~") or Path(text).anchor):
         return await context.paths.readable(str(holder)) / member
     return await context.paths.readable(text)
-
-
-async def walk(
-    context: AgentContext, function: str, roots: list[Path], rules: PathRules, **arguments: Any
-) -> dict[str, Any]:
-    async with _time_limit():
-        found: dict[str, Any] = await context.services.walkers.call(
-            function,
-            context.log.progress,
-            roots=[str(root) for root in roots],
-            rules={field: [str(path) for path in paths] for field, paths in rules},
-            seconds=SEARCH_SECONDS,
-            **arguments,
-        )
-    return found
-
-
-async def each_file(
-    context: AgentContext, task: str, files: list[str], seconds: float, **arguments: Any
-) -> tuple[list[Any], dict[str, str]]:
-    """The results as far as time allowed, and the files whose reader crashed or stalled."""
-    results: list[Any] = []
-    failed: dict[str, str] = {}
-    deadline = time.monotonic() + seconds
-
-    def progressed(finished: str | None = None, result: Any = None, **progress: Any) -> None:
-        if finished:
-            results.append(result)
-        else:
-            context.log.progress(progress["label"], (len(results) + len(failed)) / len(files))
-
-    while (rest := files[len(results) + len(failed) :]) and time.monotonic() < deadline:
-        given = {"reading": context.services.library.skimming, **arguments}
-        try:
-            await watched(
-                context.services.walkers,
-                "each_file",
-                progressed,
-                SEARCH_SECONDS + GRACE_SECONDS,
-                task=task,
-                files=rest,
-                seconds=deadline - time.monotonic(),
-                **given,
-            )
-            break
-        except DeskhandError as error:
-            if error.code not in ("helper_died", "stalled"):
-                raise
-            stalled = error.code == "stalled"
-            for file in files[len(results) + len(failed) :][:1]:
-                failed[file] = "it took too long" if stalled else "its reader crashed"
-            deadline += (SEARCH_SECONDS + GRACE_SECONDS) * (stalled and len(failed) <= MOST_STALLS)
-    return results, failed
-
-
-def note_search(
-    context: AgentContext, roots: list[Path], files: list[str], gaps: Iterable[str], waiting: int
-) -> None:
-    """For the answer's line of coverage. `waiting` is how many files the time was too short for."""
-    for folder in filter(Path.is_dir, roots):
-        inside = [file for file in files if Path(file).is_relative_to(folder)]
-        unread = tuple(file for file in gaps if Path(file).is_relative_to(folder))
-        searched = max(len(set(inside) - set(unread)) - waiting, 0)
-        context.log.emit(
-            FolderSeen(path=str(folder), files=len(inside), searched=searched, unread=unread)
-        )
-
-
-def not_searched(context: AgentContext, causes: dict[str, str]) -> list[str]:
-    if not causes:
-        return []
-    some = [f"{context.paths.name_of(Path(p))}: {why}" for p, why in islice(causes.items(), 8)]
-    count = counted(len(causes), "file")
-    return [f"{count} could not be read in full, such as:", as_data("\n".join(some), "file names")]
-
-
-@asynccontextmanager
-async def _time_limit() -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(SEARCH_SECONDS + GRACE_SECONDS):
-            yield
-    except TimeoutError:
-        raise DeskhandError(
-            "The search took too long and was stopped. Try a simpler pattern or a smaller folder."
-        ) from None
-
-
-async def _listing(
-    context: AgentContext, found: dict[str, Any], if_empty: str, budget: int | None = None
-) -> str:
-    budget = budget or await context.reading_budget()
-    lines = []
-    for path, size in found["entries"]:
-        name = context.paths.name_of(Path(path))
-        line = f"{name}/" if size is None else f"{name} ({size:,} bytes)"
-        if (budget := budget - len(line) - 1) < 0:
-            break
-        lines.append(line)
-    parts = [as_data("\n".join(lines), "file names") if found["total"] else if_empty]
-    if len(lines) < found["total"]:
-        parts.append(f"Showing {len(lines)} of {found['total']:,} entries. Narrow the search.")
-    return "\n".join([*parts, *shortfalls(found)])
-
-
-def shortfalls(found: dict[str, Any]) -> list[str]:
-    notes = []
-    if found["timed_out"]:
-        notes.append("Time ran out before everything was searched. Try a smaller folder.")
-    if found["unlisted"]:
-        notes.append(f"The system would not open {counted(found['unlisted'], 'folder')}.")
-    return notes

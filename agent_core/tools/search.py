@@ -14,7 +14,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
-from agent_core.tools.files import each_file, not_searched, note_search, shortfalls, walk
+from agent_core.tools.walking import each_file, not_searched, note_search, shortfalls, walk
 
 INDEXING_SECONDS = 60.0
 OCR_SECONDS = 20.0

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agent_core.events import ApprovalAsked, ToolFinished
-from agent_core.tools import files
+from agent_core.tools import walking
 from agent_core.tools.toolkit import FILE_TOOLS
 from tests.support.turns import call, calls, say
 
@@ -147,8 +147,8 @@ async def test_output_is_bounded_and_says_so(desk, home):
 
 
 async def test_a_pattern_that_never_finishes_is_stopped(desk, home, monkeypatch):
-    monkeypatch.setattr(files, "SEARCH_SECONDS", 1.5)
-    monkeypatch.setattr(files, "GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(walking, "SEARCH_SECONDS", 1.5)
+    monkeypatch.setattr(walking, "GRACE_SECONDS", 0.5)
     (home / "a.txt").write_text("a" * 60 + "!")
     result = await desk.tool(call("grep", pattern="(a+)+$", path="~/a.txt"), read=[home])
     assert "took too long" in result.output
