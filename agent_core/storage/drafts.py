@@ -11,6 +11,10 @@ class Draft(Record):
     text: str = ""
     files: tuple[str, ...] = ()
 
+    def followed_by(self, later: "Draft") -> "Draft":
+        text = "\n".join(filter(None, (self.text, later.text)))
+        return Draft(text=text, files=tuple(dict.fromkeys(self.files + later.files)))
+
 
 class Drafts:
     """The chat None is the new one, which has no id until its first message."""
@@ -25,8 +29,7 @@ class Drafts:
 
     def put_back(self, chat: str, text: str) -> None:
         """Text that could not be sent goes before whatever has been typed since."""
-        draft = self.get(chat)
-        self.keep(chat, Draft(text=f"{text}\n{draft.text}".strip(), files=draft.files))
+        self.keep(chat, Draft(text=text).followed_by(self.get(chat)))
 
     def keep(self, chat: str | None, draft: Draft) -> None:
         if draft == Draft():

@@ -9,6 +9,7 @@ from desktop.session import Session
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
+    from agent_core.storage.drafts import Draft
 
 QUIET_MS = 400
 
@@ -20,7 +21,8 @@ class DraftKeeper(QObject):
         self._composer = composer
         self._owner: tuple[str | None, bool] = (None, False)
         """The chat whose draft is in the composer, and whether it is incognito."""
-        self._loading = 0
+        self._unseen: list[Draft] = []
+        """The stored draft, from when the core has read it until the composer has it."""
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)
         self._timer.timeout.connect(self._save)
         composer.edited.connect(self._timer.start)
@@ -48,35 +50,36 @@ class DraftKeeper(QObject):
         self._load()
 
     def _load(self) -> None:
-        owner = chat, incognito = self._owner
-        if incognito:
-            return
+        chat, incognito = self._owner
+        unseen = self._unseen = []
 
-        def loaded(draft: tuple[str, tuple[str, ...]]) -> None:
-            self._loading -= 1
-            if owner == self._owner and any(draft):
-                self._composer.put_back(*draft)
+        def loaded(_: None) -> None:
+            if unseen is self._unseen:
+                self._unseen, [draft] = [], unseen
+                if draft.text or draft.files:
+                    self._composer.put_back(draft.text, draft.files)
 
-        def read(runtime: "Runtime") -> tuple[str, tuple[str, ...]]:
-            draft = runtime.services.drafts.get(chat)
-            return draft.text, draft.files
-
-        self._loading += 1
-        self._session.bridge.call(read, self, loaded, lambda _: loaded(("", ())))
+        if not incognito:
+            self._session.bridge.call(
+                lambda runtime: unseen.append(runtime.services.drafts.get(chat)),
+                self,
+                loaded,
+                lambda _: None,
+            )
 
     def _save(self) -> None:
-        if self._loading:  # the stored draft would be overwritten before it was seen
-            return self._timer.start()
         self._timer.stop()
-        return self._store(self._composer.editor.toPlainText(), tuple(self._composer.chips))
+        self._store(self._composer.editor.toPlainText(), tuple(self._composer.chips))
 
     def _store(self, text: str, files: tuple[str, ...]) -> None:
-        chat, incognito = self._owner
+        (chat, incognito), unseen = self._owner, self._unseen
 
         def keep(runtime: "Runtime") -> None:
             from agent_core.storage.drafts import Draft
 
-            runtime.services.drafts.keep(chat, Draft(text=text, files=files))
+            # Calls run in order, so a draft that was still on its way has been read by now.
+            typed = Draft(text=text, files=files)
+            runtime.services.drafts.keep(chat, unseen[0].followed_by(typed) if unseen else typed)
 
         if not incognito:
             self._session.bridge.call(keep, self)

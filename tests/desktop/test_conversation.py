@@ -138,6 +138,27 @@ def test_each_chat_has_a_draft_that_survives_a_restart(app, launch, home):
     assert app.composer.editor.toPlainText() == "For the old one"
 
 
+@pytest.mark.parametrize("leaving", ["quit", "switch"])
+def test_what_is_typed_before_the_draft_has_loaded_joins_it(app, launch, home, leaving):
+    (home / "plan.txt").write_text("Ship in May.")
+    app.settle()
+    app.composer.editor.setPlainText("Earlier")
+    # No event is handled from here on, so the stored draft can't arrive.
+    app.session.start_new(incognito=True)
+    app.session.start_new()
+    app.composer.editor.setPlainText("Later")
+    app.window.drafts.flush()
+    app.composer.attach([home / "plan.txt"])
+    if leaving == "quit":
+        app = launch()
+    else:
+        app.session.start_new(incognito=True)
+        app.session.start_new()
+    app.settle()
+    assert app.composer.editor.toPlainText() == "Earlier\nLater"
+    assert list(app.composer.chips) == [str(home / "plan.txt")]
+
+
 def test_no_draft_is_kept_of_what_was_sent_or_was_incognito(app, launch, provider):
     app.composer.editor.setPlainText("Hello")
     app.window.drafts.flush()
