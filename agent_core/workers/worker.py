@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
@@ -56,26 +57,26 @@ class Worker:
     ) -> Any:
         process, call = self.start(), next(self._call_ids)
         loop = asyncio.get_running_loop()
-        inbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        inbox: deque[dict[str, Any]] = deque()
+        arrived = asyncio.Semaphore(0)
 
         def deliver(message: dict[str, Any]) -> None:
+            inbox.append(message)
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(inbox.put_nowait, message)
+                loop.call_soon_threadsafe(arrived.release)
 
         process.expect(call, deliver)
         try:
             process.send(id=call, function=function, arguments=arguments)
-            while "progress" in (message := await inbox.get()):
-                if request := message["progress"].get("request_sent"):
-                    if listener := request_listener.get():
-                        listener(**request)
-                elif on_progress:
-                    on_progress(**message["progress"])
+            while await arrived.acquire() and "progress" in (message := inbox.popleft()):
+                _pass_on(message["progress"], on_progress)
         except BaseException:
             if self._shared:
                 process.send(cancel=call)
             else:
                 process.kill()
+            while inbox:  # a request that has left is recorded, though its call was stopped
+                _pass_on(inbox.popleft().get("progress", {}), on_progress=None)
             raise
         finally:
             process.forget(call)
@@ -86,6 +87,14 @@ class Worker:
     def close(self) -> None:
         if self._process:
             self._process.kill()
+
+
+def _pass_on(progress: dict[str, Any], on_progress: OnProgress | None) -> None:
+    if request := progress.get("request_sent"):
+        if listener := request_listener.get():
+            listener(**request)
+    elif on_progress:
+        on_progress(**progress)
 
 
 class WorkerPool:

@@ -3,6 +3,8 @@
 import asyncio
 import gzip
 import socket
+import threading
+import time
 import zlib
 from ipaddress import ip_address
 
@@ -209,6 +211,28 @@ async def test_stop_ends_a_download(desk, internet):
     assert (await desk.ask()).status == "cancelled"
     await asyncio.wait_for(hung_up.wait(), 10)
     assert [sent.address for sent in desk.events(RequestSent)] == [PAGE]
+
+
+async def test_a_request_is_recorded_though_stop_overtakes_the_news_of_it(desk, internet):
+    loop, onward = asyncio.get_running_loop(), "https://port.example/onward"
+    busy, asked = threading.Event(), threading.Event()
+
+    def stay_busy_then_stop():
+        busy.set()
+        asked.wait(10)
+        time.sleep(0.2)  # for the thread that reads the helper's pipe
+        desk.runtime.cancel(desk.chat)
+
+    def redirect(request):
+        loop.call_soon_threadsafe(stay_busy_then_stop)
+        busy.wait(10)
+        request.reply(302, "", {"Location": onward})
+
+    internet.route(PAGE, redirect)
+    internet.route(onward, lambda request: (asked.set(), request.reply(200, "")))
+    desk.provider.script(call("fetch_url", url=PAGE), say("Done."))
+    assert (await desk.ask()).status == "cancelled"
+    assert [sent.address for sent in desk.events(RequestSent)] == [PAGE, onward]
 
 
 @pytest.mark.parametrize(
