@@ -18,8 +18,8 @@ from agent_core.events import ChangesUndone, Event, RunFinished
 from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.probe import Probe, probe
 from agent_core.results import RunResult
-from agent_core.safety.sandbox.sandbox import Health
 from agent_core.safety.scratch import unused_path
+from agent_core.sandbox.sandbox import Health
 from agent_core.storage.branches import Branch, branch_in_view, switch_branch
 from agent_core.storage.chats import Chat, Listener
 from agent_core.storage.ownership import Ownership

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_core.config.profile import Profile
-from agent_core.doctor import keeping, models, reading, tools
-from agent_core.doctor.visit import REINSTALL, Visit
+from agent_core.doctor import models, reading, storage, tools
+from agent_core.doctor.context import REINSTALL, CheckContext
 from agent_core.errors import DeskhandError, explain
-from agent_core.safety.sandbox.cell import remove_folder
+from agent_core.sandbox.cell import remove_folder
 
 LONGEST_SECONDS = 300
 
 
 class Check(NamedTuple):
-    run: Callable[[Visit], Awaitable[str]]
+    run: Callable[[CheckContext], Awaitable[str]]
     """Says what it did, or raises."""
     remedy: str = ""
     """For a check whose failures don't name one themselves."""
@@ -30,8 +30,8 @@ class Finding(NamedTuple):
 
 
 CHECKS = {
-    "storage": Check(keeping.storage),
-    "keyring": Check(keeping.keyring, "Keys can also come from variables such as OPENAI_API_KEY."),
+    "storage": Check(storage.storage),
+    "keyring": Check(storage.keyring, "Keys can also come from variables such as OPENAI_API_KEY."),
     "window": Check(tools.window, REINSTALL),
     "readers": Check(reading.readers, REINSTALL),
     "ocr": Check(reading.ocr, f"It needs about 1 GB of free memory. {REINSTALL}"),
@@ -50,7 +50,7 @@ async def examine(profile: Profile, names: Iterable[str] = CHECKS) -> AsyncItera
         folder = Path(tempfile.mkdtemp(prefix="deskhand-doctor-"))
         try:
             async with asyncio.timeout(LONGEST_SECONDS):
-                finding = Finding(name, True, await CHECKS[name].run(Visit(profile, folder)))
+                finding = Finding(name, True, await CHECKS[name].run(CheckContext(profile, folder)))
         except Exception as error:
             finding = Finding(name, False, _advice(error, CHECKS[name].remedy))
         finally:

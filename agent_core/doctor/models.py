@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from agent_core.config.models import EMBEDDED_PREFIX, TIERS, ModelSpec
-from agent_core.doctor.visit import Visit, ignore, in_helper
+from agent_core.doctor.context import CheckContext, ignore, in_helper
 from agent_core.errors import DeskhandError
 from agent_core.models.embedded.catalog import CATALOG
 from agent_core.models.gateway import Gateway
@@ -11,10 +11,10 @@ from agent_core.models.probe import probe
 from agent_core.tools.services import Services
 
 
-async def engine(visit: Visit) -> str:
-    path = visit.folder / "parrot.gguf"
-    word = await in_helper("write", "agent_core.doctor.parrot", path=str(path))
-    with closing(Services(visit.scratch_profile)) as services:
+async def engine(context: CheckContext) -> str:
+    path = context.folder / "tiny.gguf"
+    word = await in_helper("write", "agent_core.doctor.tiny_model", path=str(path))
+    with closing(Services(context.scratch_profile)) as services:
         gateway, spec = services.gateway, ModelSpec(model=f"{EMBEDDED_PREFIX}{path}")
         endpoint = await gateway.connect(spec, ignore, ignore)
         asked = [{"role": "user", "content": "Hello"}]
@@ -25,8 +25,8 @@ async def engine(visit: Visit) -> str:
     return "llama.cpp ran a tiny test model, and litellm brought its reply."
 
 
-async def model(visit: Visit) -> str:
-    with closing(Services(visit.profile)) as services:
+async def model(context: CheckContext) -> str:
+    with closing(Services(context.profile)) as services:
         tiers = services.settings.load().tiers
         chosen = {(one.model, one.api_base): one for tier in TIERS if (one := tiers.get(tier))}
         if not chosen:

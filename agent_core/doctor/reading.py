@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_core.assets import asset
 from agent_core.config.settings import SettingsFile
-from agent_core.doctor.visit import Visit, in_helper
+from agent_core.doctor.context import CheckContext, in_helper
 from agent_core.documents.library import Library
 from agent_core.documents.readers.whisper import SIZES, folder_of
 from agent_core.errors import DeskhandError
@@ -16,29 +16,29 @@ PASSWORD = "doctor"
 ARCHIVES, MEMBER = (".gz", ".zip"), "a.txt"
 
 
-async def readers(visit: Visit) -> str:
-    read = await _read_all(visit, "documents", WORDS)
+async def readers(context: CheckContext) -> str:
+    read = await _read_all(context, "documents", WORDS)
     await in_helper("try_heif")
     return f"Read a sample of each: {', '.join(sorted({file.suffix[1:] for file in read}))}."
 
 
-async def ocr(visit: Visit) -> str:
-    await _read_all(visit, "pictures", WORDS)
+async def ocr(context: CheckContext) -> str:
+    await _read_all(context, "pictures", WORDS)
     return "Recognised the text of a photo and of a scanned PDF."
 
 
-async def speech(visit: Visit) -> str:
-    name = visit.settings.speech_model
-    model = folder_of(name, visit.profile.models)
+async def speech(context: CheckContext) -> str:
+    name = context.settings.speech_model
+    model = folder_of(name, context.profile.models)
     if name in SIZES and not model.exists():
         await in_helper("find_speech", path=str(samples("recordings")[0]))
         return (
             "Decoded a recording and found the speech in it. Nothing was transcribed: Whisper "
             f"({name}) is downloaded when the first recording needs it."
         )
-    SettingsFile(visit.scratch_profile).update(lambda _: {"speech_model": str(model)})
+    SettingsFile(context.scratch_profile).update(lambda _: {"speech_model": str(model)})
     try:
-        await _read_all(visit, "recordings", SPOKEN)
+        await _read_all(context, "recordings", SPOKEN)
     except DeskhandError as error:
         remedy = f" Delete {model}, and it is downloaded again." if name in SIZES else ""
         raise DeskhandError(f"{error}{remedy}") from error
@@ -49,9 +49,9 @@ def samples(group: str) -> list[Path]:
     return sorted(asset(f"{SAMPLES}/{group}").iterdir())
 
 
-async def _read_all(visit: Visit, group: str, words: str) -> list[Path]:
+async def _read_all(context: CheckContext, group: str, words: str) -> list[Path]:
     files, problems = samples(group), []
-    with closing(Library(visit.scratch_profile)) as library:
+    with closing(Library(context.scratch_profile)) as library:
         for file in files:
             library.choose(file, password=PASSWORD, language="en")
             path = file / MEMBER if file.suffix in ARCHIVES else file

@@ -9,13 +9,13 @@ from agent_core.assets import asset
 from agent_core.config.keys import KeyStore
 from agent_core.config.mcp import MCPServer
 from agent_core.config.settings import Settings, SettingsFile
+from agent_core.doctor.context import REINSTALL, CheckContext, in_helper
 from agent_core.doctor.reading import SAMPLES, WORDS
-from agent_core.doctor.visit import REINSTALL, Visit, in_helper
 from agent_core.errors import DeskhandError
 from agent_core.mcp.connection import Connection
 from agent_core.safety.network import NetworkPolicy
-from agent_core.safety.sandbox.inputs import Inputs
-from agent_core.safety.sandbox.sandbox import Sandbox
+from agent_core.sandbox.inputs import Inputs
+from agent_core.sandbox.sandbox import Sandbox
 from agent_core.tools.services import NOTEBOOK
 from agent_core.workers.process import worker_command
 
@@ -33,21 +33,21 @@ int(table["Amount"].sum())
 _PRINTED, _FILES = "15", [".docx", ".png", ".xlsx"]
 
 
-async def window(visit: Visit) -> str:
+async def window(context: CheckContext) -> str:
     if not await in_helper("typeset", "agent_core.typesetting", tex="x^2", display=False):
         raise DeskhandError("Formulas can't be drawn.")
     return str(await in_helper("try_window", "desktop.doctor"))
 
 
-async def sandbox(visit: Visit) -> str:
-    settings = visit.settings.sandbox
+async def sandbox(context: CheckContext) -> str:
+    settings = context.settings.sandbox
     inputs = Inputs({"a.xlsx": asset(f"{SAMPLES}/documents/a.xlsx")})
-    with closing(Sandbox(NOTEBOOK, visit.profile.cache / "sandbox")) as python:
+    with closing(Sandbox(NOTEBOOK, context.profile.cache / "sandbox")) as python:
         health = await python.check(settings)
         if not health.backend:
             raise DeskhandError(health.detail)
         session = await python.session("doctor", settings)
-        outcome = await session.run(_CODE, inputs, PYTHON_SECONDS, visit.folder.joinpath)
+        outcome = await session.run(_CODE, inputs, PYTHON_SECONDS, context.folder.joinpath)
     printed = outcome.printed.strip()
     if not printed.endswith(_PRINTED) or sorted(file.suffix for file in outcome.files) != _FILES:
         cause = outcome.stopped or f"said “{printed[-300:]}”"
@@ -59,14 +59,14 @@ async def sandbox(visit: Visit) -> str:
     return f"{worked} {health.detail}"
 
 
-async def web(visit: Visit) -> str:
+async def web(context: CheckContext) -> str:
     await in_helper("try_web", words=WORDS)
     return "Extracted a page's text, and loaded the certificates and clients. No site was asked."
 
 
-async def mcp(visit: Visit) -> str:
+async def mcp(context: CheckContext) -> str:
     """With a server of our own. The user's may use the network, and have their own page."""
-    keys = KeyStore(SettingsFile(visit.scratch_profile))
+    keys = KeyStore(SettingsFile(context.scratch_profile))
     program, *words = worker_command("agent_core.doctor.mcp_server")
     server = MCPServer(command=program, args=(*words, "stdio"))
     network = partial(asyncio.to_thread, NetworkPolicy.of, Settings().network, keys)

@@ -8,13 +8,13 @@ from typing import ClassVar
 
 from pydantic import PrivateAttr
 
+from agent_core.changes.journal import Journal, changed_meanwhile
+from agent_core.changes.plan import Change, Plan, Region
+from agent_core.changes.preview import detail_of, title_of
 from agent_core.config.agent import AgentConfig
 from agent_core.errors import DeskhandError, StorageError, explain
 from agent_core.events import FilesChanged
-from agent_core.safety.changes import Change, Plan, Region
-from agent_core.safety.journal import Journal, changed_meanwhile
 from agent_core.tools.base import BaseTool
-from agent_core.tools.change_card import detail_of, title_of
 from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import checkpoint, in_thread
 

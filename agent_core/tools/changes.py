@@ -5,14 +5,14 @@ from pathlib import Path, PurePath
 
 from pydantic import Field
 
+from agent_core.changes.plan import Plan
+from agent_core.changes.text_files import TextFile
 from agent_core.documents.blocks import counted
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceShown
 from agent_core.safety import formulas
-from agent_core.safety.changes import Plan
 from agent_core.tools.change_step import ChangeTool, Proposal
 from agent_core.tools.context import AgentContext
-from agent_core.tools.text_files import TextFile
 
 NOT_TEXT = (".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".ods", ".odt", ".pptx", ".pdf", ".png")
 

@@ -12,10 +12,10 @@ from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached, FileUnreadable, PythonRan
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
-from agent_core.safety.sandbox.inputs import Inputs
-from agent_core.safety.sandbox.output import OUTPUT, both_ends
-from agent_core.safety.sandbox.session import Outcome, Session
 from agent_core.safety.scratch import SCRATCH
+from agent_core.sandbox.inputs import Inputs
+from agent_core.sandbox.output import OUTPUT, both_ends
+from agent_core.sandbox.session import Outcome, Session
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from agent_core.changes.history import ChangeHistory
 from agent_core.config.keys import KeyStore
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
@@ -15,10 +16,9 @@ from agent_core.mcp.servers import MCPServers
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
 from agent_core.models.vision import Breaker
-from agent_core.safety.history import ChangeHistory
 from agent_core.safety.network import NetworkPolicy
-from agent_core.safety.sandbox.sandbox import Sandbox
 from agent_core.safety.scratch import remove_chat_folder, remove_pasted
+from agent_core.sandbox.sandbox import Sandbox
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
 from agent_core.storage.drafts import Drafts
@@ -28,7 +28,7 @@ from agent_core.storage.trash import Trash
 from agent_core.web.helpers import WebHelpers
 from agent_core.workers.worker import Worker, WorkerPool
 
-NOTEBOOK = "agent_core.tools.notebook.helper"
+NOTEBOOK = "agent_core.sandbox.notebook.helper"
 
 
 class Services:

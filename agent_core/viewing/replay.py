@@ -11,9 +11,9 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Event, PythonRan, RunStarted, ToolFinished, ToolStarted
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
-from agent_core.safety.sandbox.inputs import Inputs
-from agent_core.safety.sandbox.output import both_ends, is_abridgement
 from agent_core.safety.scratch import unused_path
+from agent_core.sandbox.inputs import Inputs
+from agent_core.sandbox.output import both_ends, is_abridgement
 from agent_core.storage.chats import new_id
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.python import DEFAULT_SECONDS, LONGEST_SECONDS, LOST, inputs_for

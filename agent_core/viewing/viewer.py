@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from agent_core.changes.moving import is_online_only
 from agent_core.documents.document import CONTENT_DIGITS, Document
 from agent_core.documents.library import STALL_SECONDS, Library, split_member, watched
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, Event, SourceFetched, SourceShown
-from agent_core.safety.moving import is_online_only
 from agent_core.viewing.passages import Passage, passage_of
 from agent_core.workers.worker import OnProgress, WorkerPool
 

@@ -14,9 +14,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QSizePolicy, QWidget
 
+from agent_core.changes.moving import copy_bytes
 from agent_core.config.atomic import replacing
 from agent_core.events import FileProduced
-from agent_core.safety.moving import copy_bytes
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
 from desktop.formats import file_size

@@ -13,8 +13,8 @@ import pytest
 
 import agent_core
 from agent_core.config.sandbox import SandboxSettings
-from agent_core.safety.sandbox import appcontainer, seatbelt, seccomp, win32
-from agent_core.safety.sandbox.cell import Cell, python_paths
+from agent_core.sandbox import appcontainer, seatbelt, seccomp, win32
+from agent_core.sandbox.cell import Cell, python_paths
 from tests.support.sandbox import put_on_path
 
 CHECKOUT = Path(agent_core.__file__).parents[1]

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from agent_core.errors import DeskhandError
-from agent_core.safety.sandbox import linux, watch
-from agent_core.safety.sandbox.backend import PlainProcess
-from agent_core.safety.sandbox.cell import remove_abandoned
+from agent_core.sandbox import linux, watch
+from agent_core.sandbox.backend import PlainProcess
+from agent_core.sandbox.cell import remove_abandoned
 from tests.support.sandbox import descendants, is_gone, put_on_path, until
 from tests.support.trees import plant, snapshot
 

@@ -11,16 +11,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent_core.changes import moving
+from agent_core.changes.journal import Journal
+from agent_core.changes.plan import Plan
+from agent_core.changes.undo import undo
 from agent_core.config.settings import Grant
 from agent_core.errors import DeskhandError
 from agent_core.events import FilesChanged, RunStarted
 from agent_core.results import changed_paths
-from agent_core.safety import moving
 from agent_core.safety.approvals import Approvals
-from agent_core.safety.changes import Plan
-from agent_core.safety.journal import Journal
 from agent_core.safety.path_gate import PathGate
-from agent_core.safety.undo import undo
 from agent_core.storage.run_log import RunLog
 from tests.support.desk import deskhand
 from tests.support.trees import contents, plant, snapshot

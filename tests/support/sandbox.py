@@ -8,14 +8,14 @@ from functools import partial
 import psutil
 
 from agent_core.config.sandbox import SandboxSettings
-from agent_core.safety.sandbox.inputs import Inputs
-from agent_core.safety.sandbox.sandbox import Sandbox
 from agent_core.safety.scratch import unused_path
+from agent_core.sandbox.inputs import Inputs
+from agent_core.sandbox.sandbox import Sandbox
 
 
 class Bench:
     def __init__(self, profile, home):
-        self.sandbox = Sandbox("agent_core.tools.notebook.helper", profile.cache / "sandbox")
+        self.sandbox = Sandbox("agent_core.sandbox.notebook.helper", profile.cache / "sandbox")
         self.settings = SandboxSettings()
         self.delivered = home / "delivered"
         self.session = None

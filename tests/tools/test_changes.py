@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from agent_core.changes import journal
 from agent_core.events import ApprovalAsked, FileProduced, ToolFinished
-from agent_core.safety import journal
 from agent_core.safety.formulas import keep_as_text
 from tests.support.trees import contents, needs_links, plant, snapshot
 from tests.support.turns import Turn, call, calls, say

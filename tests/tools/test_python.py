@@ -15,7 +15,7 @@ from agent_core.events import (
     RunFinished,
     ToolFinished,
 )
-from agent_core.safety.sandbox import inputs
+from agent_core.sandbox import inputs
 from agent_core.tools.python import LOST
 from tests.support.samples import pdf_of, picture_of
 from tests.support.sandbox import descendants, is_gone, until

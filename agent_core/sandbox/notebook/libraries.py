@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from agent_core.safety.sandbox.output import OUTPUT
+from agent_core.sandbox.output import OUTPUT
 
 PLOT_DPI = 144
 # For the scripts that matplotlib's own font lacks.

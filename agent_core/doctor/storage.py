@@ -7,20 +7,20 @@ from contextlib import closing
 
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
-from agent_core.doctor.visit import Visit, in_helper
+from agent_core.doctor.context import CheckContext, in_helper
 from agent_core.errors import DeskhandError
 from agent_core.storage.database import Database
 
 LEAST_FREE_BYTES = 200e6
 
 
-async def storage(visit: Visit) -> str:
-    return await asyncio.to_thread(_storage, visit.profile)
+async def storage(context: CheckContext) -> str:
+    return await asyncio.to_thread(_storage, context.profile)
 
 
-async def keyring(visit: Visit) -> str:
+async def keyring(context: CheckContext) -> str:
     """In a helper, which can be ended while the keyring waits to be unlocked."""
-    backend = await in_helper("try_keyring", folder=str(visit.folder))
+    backend = await in_helper("try_keyring", folder=str(context.folder))
     return f"A test key was saved, read back and deleted, with {backend}."
 
 

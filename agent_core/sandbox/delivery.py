@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from agent_core.config.atomic import replacing
-from agent_core.safety.sandbox.output import MOST_DELIVERED, MOST_FILES_DELIVERED
+from agent_core.sandbox.output import MOST_DELIVERED, MOST_FILES_DELIVERED
 
 
 class Delivery:

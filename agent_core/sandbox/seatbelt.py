@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from agent_core.safety.sandbox.backend import Backend
-from agent_core.safety.sandbox.cell import Cell, environment, python_paths
+from agent_core.sandbox.backend import Backend
+from agent_core.sandbox.cell import Cell, environment, python_paths
 from agent_core.workers.process import Popen, spawn
 
 PROGRAM = "/usr/bin/sandbox-exec"

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agent_core.safety.sandbox.cell import MEGABYTE, Cell
+from agent_core.sandbox.cell import MEGABYTE, Cell
 
 BUSY_INTERVAL = 0.2
 LOOKS_SKIPPED_WHEN_IDLE = 10

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from agent_core.changes.plan import Change
+from agent_core.changes.text_files import TextFile
 from agent_core.documents.blocks import counted
-from agent_core.safety.changes import Change
 from agent_core.safety.path_gate import common_folder, shown
-from agent_core.tools.text_files import TextFile
 
 MOST_LINES = 2000
 """For each change, so that a long one can't push another out of sight."""

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from agent_core.errors import DeskhandError
-from agent_core.safety.sandbox.backend import Backend
-from agent_core.safety.sandbox.cell import MEGABYTE, Cell, environment, outermost, python_paths
+from agent_core.sandbox.backend import Backend
+from agent_core.sandbox.cell import MEGABYTE, Cell, environment, outermost, python_paths
 from agent_core.workers.process import Popen, spawn
 
 SYSTEM_PATHS = (

@@ -13,7 +13,7 @@ def confine(orders: dict[str, Any]) -> None:
     """`orders` come from `Cell.orders`. Any failure ends the helper, so nothing runs unconfined."""
     if sys.platform == "win32":
         if not orders.get("in_job"):
-            from agent_core.safety.sandbox.win32 import Win32
+            from agent_core.sandbox.win32 import Win32
 
             Win32().enter_job(orders["memory"], orders["processes"])
         return
@@ -45,7 +45,7 @@ def allow_cpu_for(seconds: float) -> None:
 
 
 def _lock_in(orders: dict[str, Any]) -> None:
-    from agent_core.safety.sandbox import landlock, seccomp
+    from agent_core.sandbox import landlock, seccomp
 
     # Both bind only the calling thread and its heirs, and the code could take over any other.
     if len(os.listdir("/proc/self/task")) != 1:  # noqa: PTH208

@@ -3,7 +3,7 @@
 import os
 import struct
 
-from agent_core.safety.sandbox.seccomp import libc_call
+from agent_core.sandbox.seccomp import libc_call
 
 CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
 ASK_VERSION = PATH_BENEATH = 1

@@ -14,7 +14,7 @@ REINSTALL = "If it keeps failing, install Deskhand again."
 
 
 @dataclass(frozen=True)
-class Visit:
+class CheckContext:
     profile: Profile
     """The user's. Checks leave no chat, document or setting in it."""
     folder: Path

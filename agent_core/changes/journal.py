@@ -13,12 +13,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from agent_core.changes.moving import copy_details, copy_whole, digest_of, is_folder, move, stamp
+from agent_core.changes.plan import Change
 from agent_core.config.atomic import replacing
 from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError
 from agent_core.events import FileChange
-from agent_core.safety.changes import Change
-from agent_core.safety.moving import copy_details, copy_whole, digest_of, is_folder, move, stamp
 from agent_core.safety.path_gate import shown
 from agent_core.safety.path_rules import real_path
 from agent_core.workers.threads import Stopped

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from typing import Self
 
-from agent_core.safety.sandbox.output import BothEnds
+from agent_core.sandbox.output import BothEnds
 from agent_core.workers.child import report
 
 REPORT_INTERVAL = 0.25

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from agent_core import __version__
-from agent_core.safety.sandbox.backend import Backend
-from agent_core.safety.sandbox.cell import Cell, environment, python_paths
-from agent_core.safety.sandbox.win32 import Win32
+from agent_core.sandbox.backend import Backend
+from agent_core.sandbox.cell import Cell, environment, python_paths
+from agent_core.sandbox.win32 import Win32
 from agent_core.workers.process import Popen, spawn, worker_command
 
 CONTAINER = "Deskhand.Python"

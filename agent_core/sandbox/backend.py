@@ -1,6 +1,6 @@
 """What every way of confining Python has in common, and the way that confines nothing."""
 
-from agent_core.safety.sandbox.cell import Cell, environment
+from agent_core.sandbox.cell import Cell, environment
 from agent_core.workers.process import Popen, spawn
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.errors import DeskhandError, explain
-from agent_core.safety.sandbox.backend import Backend
-from agent_core.safety.sandbox.cell import MEGABYTE, Cell, remove_folder
-from agent_core.safety.sandbox.delivery import Delivery
-from agent_core.safety.sandbox.inputs import Inputs, Stage
-from agent_core.safety.sandbox.output import both_ends
-from agent_core.safety.sandbox.watch import Watch
+from agent_core.sandbox.backend import Backend
+from agent_core.sandbox.cell import MEGABYTE, Cell, remove_folder
+from agent_core.sandbox.delivery import Delivery
+from agent_core.sandbox.inputs import Inputs, Stage
+from agent_core.sandbox.output import both_ends
+from agent_core.sandbox.watch import Watch
 from agent_core.workers.threads import in_thread
 from agent_core.workers.worker import OnProgress, Worker, request_listener
 

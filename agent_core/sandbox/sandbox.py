@@ -7,11 +7,11 @@ from pathlib import Path
 
 from agent_core.config.sandbox import BackendChoice, SandboxSettings
 from agent_core.errors import DeskhandError, explain
-from agent_core.safety.sandbox.backend import Backend, PlainProcess
-from agent_core.safety.sandbox.cell import Cell, remove_abandoned
-from agent_core.safety.sandbox.docker import Docker
-from agent_core.safety.sandbox.selftest import self_test
-from agent_core.safety.sandbox.session import Session
+from agent_core.sandbox.backend import Backend, PlainProcess
+from agent_core.sandbox.cell import Cell, remove_abandoned
+from agent_core.sandbox.docker import Docker
+from agent_core.sandbox.selftest import self_test
+from agent_core.sandbox.session import Session
 
 MOST_KEPT = 4
 RETRY_SECONDS = 300.0
@@ -128,14 +128,14 @@ class Sandbox:
 
 def _native_backends() -> list[Backend]:
     if sys.platform == "win32":
-        from agent_core.safety.sandbox.appcontainer import AppContainer
+        from agent_core.sandbox.appcontainer import AppContainer
 
         return [AppContainer()]
     if sys.platform == "darwin":
-        from agent_core.safety.sandbox.seatbelt import Seatbelt
+        from agent_core.sandbox.seatbelt import Seatbelt
 
         return [Seatbelt()]
-    from agent_core.safety.sandbox.linux import Bubblewrap, Landlock
+    from agent_core.sandbox.linux import Bubblewrap, Landlock
 
     return [Bubblewrap(), Landlock()]
 

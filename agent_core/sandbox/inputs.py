@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from agent_core.changes.moving import copy_bytes, is_online_only
 from agent_core.errors import explain
-from agent_core.safety.moving import copy_bytes, is_online_only
 from agent_core.safety.path_rules import PathRules, real_path
-from agent_core.safety.sandbox.cell import MEGABYTE
 from agent_core.safety.walk import Walk
+from agent_core.sandbox.cell import MEGABYTE
 from agent_core.workers.threads import checkpoint
 
 LARGEST_FILE = 4096 * MEGABYTE

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from agent_core.changes.journal import Journal
+from agent_core.changes.undo import undo
 from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError
 from agent_core.events import ChangesUndone, FilesChanged, RunFinished, RunStarted
-from agent_core.safety.journal import Journal
-from agent_core.safety.undo import undo
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.run_log import RunLog
 from agent_core.workers.threads import in_thread

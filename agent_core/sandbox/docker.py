@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from agent_core import __version__
 from agent_core.errors import DeskhandError
-from agent_core.safety.sandbox.backend import Backend
-from agent_core.safety.sandbox.cell import MOST_THREADS, Cell, portable_environment
+from agent_core.sandbox.backend import Backend
+from agent_core.sandbox.cell import MOST_THREADS, Cell, portable_environment
 from agent_core.workers.process import Popen, spawn
 
 IMAGE = f"deskhand-sandbox:{__version__}"

@@ -8,11 +8,11 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_core.changes.journal import Journal, Step, holds
+from agent_core.changes.moving import copy_whole, is_folder, is_respelling, move, remove, stamp
+from agent_core.changes.plan import Region
 from agent_core.config.atomic import replacing
 from agent_core.errors import DeskhandError, explain
-from agent_core.safety.changes import Region
-from agent_core.safety.journal import Journal, Step, holds
-from agent_core.safety.moving import copy_whole, is_folder, is_respelling, move, remove, stamp
 from agent_core.safety.path_gate import shown
 from agent_core.workers.threads import checkpoint
 

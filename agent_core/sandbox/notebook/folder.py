@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from agent_core.safety import formulas
-from agent_core.safety.sandbox.output import MOST_DELIVERED, MOST_FILES_DELIVERED, OUTPUT
+from agent_core.sandbox.output import MOST_DELIVERED, MOST_FILES_DELIVERED, OUTPUT
 from agent_core.workers.child import report
 
 PIECE = 2**20

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from agent_core.changes.moving import entries, is_folder, is_online_only, is_respelling, stamp
 from agent_core.errors import DeskhandError
-from agent_core.safety.moving import entries, is_folder, is_online_only, is_respelling, stamp
 from agent_core.safety.path_gate import PathGate, shown
 
 LARGEST_REWRITTEN = 50 * 2**20

@@ -12,12 +12,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from agent_core.safety.sandbox.confine import allow_cpu_for, confine
-from agent_core.tools.notebook.capture import Capture
-from agent_core.tools.notebook.folder import WorkFolder
-from agent_core.tools.notebook.libraries import Libraries, formula
-from agent_core.tools.notebook.loading import load_table, load_text
-from agent_core.tools.notebook.opened import OpenedFiles
+from agent_core.sandbox.confine import allow_cpu_for, confine
+from agent_core.sandbox.notebook.capture import Capture
+from agent_core.sandbox.notebook.folder import WorkFolder
+from agent_core.sandbox.notebook.libraries import Libraries, formula
+from agent_core.sandbox.notebook.loading import load_table, load_text
+from agent_core.sandbox.notebook.opened import OpenedFiles
 
 # Models take these for granted.
 USUAL_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}

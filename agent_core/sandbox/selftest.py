@@ -8,7 +8,7 @@ import select
 import socket
 
 from agent_core.errors import DeskhandError
-from agent_core.safety.sandbox.session import Session
+from agent_core.sandbox.session import Session
 
 # A first start may have to wake a container engine, or pass rights down a whole installation.
 START_SECONDS = 120

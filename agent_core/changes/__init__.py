@@ -1,0 +1,1 @@
+"""Changing the user's files: the plan, its preview, the journal and undo."""
