@@ -147,6 +147,8 @@ class BaseAgent:
             try:
                 return await self._execution_step()
             except DeskhandError as error:
+                if error.code == "model_changed":
+                    continue
                 if error.code == "overflow" and await self._compactor.recover_from_overflow():
                     self._guards.forget_results()
                 elif error.code not in TRANSIENT or not self.models.escalate(str(error)):

@@ -9,10 +9,11 @@ from agent_core.config.models import ModelSpec, Tier
 from agent_core.config.settings import ProviderLimits
 from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import Message, ModelFinished, ModelStarted, Notice, Waiting
-from agent_core.models.failures import TRANSIENT, failure
+from agent_core.models.failures import TRANSIENT, UNUSABLE, failure, without_remedy
 from agent_core.models.gateway import Endpoint, Gateway, Reply
 from agent_core.models.history import estimate_tokens
 from agent_core.models.lanes import Lane
+from agent_core.models.pictures import PICTURE
 from agent_core.models.recording import Request, RequestRecorder, TextStream, Visible
 from agent_core.storage.run_log import RunLog
 from agent_core.storage.spending import DailyCap
@@ -35,9 +36,10 @@ class ModelClient:
         daily_cap: DailyCap | None = None,
     ) -> None:
         self._daily_cap = daily_cap
-        self.specs = specs
+        self.specs = dict(specs)
         self.tier = tier
         """The tier that does the work, and so the default for every call."""
+        self._first_tier = tier
         self.spent = 0.0
         self.dearest_call = 0.0
         self._gateway = gateway
@@ -52,6 +54,14 @@ class ModelClient:
 
     async def endpoint(self, tier: Tier | None = None) -> Endpoint:
         spec = self.specs[tier or self.tier]
+        try:
+            return await self._connect(spec)
+        except DeskhandError as error:
+            if not self._hand_back(spec, error):
+                raise
+        return await self.endpoint(tier)
+
+    async def _connect(self, spec: ModelSpec) -> Endpoint:
         key = spec.model_dump_json()
         async with self._connecting:
             if key not in self._endpoints:
@@ -73,6 +83,34 @@ class ModelClient:
         self._log.emit(Notice(topic="escalation", text=text, for_user=True))
         return True
 
+    def _hand_back(self, spec: ModelSpec, error: DeskhandError) -> bool:
+        """If `error` makes `spec` unusable, give its tiers to the model that began the run."""
+        first = self.specs[self._first_tier]
+        if error.code not in UNUSABLE or spec == first:
+            return False
+        if spec in self.specs.values():  # calls that run side by side fail together
+            if self.specs[self.tier] == spec:
+                self.tier = self._first_tier
+            self.specs = {tier: first if one == spec else one for tier, one in self.specs.items()}
+            reported, which = self._gateway.reported_unusable, (self._log.chat, spec.model)
+            text = f"{spec.model} can't be used, so {first.model} does its work. "
+            text += without_remedy(error)
+            self._log.emit(Notice(topic="model", text=text, for_user=which not in reported))
+            reported.add(which)
+        return True
+
+    def _learn_window(self, spec: ModelSpec, error: DeskhandError) -> bool:
+        """Adopt the window that an overflow states, if it is smaller than we took it to be."""
+        key, window = spec.model_dump_json(), error.details.get("window")
+        if not window or window >= self._endpoints[key].context_window:
+            return False
+        self._endpoints[key] = self._gateway.learn_window(self._endpoints[key], window)
+        self._tell_user(
+            f"{spec.model} reads only {window:,} tokens at a time, so it gets less at each step. "
+            "If you run it yourself, load it with a larger context length."
+        )
+        return True
+
     async def complete(
         self,
         messages: Sequence[Message],
@@ -88,16 +126,44 @@ class ModelClient:
 
         With `schema` the reply is JSON of that shape. With `visible`, text streams to the user.
         Other `parameters`, such as `tools`, are litellm's.
+
+        Raises `model_changed` if the request was made for a model or a window that turned out not
+        to be there. The caller prepares it again. One message of plain text is just sent again.
         """
-        tier = tier or self.tier
-        endpoint = await self.endpoint(tier)
-        lane = self._gateway.lanes.get(endpoint.provider, endpoint.api_base, self._limits)
-        started = ModelStarted(tier=tier, model=endpoint.name, purpose=purpose, host=endpoint.host)
         if schema:
             parameters["response_format"] = {
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "schema": schema},
             }
+        while True:
+            endpoint = await self.endpoint(tier)
+            used = tier or self.tier
+            spec = self.specs[used]
+            started = ModelStarted(
+                tier=used, model=endpoint.name, purpose=purpose, host=endpoint.host
+            )
+            try:
+                return await self._with_retries(
+                    started, endpoint, messages, parameters, visible, most_attempts
+                )
+            except DeskhandError as error:
+                handed_back = self._hand_back(spec, error)
+                if not handed_back and not self._learn_window(spec, error):
+                    raise
+                suits_any_model = len(messages) == 1 and PICTURE not in messages[0]
+                if not (handed_back and suits_any_model):
+                    raise DeskhandError(str(error), "model_changed") from error
+
+    async def _with_retries(
+        self,
+        started: ModelStarted,
+        endpoint: Endpoint,
+        messages: Sequence[Message],
+        parameters: dict[str, Any],
+        visible: Visible | None,
+        most_attempts: int | None,
+    ) -> Reply:
+        lane = self._gateway.lanes.get(endpoint.provider, endpoint.api_base, self._limits)
         attempts = 0
         while True:
             request = self._gateway.build_request(

@@ -10,6 +10,8 @@ from agent_core.errors import DeskhandError
 TRANSIENT = frozenset(
     {"rate_limited", "overloaded", "cut_off", "silent", "empty", "unreachable", "helper_died"}
 )
+UNUSABLE = frozenset({"no_model", "no_quota", "no_key", "bad_key"})
+"""The model can't be used until the user does something."""
 
 _NO_QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|enforced_spend_limit_reached|billing_error"
@@ -18,8 +20,14 @@ _NO_QUOTA = re.compile(
 )
 _OVERFLOW = re.compile(
     r"context_length_exceeded|maximum context length|exceeds the context window"
-    r"|prompt is too long|exceeds the available context size|exceeds the maximum number of tokens",
+    r"|prompt is too long|exceeds the available context size|exceeds the maximum number of tokens"
+    r"|greater than the context length|context length of only|Cannot truncate prompt"
+    r"|Context size has been exceeded",
     re.IGNORECASE,
+)
+_WINDOW = re.compile(
+    r"(?:n_ctx|context length (?:is|of only)|available context size|tokens allowed|tokens >)"
+    r"\W{1,4}(\d{4,})"
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|authentication_error|invalid_api_key")
 _STALE_THINKING = re.compile(r"bound to a different conversation|signature.{0,20}thinking")
@@ -72,7 +80,16 @@ def classify(error: BaseException, who: str) -> DeskhandError:
     # Streamed errors arrive as the repr of their bytes.
     text = text.replace("\\n", " ").replace("\\'", "'")
     code = _code(error, text) or ("cut_off" if mid_stream else "overloaded")
+    if code == "overflow":
+        stated = _WINDOW.search(text)
+        return failure(code, who, _detail(error, text), window=int(stated[1]) if stated else None)
     return failure(code, who, _detail(error, text), retry_after=_retry_after(error, text))
+
+
+def without_remedy(error: DeskhandError) -> str:
+    """The first sentence, which names the cause."""
+    cause, bracket, _ = str(error).rpartition("). ")
+    return f"{cause})." if bracket else str(error).partition(". ")[0].rstrip(".") + "."
 
 
 def _code(error: BaseException, text: str) -> str | None:

@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,6 +23,8 @@ SMALL_WINDOW = 8192
 HOSTED_SILENCE = 180.0
 # A local model says nothing while it reads, which on a small processor takes minutes.
 LOCAL_SILENCE = 900.0
+# Not for ever, since the user may load the model again with a larger window.
+LEARNT_WINDOW_SECONDS = 600.0
 
 _USUAL_HOSTS = {
     "openai": "api.openai.com",
@@ -116,6 +119,9 @@ class Gateway:
     ) -> None:
         self.lanes = Lanes()
         self.embedded = embedded
+        self.reported_unusable: set[tuple[str, str]] = set()
+        """Each chat and model for which the user has been told that the model can't be used."""
+        self._learnt_windows: dict[tuple[str, str | None], tuple[int, float]] = {}
         self._keys = keys
         self._worker = worker
         self._network = network
@@ -150,7 +156,17 @@ class Gateway:
         if spec.is_embedded:
             del stated["context_window"]  # the server was asked for it, and may have given less
         known = {k: v for source in (facts, stated) for k, v in source.items() if v is not None}
-        return Endpoint(**known, local=spec.is_local)
+        endpoint = Endpoint(**known, local=spec.is_local)
+        window, until = self._learnt_windows.get((endpoint.model, endpoint.api_base), (0, 0))
+        if time.monotonic() < until and window < endpoint.context_window:
+            return replace(endpoint, context_window=window)
+        return endpoint
+
+    def learn_window(self, endpoint: Endpoint, window: int) -> Endpoint:
+        """`endpoint` with the window that its server stated. Later runs start with it too."""
+        until = time.monotonic() + LEARNT_WINDOW_SECONDS
+        self._learnt_windows[endpoint.model, endpoint.api_base] = window, until
+        return replace(endpoint, context_window=window)
 
     def build_request(
         self,

@@ -39,6 +39,8 @@ def for_model(messages: Sequence[Message], model: str | None) -> list[Message]:
 
 def with_cache_marks(messages: list[Message]) -> list[Message]:
     """Anthropic caches only up to a mark: set one after the instructions and one at the end."""
+    if len(messages) == 1:
+        return messages  # a one-off question: writing to the cache costs extra, and none reads it
     marked = list(messages)
     for index in {0, len(marked) - 1}:
         message = marked[index]

@@ -50,7 +50,8 @@ async def ask_about(models: ModelClient, breaker: Breaker, picture: Path, questi
             sight.failures.append(f"{spec.model} was passed over, having failed a moment ago.")
             continue
         try:
-            if not (await models.endpoint(tier)).vision:
+            # A tier that was handed back has a model that the chain holds already.
+            if not (await models.endpoint(tier)).vision or models.specs[tier] != spec:
                 continue
             reply = await models.complete(
                 [message], purpose="vision", tier=tier, most_attempts=ATTEMPTS

@@ -107,6 +107,14 @@ async def test_signed_state_is_replayed_and_the_prompt_is_cacheable(desk, provid
     assert "gemini+sig/" in gemini.text
 
 
+async def test_a_call_that_is_made_once_pays_for_no_cache(desk, provider, notes):
+    desk.use("anthropic")
+    provider.script(call("read_file", path="0.txt"), say("Ok."))
+    await desk.ask(read=[notes])
+    [review] = provider.seen("review")
+    assert "cache_control" not in json.dumps(review.body)
+
+
 async def test_signed_thinking_survives_the_narrowing_of_tools(desk, provider, notes):
     desk.use("anthropic")
     provider.script(call("read_file", path="0.txt").but(thinking=True), say("K0Q"))

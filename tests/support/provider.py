@@ -11,7 +11,7 @@ from agent_core.assets import asset_text
 from agent_core.config.models import ModelSpec
 from tests.support.http import LoopbackServer
 from tests.support.turns import Turn, say, verdict
-from tests.support.wires import WIRES, Rejected
+from tests.support.wires import WIRES, Rejected, lm_studio_overflow
 
 # Calls beside the main work are told apart by their prompt, and need no script of their own.
 SIDE_CALLS = {
@@ -54,6 +54,9 @@ class FakeProvider(LoopbackServer):
         self.requests = []
         self.rejected = []
         self.valid_key = None
+        self.lm_studio_window = None
+        """Set it to turn away longer requests in the way that LM Studio does."""
+        self.overflows = 0
         self.most_at_once = 0
         self._at_once = 0
         self._lock = threading.Lock()
@@ -88,6 +91,10 @@ class FakeProvider(LoopbackServer):
             return self._refuse(request, wire, Turn(error="invalid"), message=rejection)
         if self.valid_key not in (None, seen.key):
             return self._refuse(request, wire, Turn(error="bad_key"), key=seen.key)
+        if self.lm_studio_window and (tokens := len(request.body) // 4) >= self.lm_studio_window:
+            self.overflows += 1
+            frame = lm_studio_overflow(tokens, self.lm_studio_window)
+            return request.reply(200, frame, {"Content-Type": wire.content_type})
         turn = self._next(seen)
         with self._lock:
             self._at_once += 1

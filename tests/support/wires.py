@@ -29,6 +29,16 @@ def _sse(data, event=None):
     return (f"event: {event}\n" if event else "") + f"data: {json.dumps(data)}\n\n"
 
 
+def lm_studio_overflow(tokens, window):
+    """It comes as the only event of a stream whose status is 200."""
+    message = (
+        "The number of tokens to keep from the initial prompt is greater than the context length "
+        f"(n_keep: {tokens}>= n_ctx: {window}). Try to load the model with a larger context "
+        "length, or provide a shorter input."
+    )
+    return _sse({"error": {"message": message}, "message": message}, "error")
+
+
 class OpenAI:
     model = "openai/gpt-4o"
     content_type = "text/event-stream"
