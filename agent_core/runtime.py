@@ -36,14 +36,23 @@ BACKGROUND_SECONDS = 30
 class Runtime:
     """Use it with `async with`, on one thread: that thread owns the database."""
 
-    def __init__(self, profile: Profile | None = None, *, litellm: Worker | None = None) -> None:
+    def __init__(
+        self,
+        profile: Profile | None = None,
+        *,
+        litellm: Worker | None = None,
+        on_notice: Callable[[str], object] | None = None,
+    ) -> None:
+        """`on_notice` hears what the user must know outside any chat. Otherwise it is logged."""
         self.services = Services(profile or Profile.current(), litellm)
+        if on_notice:
+            self.services.changes.on_notice = on_notice
         self.settings = self.services.settings
         self.keys = self.services.keys
         self.chats = self.services.chats
         self.transfers = Transfers(self.services.profile, self.keys)
         self.viewer = Viewer(self.services.library)
-        locks = self.services.profile.data / "locks"
+        locks = self.services.profile.locks
         self._ownership = Ownership(self.chats, locks, self.services.changes.catch_up)
         self._turns: dict[str, tuple[Turn, asyncio.Task[RunFinished]]] = {}
         self._background: set[asyncio.Task[None]] = set()
@@ -72,10 +81,9 @@ class Runtime:
         return self.chats.subscribe(listener)
 
     def new_chat(self, *, local_only: bool = False, incognito: bool = False) -> Chat:
-        chat = self.chats.create(local_only=local_only, incognito=incognito)
         if incognito:
-            self.services.trash.delete_on_quitting(chat.id)
-        return chat
+            return self.services.trash.new_incognito_chat(local_only=local_only)
+        return self.chats.create(local_only=local_only)
 
     def recover(self) -> None:
         """Close the runs of processes that have crashed."""

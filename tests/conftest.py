@@ -1,8 +1,10 @@
 import os
+import sys
 from pathlib import Path
 
 import platformdirs
 import pytest
+import send2trash
 from hypothesis import HealthCheck, settings
 
 from agent_core.config.profile import Profile
@@ -67,6 +69,23 @@ def home(tmp_path, monkeypatch) -> Path:
     monkeypatch.setenv("DESKHAND_HOME", str(home / "profile"))
     monkeypatch.delenv("DESKHAND_MODELS", raising=False)
     return home
+
+
+@pytest.fixture(autouse=True)
+def trash(home, monkeypatch) -> Path:
+    """The files in the system's trash, which is inside the test's home folder too."""
+    data = home / ".local" / "share"
+    files = data / "Trash" / "files"
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    if sys.platform == "linux":
+        from send2trash import plat_other  # which looks for the trash when it is imported
+
+        monkeypatch.setattr(plat_other, "XDG_DATA_HOME", bytes(data))
+        monkeypatch.setattr(plat_other, "HOMETRASH_B", bytes(files.parent))
+        monkeypatch.setattr(send2trash, "send2trash", plat_other.send2trash)
+    else:  # their trash can't be pointed elsewhere
+        monkeypatch.setattr(send2trash, "send2trash", lambda at: os.renames(at, files / at.name))
+    return files
 
 
 @pytest.fixture

@@ -1,8 +1,11 @@
 """A chat's journals, and keeping the event log in step with them."""
 
+import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from agent_core.changes.journal import Journal
+from agent_core.changes.salvage import remove_chat_folder, trash_salvaged
 from agent_core.changes.undo import undo
 from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError
@@ -18,6 +21,13 @@ class ChangeHistory:
     def __init__(self, profile: Profile, chats: ChatStore) -> None:
         self._profile = profile
         self._chats = chats
+        self.on_notice: Callable[[str], object] = logging.getLogger(__name__).warning
+        """Tells the user where the files of a deleted chat have gone."""
+        chats.on_delete.append(self._forget)
+
+    def clear_leftovers(self) -> None:
+        for notice in trash_salvaged(self._profile):
+            self.on_notice(notice)
 
     def journal(self, chat: str, run: str) -> Journal:
         return Journal(self._profile, chat, run)
@@ -72,3 +82,7 @@ class ChangeHistory:
         told = [c.step for e in log.own_events if isinstance(e, FilesChanged) for c in e.changes]
         if untold := self.journal(log.chat, log.run).changes(max(told, default=-1) + 1):
             log.emit(FilesChanged(changes=tuple(untold)))
+
+    def _forget(self, chat: str) -> None:
+        for notice in remove_chat_folder(self._profile, chat):
+            self.on_notice(notice)

@@ -7,11 +7,11 @@ event log, which redacts text and is not flushed to the disk at every line.
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from agent_core.changes.moving import copy_details, copy_whole, digest_of, is_folder, move, stamp
 from agent_core.changes.plan import Change
@@ -47,6 +47,13 @@ class Journal:
         self._folder = profile.chat_folder(chat) / "undo" / run
         self._file = self._folder / "journal.jsonl"
         self.steps = self._read()
+
+    @classmethod
+    def all_of(cls, profile: Profile, chat: str) -> list[Self]:
+        """Oldest first. They are found on the disk, so the chat itself may be gone."""
+        folders = (profile.chat_folder(chat) / "undo").glob("*/")
+        in_order = sorted(folders, key=lambda folder: folder.stat().st_mtime_ns)
+        return [cls(profile, chat, folder.name) for folder in in_order]
 
     def apply(self, change: Change) -> None:
         """Make `change`, whole or not at all. This blocks."""
@@ -86,6 +93,13 @@ class Journal:
     def kept(self, step: Step) -> Path:
         """Where the file that `step` replaced or deleted is, under its own name."""
         return self._folder / str(step.number) / Path(step.path).name
+
+    def holdings(self) -> Iterator[tuple[Path, Step | None]]:
+        """All that is `kept`, each with its step, unless the line of that step is damaged."""
+        steps = {str(step.number): step for step in self.steps}
+        numbered = (folder for folder in self._folder.iterdir() if folder.name.isdecimal())
+        for folder in sorted(numbered, key=lambda folder: int(folder.name)):
+            yield from ((path, steps.get(folder.name)) for path in folder.iterdir())
 
     def draft_name(self, step: Step) -> str:
         """Known in advance, so that undo can clear up after a crash."""

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from agent_core.config.keys import REDACTED
 from agent_core.documents.decoding import decode, is_text
 from agent_core.errors import DeskhandError
 
@@ -46,6 +47,8 @@ class TextFile:
         pattern = re.compile(_LINE_END.join(map(re.escape, re.split(_LINE_END, old))))
         replacement = self.with_its_line_ends(new)
         text, count = pattern.subn(lambda _: replacement, self.text)
+        if not count and REDACTED in old:
+            raise self._hidden_key()
         if not count:
             raise DeskhandError(
                 f"{self.name} does not hold that text. Copy it exactly as the file has it, without "
@@ -59,6 +62,11 @@ class TextFile:
         return text
 
     def encoded(self, text: str) -> bytes:
+        """Refuses to save the mark that the model is shown in place of a key."""
+        if REDACTED in text:
+            added = set(text.splitlines()).difference(self.text.splitlines())
+            if any(REDACTED in line for line in added):
+                raise self._hidden_key()
         errors = "surrogateescape" if self.codec == "utf-8" else "strict"
         try:
             return self.mark + text.encode(self.codec, errors)
@@ -67,3 +75,9 @@ class TextFile:
                 f"{self.name} is saved as {self.codec}, which can't hold "
                 f"{text[error.start]!r}. Leave that character out, or write a new file."
             ) from None
+
+    def _hidden_key(self) -> DeskhandError:
+        return DeskhandError(
+            f"{self.name} was not written: {REDACTED} stands for a key that is hidden from you. "
+            "Use edit_file on the text around it, or leave it out for the user to fill in."
+        )

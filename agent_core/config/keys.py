@@ -15,8 +15,14 @@ SERVICE = "deskhand"
 REDACTED = "[secret]"
 # Windows' credential store takes 1,280 characters at most, so longer keys are kept in parts.
 PART_LENGTH = 1200
-# Redacting a placeholder such as "none" would corrupt ordinary text.
+# Local servers take any key, and redacting what people give them would corrupt ordinary text.
 SHORTEST_SECRET = 8
+STAND_IN = re.compile(
+    r"(?:(?:sk|api|key|not?|none|needed|required|used|unused|your|here|placeholder|dummy|fake"
+    r"|example|empty|anything|whatever|something|local|localhost|lm|studio|ollama|llama|cpp|vllm"
+    r")[-_. ]?)+",
+    re.IGNORECASE,
+)
 OTHER_VARIABLES = {"gemini": ["GOOGLE_API_KEY"], "huggingface": ["HF_TOKEN"]}
 
 KeySource = Literal["environment", "memory", "keyring"]
@@ -103,7 +109,7 @@ class KeyStore:
                 self.conceal(self._read_keyring(name))
 
     def conceal(self, secret: str) -> None:
-        if len(secret) >= SHORTEST_SECRET:
+        if len(secret) >= SHORTEST_SECRET and not STAND_IN.fullmatch(secret):
             spellings = {*self._secrets, secret, json.dumps(secret, ensure_ascii=False)[1:-1]}
             self._secrets = tuple(sorted(spellings, key=len, reverse=True))
 

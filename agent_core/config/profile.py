@@ -41,6 +41,11 @@ class Profile:
         return self.data / "deskhand.sqlite"
 
     @property
+    def locks(self) -> Path:
+        """File locks, which show that the process using a chat is still alive."""
+        return self.data / "locks"
+
+    @property
     def models(self) -> Path:
         """Downloaded models. They are large, so profiles can share them: `DESKHAND_MODELS`."""
         return Path(os.environ.get("DESKHAND_MODELS") or self.data / "models")
@@ -49,6 +54,11 @@ class Profile:
     def pasted(self) -> Path:
         """Pasted text and pictures, which need a file in order to be attached."""
         return self.data / "pasted"
+
+    @property
+    def salvaged(self) -> Path:
+        """The user's files out of deleted chats, until the system's trash has taken them."""
+        return self.data / "salvaged"
 
     @property
     def suites(self) -> Path:

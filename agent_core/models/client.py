@@ -209,12 +209,11 @@ class ModelClient:
             self.dearest_call = max(self.dearest_call, cost)
             usable = reply.text.strip() or reply.calls or reply.refused
             empty = None if usable else failure("empty", endpoint.who)
-            stored = self._log.emit(
-                ModelFinished(**dict(reply), error=str(empty) if empty else None)
-            )
+            self._log.emit(ModelFinished(**dict(reply), error=str(empty) if empty else None))
             if empty:
                 raise empty
-            return reply.model_copy(update={"message": stored.message})  # as redacted
+            # Not as redacted: a model is never shown a key, so a match is a word that it meant.
+            return reply
 
     def _prepare_retry(self, error: DeskhandError, attempts: int, lane: Lane) -> None:
         """Raise `error` unless another attempt is worth making."""

@@ -3,7 +3,6 @@
 import itertools
 import os
 import re
-import shutil
 from pathlib import Path, PurePath
 
 from agent_core.config.profile import Profile
@@ -28,10 +27,6 @@ def unused_path(folder: Path, name: str) -> Path:
     marks = (f" ({number})" if number > 1 else "" for number in itertools.count(1))
     paths = (folder / f"{stem}{mark}{wanted.suffix[:20]}" for mark in marks)
     return next(path for path in paths if not os.path.lexists(path))
-
-
-def remove_chat_folder(profile: Profile, chat: str) -> None:
-    shutil.rmtree(profile.chat_folder(chat), ignore_errors=True)
 
 
 def remove_pasted(profile: Profile, attachment: str) -> None:

@@ -3,14 +3,15 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
-from agent_core.storage.chats import ChatStore
+from filelock import FileLock, Timeout
+
+from agent_core.storage.chats import Chat, ChatStore
 from agent_core.storage.database import Database
 
 # Longer than any window offers Undo, since another process may be the one that offers it.
 LEFT_BEHIND_SECONDS = 120
-# An incognito chat is deleted on quitting. One that a crash left behind goes after this long.
-INCOGNITO_SECONDS = 24 * 3600
 # A file may be read or pasted and never asked about.
 UNHELD_SECONDS = 30 * 24 * 3600
 RELEASED_AT_ONCE = 50
@@ -21,6 +22,7 @@ class Trash:
         self,
         database: Database,
         chats: ChatStore,
+        lock_folder: Path,
         release_document: Callable[[str], None],
         release_file: Callable[[str], None],
     ) -> None:
@@ -29,6 +31,9 @@ class Trash:
         self._chats = chats
         self._releases = {"document": release_document, "file": release_file}
         self._due: set[str] = set()
+        self._lock_folder = lock_folder
+        self._incognito: dict[str, FileLock] = {}
+        chats.on_delete.append(self._unlock)
         chats.on_delete.append(lambda _: self._release_unheld())
 
     def put(self, chat: str) -> None:
@@ -39,23 +44,30 @@ class Trash:
         self._database.query("UPDATE chats SET deleted = NULL WHERE id = ?", chat)
         self._due.discard(chat)
 
-    def delete_on_quitting(self, chat: str) -> None:
-        self._due.add(chat)
+    def new_incognito_chat(self, *, local_only: bool) -> Chat:
+        """It is deleted on quitting. If we are killed, its freed lock tells the next process to."""
+        with self._database.transaction():  # so that no other process sees it unlocked
+            chat = self._chats.create(local_only=local_only, incognito=True)
+            self._incognito[chat.id] = self._lock(chat.id)
+        return chat
 
     def empty(self, *chats: str) -> None:
-        """Delete these for good, or all that this process has put here."""
-        due = self._due.intersection(chats or self._due)
+        """Delete these for good, or all that this process has put here and its incognito chats."""
+        due = self._due.intersection(chats) if chats else {*self._due, *self._incognito}
         self._due -= due
         self._delete(list(due))
 
     def empty_leftovers(self) -> None:
         """Delete what a process that crashed had meant to."""
         rows = self._database.query(
-            """SELECT id FROM chats WHERE deleted < ?
-            UNION SELECT id FROM chats WHERE incognito AND updated < ?""",
-            *(time.time() - LEFT_BEHIND_SECONDS, time.time() - INCOGNITO_SECONDS),
+            "SELECT id FROM chats WHERE deleted < ?", time.time() - LEFT_BEHIND_SECONDS
         )
-        self._delete([chat for (chat,) in rows])
+        left = [chat for (chat,) in rows]
+        for (chat,) in self._database.query("SELECT id FROM chats WHERE incognito"):
+            with suppress(Timeout):
+                self._lock(chat).release()
+                left.append(chat)
+        self._delete(left)
 
     def release_unused(self, kind: str, written: dict[str, float]) -> None:
         """Release the old items that no chat or draft holds. `written` has the time of each.
@@ -73,6 +85,17 @@ class Trash:
         for item in old[:RELEASED_AT_ONCE]:  # the app is waiting to start
             with suppress(OSError):
                 self._releases[kind](item)
+
+    def _lock(self, chat: str) -> FileLock:
+        lock = FileLock(self._lock_folder / f"{chat}.incognito", blocking=False)
+        lock.acquire()
+        return lock
+
+    def _unlock(self, chat: str) -> None:
+        if lock := self._incognito.pop(chat, None):
+            lock.release()
+        with suppress(OSError):
+            (self._lock_folder / f"{chat}.incognito").unlink()
 
     def _delete(self, chats: list[str]) -> None:
         for chat in chats:

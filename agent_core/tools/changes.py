@@ -7,12 +7,14 @@ from pydantic import Field
 
 from agent_core.changes.plan import Plan
 from agent_core.changes.text_files import TextFile
+from agent_core.changes.versions import KnownVersions
 from agent_core.documents.blocks import counted
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceShown
 from agent_core.safety import formulas
 from agent_core.tools.change_step import ChangeTool, Proposal
 from agent_core.tools.context import AgentContext
+from agent_core.workers.threads import in_thread
 
 NOT_TEXT = (".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".ods", ".odt", ".pptx", ".pdf", ".png")
 
@@ -28,6 +30,11 @@ class WriteFileTool(ChangeTool):
     @property
     def label(self) -> str:
         return f"Wrote {PurePath(self.path).name}"
+
+    async def prepare(self, context: AgentContext) -> None:
+        services = context.services
+        versions = KnownVersions(services.profile, services.library, list(context.log.events))
+        await in_thread(versions.require_current, context.paths.to_write(self.path))
 
     def propose(self, plan: Plan) -> Proposal:
         path = plan.gate.to_write(self.path)

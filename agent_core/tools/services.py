@@ -17,7 +17,7 @@ from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
 from agent_core.models.vision import Breaker
 from agent_core.safety.network import NetworkPolicy
-from agent_core.safety.scratch import remove_chat_folder, remove_pasted
+from agent_core.safety.scratch import remove_pasted
 from agent_core.sandbox.sandbox import Sandbox
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
@@ -45,7 +45,6 @@ class Services:
         self.keys = KeyStore(self.settings)
         self.database = Database(profile.database)
         self.chats = ChatStore(self.database, self.keys.redact)
-        self.chats.on_delete.append(lambda chat: remove_chat_folder(profile, chat))
         self.memory = MemoryStore(self.database, self.keys.redact)
         self.drafts = Drafts(self.database, self.keys.redact)
         self.ledger = Ledger(self.database)
@@ -63,7 +62,11 @@ class Services:
         self.library = Library(profile)
         self._cleanup.callback(self.library.close)
         self.trash = Trash(
-            self.database, self.chats, self.library.forget, partial(remove_pasted, profile)
+            self.database,
+            self.chats,
+            profile.locks,
+            self.library.forget,
+            partial(remove_pasted, profile),
         )
         self.chats.on_delete.append(lambda _: self.library.forget_searches())
         self.vision = Breaker()
@@ -88,6 +91,7 @@ class Services:
         return await asyncio.to_thread(NetworkPolicy.of, self.settings.load().network, self.keys)
 
     def clear_leftovers(self) -> None:
+        self.changes.clear_leftovers()
         self.trash.empty_leftovers()
         readings = _by_age(self.library.folder, "*.sqlite")
         self.trash.release_unused("document", {p.name[:CONTENT_DIGITS]: at for at, p in readings})
