@@ -13,6 +13,7 @@ from agent_core.config.profile import Profile
 from agent_core.documents.excerpts import heading, lines
 from agent_core.documents.library import Library
 from agent_core.errors import DeskhandError
+from agent_core.file_names import escaped, unescaped
 from agent_core.safety.walk import NOISE
 
 
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 async def run(arguments: argparse.Namespace) -> int:
-    path = arguments.path.expanduser().absolute()
+    path = Path(unescaped(str(arguments.path.expanduser().absolute())))
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         _list_folder(path)
         return 0
@@ -63,5 +64,5 @@ def _list_folder(root: Path) -> None:
     for folder, inner, files in os.walk(root):
         entered = sorted(set(inner) - NOISE)
         for name in sorted([*files, *(f"{name}/" for name in inner if name in NOISE)]):
-            print(printable((Path(folder).relative_to(root) / name).as_posix()))
+            print(printable(escaped((Path(folder).relative_to(root) / name).as_posix())))
         inner[:] = entered

@@ -10,16 +10,20 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from agent_core.config.atomic import replacing
-from agent_core.documents.blocks import Block, Facts
+from agent_core.documents.blocks import Block, Facts, Via
+from agent_core.errors import DeskhandError
 
 # Any block must fit the smallest model's reading budget.
 LONGEST_BLOCK = 1000
 CONTENT_DIGITS = 24
 """An id starts with this much of the file's SHA-256. The rest says how it was read."""
+_JOINTS = "joints"
+"""The extra that has, for each piece that continues a block, what the cut took out before it."""
 
 
 class Document:
@@ -29,8 +33,11 @@ class Document:
         self.name = name
         self.origin = origin
         self.store = store
-        [(facts, length, characters)] = self._query("SELECT * FROM document")
-        self.facts = Facts.stored(json.loads(facts))
+        try:
+            [(facts, length, characters)] = self._query("SELECT * FROM document")
+            self.facts = Facts.stored(json.loads(facts))
+        except (ValueError, TypeError) as error:
+            raise self._damaged() from error
         self.length: int = length
         self.characters: int = characters
 
@@ -44,6 +51,17 @@ class Document:
         """Numbered blocks, from the one numbered `start`."""
         for number, *block in self._query("SELECT * FROM blocks WHERE number >= ?", start):
             yield number, Block(*block)
+
+    def whole_blocks(self) -> Iterator[tuple[int, Block]]:
+        """The blocks as the reader gave them, each with the number of its first piece."""
+        joints = self.extra(_JOINTS) or {}
+        pieces = self.blocks()
+        for first, block in pieces:
+            texts, following = [block.text], first + 1
+            while (joint := joints.get(str(following))) is not None:
+                texts += joint, next(pieces)[1].text
+                following += 1
+            yield first, block._replace(text="".join(texts)) if len(texts) > 1 else block
 
     def number_of(self, place: str) -> int | None:
         """The first block at `place`, or at the row, the lines or the seconds that take it in."""
@@ -75,9 +93,30 @@ class Document:
         return next((int(number) for number, place in nearly if wanted.fullmatch(place)), None)
 
     def _query(self, sql: str, *values: object) -> Iterator[sqlite3.Row]:
-        address = f"{self.store.as_uri()}?immutable=1"
-        with closing(sqlite3.connect(address, uri=True)) as connection:
-            yield from connection.execute(sql, values)
+        address = f"{self.store.as_uri()}?mode=ro&immutable=1"
+        try:
+            with closing(sqlite3.connect(address, uri=True)) as connection:
+                yield from connection.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            raise self._damaged() from error
+
+    def _damaged(self) -> DeskhandError:
+        return DeskhandError(
+            f"Deskhand's copy of {self.name or 'this file'} is damaged or gone. Read or fetch it "
+            "again to renew the copy.",
+            "damaged",
+        )
+
+
+def is_intact(store: Path) -> bool:
+    """Whether the reading exists and can be gone through from end to end."""
+    try:
+        document = Document(store, "", "")
+        for (extra,) in document._query("SELECT value FROM extras"):
+            json.loads(extra)
+        return sum(1 for _ in document._query("SELECT * FROM blocks")) == document.length
+    except (DeskhandError, ValueError, TypeError):
+        return False
 
 
 def companion(store: Path, suffix: str) -> Path:
@@ -93,10 +132,11 @@ def write_document(
         connection.execute("PRAGMA journal_mode = OFF")
         connection.execute("PRAGMA synchronous = OFF")
         connection.execute("CREATE TABLE blocks (number INTEGER PRIMARY KEY, place, text, via)")
-        rows = ((number, *block) for number, block in enumerate(in_pieces(blocks)))
-        connection.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?)", rows)
+        joints: dict[int, str] = {}
+        connection.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?)", _rows(blocks, joints))
+        extras = {**(extras or {}), _JOINTS: json.dumps(joints)}
         connection.execute("CREATE TABLE extras (key PRIMARY KEY, value)")
-        connection.executemany("INSERT INTO extras VALUES (?, ?)", (extras or {}).items())
+        connection.executemany("INSERT INTO extras VALUES (?, ?)", extras.items())
         connection.execute(
             "CREATE TABLE document AS SELECT ? AS facts, count(*) AS length, "
             "coalesce(sum(length(text) + length(place)), 0) AS characters FROM blocks",
@@ -106,26 +146,37 @@ def write_document(
 
 def in_pieces(blocks: Iterable[Block]) -> Iterator[Block]:
     """Blocks as they are stored: none too long, and with no half of a surrogate pair."""
-    for block in blocks:
-        text = block.text
+    return (Block(*row[1:]) for row in _rows(blocks, {}))
+
+
+def _rows(blocks: Iterable[Block], joints: dict[int, str]) -> Iterator[tuple[int, str, str, Via]]:
+    """Fills in `joints` as it goes."""
+    numbers = count()
+    for place, text, via in blocks:
         if len(text) <= LONGEST_BLOCK and (text.isascii() or text.isprintable()):
-            yield block
-        else:
-            whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            yield from (Block(block.place, piece, block.via) for piece in _pieces(whole))
+            yield next(numbers), place, text, via
+            continue
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        last_end = 0
+        for start, end in piece_spans(text):
+            number = next(numbers)
+            if start:
+                joints[number] = text[last_end:start]
+            yield number, place, text[start:end], via
+            last_end = end
 
 
-def _pieces(text: str) -> Iterator[str]:
+def piece_spans(text: str) -> Iterator[tuple[int, int]]:
     """Cut at a line end if there is one, else between cells or words, else after a comma."""
     start = 0
     while len(text) - start > LONGEST_BLOCK:
         end = start + LONGEST_BLOCK
         gaps = (text.rfind(gap, start + 1, end) for gap in ("\n", " | ", " "))
         if cut := next((gap for gap in gaps if gap > 0), 0):
-            yield text[start:cut]
+            yield start, cut
             start = cut + 1
         else:
             cut = text.rfind(",", start, end) + 1 or end
-            yield text[start:cut]
+            yield start, cut
             start = cut
-    yield text[start:]
+    yield start, len(text)

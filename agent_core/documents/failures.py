@@ -1,11 +1,34 @@
 """A parser's exceptions, in words that a person can act on."""
 
+import errno
 import gc
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agent_core.documents import limits
 from agent_core.errors import DeskhandError, StorageError
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+_UNWRITABLE = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+
+
+def storage_failure(error: BaseException | None) -> DeskhandError | None:
+    """The error to raise if `error` came from writing to the profile, even by way of a parser.
+
+    Reading a user's file fills no disk and uses no SQLite, so these are never the file's fault.
+    """
+    while error:
+        status = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        number = error.errno if isinstance(error, OSError) else None
+        if status == sqlite3.SQLITE_FULL or number in _DISK_FULL:
+            cause = "the disk that holds Deskhand's own data is full. Free some space"
+            return DeskhandError(f"{cause} and try again", "storage")
+        if status in _UNWRITABLE or number == errno.EROFS:
+            cause = f"Deskhand's own data can't be written ({error})"
+            return DeskhandError(f"{cause}. Check that disk's space and permissions", "storage")
+        error = error.__cause__
+    return None
 
 
 @contextmanager
@@ -24,6 +47,8 @@ def explained() -> Iterator[None]:
     except RecursionError as error:
         raise DeskhandError("its parts are nested too deeply", "too_large") from error
     except BaseException as error:  # a panic in a Rust library is no Exception
+        if failure := storage_failure(error):
+            raise failure from error
         if type(error).__module__ == "builtins" and isinstance(error, OSError) and error.strerror:
             raise DeskhandError(error.strerror) from error
         detail = " ".join(str(error).split())[:160] or type(error).__name__

@@ -14,6 +14,7 @@ from agent_core.documents import limits
 from agent_core.documents.document import (
     CONTENT_DIGITS,
     companion,
+    is_intact,
     write_document,
 )
 from agent_core.documents.failures import explained
@@ -25,29 +26,30 @@ from agent_core.documents.readers.ocr import recognise_image
 from agent_core.documents.readers.pictures import picture_at, save_for_model
 from agent_core.documents.source import Options, Source
 from agent_core.errors import DeskhandError
+from agent_core.file_names import escaped
 from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 7
+READERS_VERSION = 8
 
 
 def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str, Any]) -> str:
-    """Read `path`, or its `member`, unless that content was read before. Returns the store."""
+    """Read `path`, or its `member`, unless an intact reading of it is kept. Returns the store."""
     report(label=f"Reading {Path(member or path).name}")
     with opened(Path(path), member, Path(scratch), Options(**options)) as (source, work):
-        before = _version(source.path)
+        original, before = source.path, _version(source.path)
         whole, partial = stores(source, Path(folder))
-        if not (store := next((one for one in (whole, partial) if one.exists()), None)):
+        if not (store := next((one for one in (whole, partial) if is_intact(one)), None)):
             if not source.options.password:
                 source.recognised = companion(whole, "ocr")
-            draft, original = work / "draft.sqlite", source.path
+            draft = work / "draft.sqlite"
             write_document(draft, read(unlocked(source, work)), source.facts, source.extras)
             if _version(original) != before:
                 raise DeskhandError("it changed while it was being read. Try again")
             store = partial if any(one.deferred for one in source.facts.unread) else whole
             with replacing(store) as kept:
                 shutil.move(draft, kept)
-            _keep_original(original, store)
+        _keep_original(original, store)
         return str(store)
 
 
@@ -76,13 +78,16 @@ def opened(
     if not path.is_file():
         path.stat()  # raises with the cause, if there is nothing there
         raise DeskhandError("it is not an ordinary file")
-    scratch.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
+        stack.enter_context(explained())
+        scratch.mkdir(parents=True, exist_ok=True)
         work = Path(
             stack.enter_context(TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True))
         )
-        stack.enter_context(explained())
-        source = _source(path, path.name, options)
+        name = escaped(path.name)
+        if escaped(str(path)) != str(path):  # most parsers take a path only as valid text
+            path = _alias(path, work / "alias")
+        source = _source(path, name, options)
         for depth in range(limits.NESTING):
             if member:
                 # A member's own name never becomes a path, so it can't land anywhere else.
@@ -92,6 +97,14 @@ def opened(
         if member:
             raise DeskhandError(f"it is nested more than {limits.NESTING} deep", "too_large")
         yield source, work
+
+
+def _alias(path: Path, alias: Path) -> Path:
+    try:
+        alias.symlink_to(path)
+    except OSError:  # Windows lets few users make links
+        shutil.copyfile(path, alias)
+    return alias
 
 
 def _source(path: Path, name: str, options: Options) -> Source:
@@ -128,7 +141,9 @@ def stores(source: Source, folder: Path) -> tuple[Path, Path]:
 
 def _keep_original(path: Path, store: Path) -> None:
     snapshot = companion(store, "original")
-    if not snapshot.exists() and path.stat().st_size <= limits.SNAPSHOT_BYTES:
+    size = path.stat().st_size
+    kept = snapshot.exists() and snapshot.stat().st_size == size
+    if not kept and size <= limits.SNAPSHOT_BYTES:
         with replacing(snapshot) as draft:
             shutil.copyfile(path, draft)
 

@@ -1,15 +1,21 @@
 """Passages ranked by BM25, in SQLite's full-text index. This runs in helper processes."""
 
 import json
+import os
 import re
 import sqlite3
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_core.documents.blocks import Block
+from agent_core.documents.document import in_pieces
+from agent_core.documents.failures import storage_failure
+from agent_core.errors import DeskhandError
+from agent_core.file_names import escaped
 
 PASSAGE_CHARACTERS = 500
 UNUSED_SECONDS = 7 * 24 * 3600
@@ -48,32 +54,24 @@ class Entry(NamedTuple):
 class Index:
     """A cache: a file leaves it when it is gone, or has not been searched for a week."""
 
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            self._database = _connect(path)
-        except sqlite3.OperationalError:
-            raise
-        except sqlite3.DatabaseError:
-            path.unlink()
-            self._database = _connect(path)
-
-    def close(self) -> None:
-        self._database.close()
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        database.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_SCHEMA}")
 
     def entries(self) -> dict[str, Entry]:
         rows = self._database.execute("SELECT path, stamp, effort, awaited, gaps FROM files")
-        return {path: Entry(a, b, c, json.loads(gaps)) for path, a, b, c, gaps in rows}
+        return {os.fsdecode(path): Entry(a, b, c, json.loads(gaps)) for path, a, b, c, gaps in rows}
 
     def tidy(self, present: list[str], roots: list[str]) -> None:
         with self._database as database:
             now = time.time()
             database.executemany(
-                "UPDATE files SET used = ? WHERE path = ?", ((now, p) for p in present)
+                "UPDATE files SET used = ? WHERE path = ?", ((now, _bound(p)) for p in present)
             )
-            for path, used in database.execute(
+            for key, used in database.execute(
                 "SELECT path, used FROM files WHERE used < ?", (now,)
             ).fetchall():
+                path = os.fsdecode(key)
                 gone = path.startswith(tuple(roots)) and not Path(path).exists()
                 if gone or used < now - UNUSED_SECONDS:
                     self._remove(path)
@@ -82,16 +80,17 @@ class Index:
         """`parts` has the blocks of the file and of each of its members, by path."""
         with self._database as database:
             self._remove(file)
-            row = (file, *entry[:3], json.dumps(entry.gaps), time.time())
+            row = (_bound(file), *entry[:3], json.dumps(entry.gaps), time.time())
             database.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
             for path, blocks in parts.items():
-                for first, group in _passages(blocks):
-                    where = (file, path, group[0].place, first, len(group), group[0].text[:40])
+                for first, group in _passages(in_pieces(blocks)):
+                    where = (group[0].place, first, len(group), group[0].text[:40])
                     added = database.execute(
-                        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", where
+                        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                        (_bound(file), _bound(path), *where),
                     )
                     text = _spaced("\n".join(block.text for block in group))
-                    name = "" if first else _spaced(Path(path).name)
+                    name = "" if first else _spaced(escaped(Path(path).name))
                     database.execute(
                         "INSERT INTO words (rowid, text, name) VALUES (?, ?, ?)",
                         (added.lastrowid, text, name),
@@ -109,18 +108,38 @@ class Index:
         )
         hits: list[list[Any]] = []
         most = max(HITS_PER_FILE, MOST_HITS // max(len(files), 1))
-        for file, *hit in rows:
-            if file in files and sum(other[0] == hit[0] for other in hits) < most:
+        for file, path, *where in rows:
+            hit = [os.fsdecode(path), *where]
+            if os.fsdecode(file) in files and sum(other[0] == hit[0] for other in hits) < most:
                 hits.append(hit)
                 if len(hits) == MOST_HITS:
                     break
+        if not hits:  # a damaged index can answer with nothing, and no error
+            self._database.execute("INSERT INTO words (words) VALUES ('integrity-check')")
         return hits
 
     def _remove(self, file: str) -> None:
+        key = (_bound(file),)
         own = "SELECT id FROM passages WHERE file = ?"
-        self._database.execute(f"DELETE FROM words WHERE rowid IN ({own})", (file,))
-        self._database.execute("DELETE FROM passages WHERE file = ?", (file,))
-        self._database.execute("DELETE FROM files WHERE path = ?", (file,))
+        self._database.execute(f"DELETE FROM words WHERE rowid IN ({own})", key)
+        self._database.execute("DELETE FROM passages WHERE file = ?", key)
+        self._database.execute("DELETE FROM files WHERE path = ?", key)
+
+
+@contextmanager
+def open_index(path: str) -> Iterator[Index]:
+    """Damage can show at any query. The index is then deleted, for the caller to fill again."""
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS)) as database:
+            yield Index(database)
+    except (sqlite3.DatabaseError, json.JSONDecodeError, OSError) as error:
+        if failure := storage_failure(error):
+            raise DeskhandError(f"The search failed: {failure}.", failure.code) from error
+        if isinstance(error, OSError) or "BUSY" in getattr(error, "sqlite_errorname", ""):
+            raise
+        Path(path).unlink(missing_ok=True)
+        raise DeskhandError("The search index was damaged. Search again.", "damaged") from error
 
 
 def rank(blocks: list[Block], query: str) -> tuple[list[int], list[set[str]]]:
@@ -142,14 +161,9 @@ def rank(blocks: list[Block], query: str) -> tuple[list[int], list[set[str]]]:
         database.close()
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=_LOCK_SECONDS)
-    try:
-        database.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_SCHEMA}")
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
+def _bound(path: str) -> str | bytes:
+    """SQLite takes a path that is not valid text only as bytes."""
+    return path if escaped(path) == path else os.fsencode(path)
 
 
 def _passages(blocks: Iterable[Block]) -> Iterator[tuple[int, list[Block]]]:

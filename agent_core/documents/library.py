@@ -14,11 +14,18 @@ from typing import Any, NamedTuple
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.documents.blocks import Block, Facts
-from agent_core.documents.document import CONTENT_DIGITS, Document, companion, write_document
+from agent_core.documents.document import (
+    CONTENT_DIGITS,
+    Document,
+    companion,
+    is_intact,
+    write_document,
+)
 from agent_core.documents.failures import naming
 from agent_core.documents.index import UNUSED_SECONDS
 from agent_core.documents.source import Effort, Options
 from agent_core.errors import DeskhandError
+from agent_core.file_names import escaped
 from agent_core.workers.worker import OnProgress, WorkerPool
 
 AskPassword = Callable[[str], Awaitable[str | None]]
@@ -42,7 +49,8 @@ class Library:
         self.scratch = profile.cache / "reading"
         self._profile = profile
         self._readers = WorkerPool("agent_core.documents.helper", size=3)
-        self._known: dict[tuple[object, ...], Path] = {}
+        self._known: dict[tuple[object, ...], tuple[Path, object]] = {}
+        """The reading of each version of a file, and its stamp when it was last found intact."""
         self._choices: dict[Path, Options] = {}
         """Passwords, encodings and the like, by file, until the app quits."""
         self._opening: dict[Path, asyncio.Lock] = {}
@@ -59,7 +67,7 @@ class Library:
         ask_password: AskPassword | None = None,
     ) -> Document:
         """The caller has already taken `path` through the gate. It may lead into an archive."""
-        name = name or path.name
+        name = escaped(name or path.name)
         async with self._opening.setdefault(path, asyncio.Lock()):
             with naming(name):
                 for attempts_left in reversed(range(PASSWORD_ATTEMPTS + 1)):
@@ -87,15 +95,17 @@ class Library:
         return replace(own, password=outer.password)
 
     def stored(self, document: str, name: str, origin: str) -> Document | None:
-        """The version that was read, by its id, unless it has been deleted."""
-        store = self.folder / f"{document}.sqlite"
-        return Document(store, name, origin) if store.exists() else None
+        """The version that was read, by its id, unless it has been deleted or won't open."""
+        try:
+            return Document(self.folder / f"{document}.sqlite", name, origin)
+        except DeskhandError:
+            return None
 
     def derive(self, document: Document, block: Block, summary: str) -> Document:
         """Keep what a machine saw in `document` as evidence of its own, with the same original."""
         how = hashlib.sha256(repr((block, summary)).encode()).hexdigest()[:8]
         store = self.folder / f"{document.id[:CONTENT_DIGITS]}{how}.sqlite"
-        if not store.exists():
+        if not is_intact(store):
             write_document(store, [block], Facts(document.facts.kind, summary))
         return Document(store, document.name, document.origin)
 
@@ -140,21 +150,23 @@ class Library:
         self._readers.close()
 
     async def _read(self, path: Path, effort: Effort, on_progress: OnProgress | None) -> Path:
-        status = split_member(path)[0].stat()
+        stamp = _stamp(split_member(path)[0])
         options = replace(
             self.choices(path),
             effort=effort,
             speech_model=self._speech_model(),
             models=str(self._profile.models),
         )
-        stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         version = (path, stamp, options.password, repr(replace(options, effort="full")))
         for key in (version, (*version, effort)):
-            if key in self._known and self._known[key].exists():
-                return self._known[key]
+            with suppress(KeyError, OSError):
+                store, checked = self._known[key]
+                if _stamp(store) == checked:
+                    return store
         stored = await self._call("ingest", path, options, on_progress, folder=str(self.folder))
-        self._known[version if effort == "full" else (*version, effort)] = Path(stored)
-        return Path(stored)
+        store = Path(stored)
+        self._known[version if effort == "full" else (*version, effort)] = store, _stamp(store)
+        return store
 
     def _speech_model(self) -> str:
         with suppress(DeskhandError):  # damaged settings are reported elsewhere
@@ -203,6 +215,11 @@ def split_member(path: Path) -> tuple[Path, str]:
             if os.path.isfile(holder):  # noqa: PTH113 (Path.is_file raises on a very long name)
                 return holder, path.relative_to(holder).as_posix()
     return path, ""
+
+
+def _stamp(path: Path) -> tuple[int, int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _real(path: Path) -> Path:

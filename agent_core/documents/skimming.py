@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_core.documents.blocks import Block, Facts
-from agent_core.documents.document import Document, in_pieces
+from agent_core.documents.document import Document, is_intact
 from agent_core.documents.helper import opened, stores
 from agent_core.documents.readers.choice import read, unlocked
 from agent_core.documents.source import Effort, Options
@@ -42,7 +42,10 @@ class Skimmer:
                 report(label=f"Searching {Path(path).name}")
                 found.parts[path], facts, whole = self._read(file, member, effort)
             except (DeskhandError, OSError) as error:
-                if getattr(error, "code", "") != "blank":
+                code = getattr(error, "code", "")
+                if code == "storage":  # no fault of this file's, so not to be remembered as one
+                    raise DeskhandError(f"The search failed: {error}.", code) from error
+                if code != "blank":
                     found.gaps[path] = getattr(error, "strerror", None) or str(error)
                 continue
             if any(one.deferred for one in facts.unread):
@@ -60,7 +63,7 @@ class Skimmer:
         options = Options(effort=effort, speech_model=self.speech_model)
         with opened(file, member, Path(self.scratch), options) as (source, work):
             whole, _ = stores(source, Path(self.folder))
-            if whole.exists():
+            if is_intact(whole):
                 document = Document(whole, source.name, str(file))
-                return [block for _, block in document.blocks()], document.facts, whole
-            return list(in_pieces(read(unlocked(source, work)))), source.facts, whole
+                return [block for _, block in document.whole_blocks()], document.facts, whole
+            return list(read(unlocked(source, work))), source.facts, whole

@@ -12,6 +12,7 @@ from agent_core.commands import Confinement
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Grant
 from agent_core.errors import DeskhandError
+from agent_core.file_names import escaped, unescaped
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_rules import Access, PathRules, Verdict, real_path
 from agent_core.safety.scratch import SCRATCH, unused_path
@@ -36,7 +37,7 @@ class PathGate:
         """A task's own home folder."""
         self._profile = profile
         self._approvals = approvals
-        self.attachments = list(dict.fromkeys(attachments))
+        self.attachments = list(dict.fromkeys(Path(unescaped(str(one))) for one in attachments))
         """Everything attached on this branch of the chat, oldest first."""
         self._rules: tuple[frozenset[Grant], PathRules] | None = None
         self._scratch = real_path(profile.chat_folder(chat) / SCRATCH)
@@ -77,11 +78,11 @@ class PathGate:
     def name_of(self, path: Path) -> str:
         """The shortest text that `locate` takes back to `path`."""
         if path.is_relative_to(self._scratch) and not self._attached_as(SCRATCH):
-            return (SCRATCH / path.relative_to(self._scratch)).as_posix()
+            return escaped((SCRATCH / path.relative_to(self._scratch)).as_posix())
         for attachment in self.attachments:
             root = real_path(attachment)
             if path.is_relative_to(root) and len(self._attached_as(attachment.name)) == 1:
-                return (Path(attachment.name) / path.relative_to(root)).as_posix()
+                return escaped((Path(attachment.name) / path.relative_to(root)).as_posix())
         return shown(path, self._stand_in)
 
     def locate(self, text: str, *, follow: bool = True) -> Path:
@@ -118,7 +119,7 @@ class PathGate:
             folder = path if path.is_dir() else path.parent
             # Offering the whole home or disk for the sake of one file would be a trap.
             wide = folder != path and Path.home().is_relative_to(folder)
-            grant = Grant(kind="read", target=str(path if wide else folder))
+            grant = Grant(kind="read", target=escaped(str(path if wide else folder)))
             await self._approvals.require(f"Read {shown(path)}", grant=grant)
             verdict = "allow"
         if not os.path.exists(path):
@@ -186,7 +187,7 @@ class PathGate:
         folder = common_folder(path for path in paths if self.needs_approval_to_change(path))
         if folder is None or real_path("~").is_relative_to(folder):
             return None
-        return Grant(kind="write", target=str(folder))
+        return Grant(kind="write", target=escaped(str(folder)))
 
     def missing(self, path: Path) -> str:
         return self._missing(self.name_of(path), path, may_list=self.rules.judge(path) == "allow")
@@ -216,8 +217,7 @@ class PathGate:
         return folder.joinpath(*rest) if _is_bare(first) and folder.is_dir() else None
 
     def _attached_as(self, name: str) -> list[Path]:
-        wanted = unicodedata.normalize("NFC", name)
-        return [p for p in self.attachments if unicodedata.normalize("NFC", p.name) == wanted]
+        return [path for path in self.attachments if _spelling(path.name) == _spelling(name)]
 
     def _missing(self, text: str, path: Path, *, may_list: bool) -> str:
         """Near matches come only from places that may be read, so they leak no names."""
@@ -245,8 +245,8 @@ def shown(path: Path, home: Path | None = None) -> str:
     """`path` as people write it, with `~` for their home."""
     home = home or real_path(Path.home())
     if path.is_relative_to(home) and home != Path(home.anchor):
-        return (Path("~") / path.relative_to(home)).as_posix()
-    return str(path)
+        return escaped((Path("~") / path.relative_to(home)).as_posix())
+    return escaped(str(path))
 
 
 def common_folder(paths: Iterable[Path]) -> Path | None:
@@ -259,7 +259,13 @@ def common_folder(paths: Iterable[Path]) -> Path | None:
 
 def _entry_path(path: Path) -> Path:
     """Like `real_path`, but the last name is kept as it is, even if it is a link's."""
-    return real_path(path) if path.name in ("", "..") else real_path(path.parent) / path.name
+    if path.name in ("", ".."):
+        return real_path(path)
+    return Path(unescaped(str(real_path(path.parent) / path.name)))
+
+
+def _spelling(name: str) -> str:
+    return unicodedata.normalize("NFC", escaped(name))
 
 
 def _is_bare(text: str) -> bool:

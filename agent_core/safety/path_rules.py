@@ -11,6 +11,7 @@ from typing import Literal, Self
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Grant
 from agent_core.events import Record
+from agent_core.file_names import unescaped
 from agent_core.safety.windows_paths import plain
 
 Access = Literal["read", "write"]
@@ -55,8 +56,14 @@ SYSTEM_PATHS = ("/proc", "/sys", "/dev")
 
 def real_path(path: str | Path) -> Path:
     """`path` with `~`, `..` and links resolved: the only form that rules are applied to."""
-    text = os.path.expanduser(path)
-    return Path(os.path.realpath(plain(text) if sys.platform == "win32" else text))
+    text = unescaped(os.path.expanduser(path))
+    text = plain(text) if sys.platform == "win32" else text
+    # At a looping link realpath gives up, and `loop/../link` comes back with `link` unresolved.
+    seen = set()
+    while text not in seen:
+        seen.add(text)
+        text = os.path.realpath(text)
+    return Path(text)
 
 
 class PathRules(Record):

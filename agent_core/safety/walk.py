@@ -46,7 +46,7 @@ class Walk:
                     continue
                 yield path
                 enter = real == path and entry.name not in NOISE and depth != self._depth
-                if enter and entry.is_dir():
+                if enter and os.path.isdir(path):  # noqa: PTH112 (is_dir can raise on a link)
                     folders.append((path, depth + 1))
 
     def _entries(self, folder: Path) -> list[os.DirEntry[str]]:

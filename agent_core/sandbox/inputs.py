@@ -4,6 +4,7 @@ They are copies, so nothing that the code does can touch an original, and a file
 Python that is already running.
 """
 
+import os
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from agent_core.changes.moving import copy_bytes, is_online_only
 from agent_core.errors import explain
+from agent_core.file_names import escaped
 from agent_core.safety.path_rules import PathRules, real_path
 from agent_core.safety.walk import Walk
 from agent_core.sandbox.cell import MEGABYTE
@@ -85,12 +87,12 @@ def _files(inputs: Inputs, left_out: list[str]) -> Iterator[tuple[str, Path]]:
     for name, source in inputs.sources.items():
         if source.is_file():
             if source.stat().st_size <= LARGEST_FILE:
-                yield name, source
+                yield escaped(name), source
             else:
                 left_out.append(f"{name} is left out: it is over {LARGEST_FILE // MEGABYTE:,} MB.")
             continue
         walk = Walk([source], inputs.rules.also_reading(source), WALK_SECONDS)
-        files = (path for path in walk if path.is_file())
+        files = (path for path in walk if os.path.isfile(path))  # noqa: PTH113 (Path.is_file can raise)
         skipped = False
         for path in islice(files, places):
             checkpoint()
@@ -99,7 +101,7 @@ def _files(inputs: Inputs, left_out: list[str]) -> Iterator[tuple[str, Path]]:
                 skipped = True
                 continue
             room, places = room - status.st_size, places - 1
-            yield f"{name}/{path.relative_to(source).as_posix()}", real_path(path)
+            yield escaped(f"{name}/{path.relative_to(source).as_posix()}"), real_path(path)
         if skipped or next(files, None) or walk.timed_out or walk.unlisted:
             left_out.append(
                 f"Only part of {name}/ is here: the rest is too much, online-only or locked. Name "

@@ -11,6 +11,7 @@ from pydantic_core import PydanticSerializationError
 
 from agent_core.errors import DeskhandError
 from agent_core.events import EVENT_TYPES, Event, Record, RunFinished, RunStarted
+from agent_core.file_names import escaped
 from agent_core.storage.database import Database
 
 E = TypeVar("E", bound=Event)
@@ -167,4 +168,4 @@ def to_json(record: Record) -> str:
         return record.model_dump_json()
     except PydanticSerializationError:
         # Half a surrogate pair, from a model or a file name that is not UTF-8.
-        return json.dumps(record.model_dump(), ensure_ascii=False).encode(errors="replace").decode()
+        return escaped(json.dumps(record.model_dump(), ensure_ascii=False))

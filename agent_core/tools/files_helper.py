@@ -2,20 +2,22 @@
 
 import faulthandler
 import fnmatch
-import re
+import stat
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
 from agent_core.documents.document import Document
 from agent_core.documents.helper import READERS_VERSION
-from agent_core.documents.index import Entry, Index, rank
+from agent_core.documents.index import Entry, open_index, rank
+from agent_core.documents.matching import expression_for, matching_pieces
 from agent_core.documents.pointing import MOST_LINES
 from agent_core.documents.skimming import SCANS, Skimmer
 from agent_core.documents.source import Effort
+from agent_core.file_names import escaped
 from agent_core.safety.path_rules import PathRules, real_path
 from agent_core.safety.walk import Walk
 from agent_core.workers.child import report
@@ -35,23 +37,25 @@ def list_entries(
     name: str | None = None,
     glob: str | None = None,
 ) -> dict[str, Any]:
-    """Entries as [path, size or None for a folder], optionally only those that match."""
+    """Entries as [path, its `_size`], optionally only those that match."""
     walk = Walk([Path(root) for root in roots], PathRules(**rules), seconds, depth)
     matches = _name_matcher(name) if name else _glob_matcher(glob or "**", roots)
-    entries: list[tuple[str, int | None]] = []
+    entries: list[tuple[str, int | str | None]] = []
     total = files = 0
     for path in filter(matches, walk):
-        is_file = path.is_file()
-        total, files = total + 1, files + is_file
+        size = _size(path)
+        total, files = total + 1, files + (size is not None)
         if len(entries) < MOST_ENTRIES:
-            entries.append((str(path), path.stat().st_size if is_file else None))
+            entries.append((str(path), size))
     return {"entries": entries, "total": total, "files": files, **_shortfalls(walk)}
 
 
 def list_files(roots: list[str], rules: dict[str, Any], seconds: float) -> dict[str, Any]:
+    """What can't be opened is listed too, so that a search counts it and says why."""
     walk = Walk([Path(root) for root in roots], PathRules(**rules), seconds)
-    files = dict.fromkeys(str(real_path(path)) for path in walk if path.is_file())
-    return {"files": [file for file in files if _is_text(file)], **_shortfalls(walk)}
+    found = ((path, _size(path)) for path in walk)
+    files = (real_path(p) if isinstance(size, int) else p for p, size in found if size is not None)
+    return {"files": list(dict.fromkeys(map(str, files))), **_shortfalls(walk)}
 
 
 def each_file(task: str, files: list[str], seconds: float, reading: Any, **given: Any) -> None:
@@ -66,20 +70,20 @@ def each_file(task: str, files: list[str], seconds: float, reading: Any, **given
 
 
 def count_matches(file: Path, skimmer: Skimmer, pattern: str) -> dict[str, Any]:
-    expression = _expression(pattern)
+    expression = expression_for(pattern)
     found = skimmer.skim(file, "quick")
     with _or_exit(LONGEST_MATCHING):
         counts = {
-            path: sum(bool(expression.search(block.text)) for block in blocks)
+            path: sum(1 for _ in matching_pieces(enumerate(blocks), expression))
             for path, blocks in found.parts.items()
         }
     return {"counts": counts, "gaps": found.gaps}
 
 
 def matching_blocks(store: str, pattern: str, seconds: float = LONGEST_MATCHING) -> dict[str, Any]:
-    expression = _expression(pattern)
-    blocks = Document(Path(store), "", "").blocks()
-    hits = ((number, *block) for number, block in blocks if expression.search(block.text))
+    expression = expression_for(pattern)
+    blocks = Document(Path(store), "", "").whole_blocks()
+    hits = ((number, *piece) for number, piece in matching_pieces(blocks, expression))
     with _or_exit(seconds):
         first = list(islice(hits, MOST_HITS))
         total = len(first) + sum(1 for _ in hits)
@@ -100,7 +104,7 @@ def rank_blocks(store: str, query: str) -> dict[str, Any]:
 
 def stale_files(index: str, files: list[str], roots: list[str], effort: str) -> list[str]:
     """For `quick`, those that are new or changed. For `usual`, those whose scans are waiting."""
-    with closing(Index(Path(index))) as opened:
+    with open_index(index) as opened:
         opened.tidy(files, roots)
         entries = opened.entries()
     if effort == "quick":
@@ -116,19 +120,19 @@ def stale_files(index: str, files: list[str], roots: list[str], effort: str) -> 
 def index_file(file: Path, skimmer: Skimmer, index: str, effort: Effort) -> None:
     stamp = _stamp(str(file))
     found = skimmer.skim(file, effort)
-    with closing(Index(Path(index))) as opened:
+    with open_index(index) as opened:
         opened.put(str(file), Entry(stamp, effort, found.awaited, found.gaps), found.parts)
 
 
 def index_failures(index: str, causes: dict[str, str]) -> None:
     """A file that crashed its reader is not tried again until it changes."""
-    with closing(Index(Path(index))) as opened:
+    with open_index(index) as opened:
         for file, cause in causes.items():
             opened.put(file, Entry(_stamp(file), "usual", "", {file: cause}), {})
 
 
 def search_index(index: str, files: list[str], query: str) -> dict[str, Any]:
-    with closing(Index(Path(index))) as opened:
+    with open_index(index) as opened:
         entries = opened.entries()
         current = {file: entries[file] for file in files if _is_current(entries.get(file), file)}
         gaps = {path: why for entry in current.values() for path, why in entry.gaps.items()}
@@ -150,9 +154,13 @@ def _or_exit(seconds: float) -> Iterator[None]:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _is_text(name: str) -> bool:
-    """A name in some other encoding than the system's can be neither indexed nor shown."""
-    return not re.search("[\ud800-\udfff]", name)
+def _size(path: Path) -> int | str | None:
+    """None for a folder, and the cause for what can't be opened, such as a broken link."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        return error.strerror
+    return None if stat.S_ISDIR(status.st_mode) else status.st_size
 
 
 def _is_current(entry: Entry | None, file: str) -> bool:
@@ -168,24 +176,19 @@ def _stamp(file: str) -> str:
     return ""
 
 
-def _expression(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-    except re.error:
-        return re.compile(re.escape(pattern), re.IGNORECASE)
-
-
 def _shortfalls(walk: Walk) -> dict[str, Any]:
     return {"timed_out": walk.timed_out, "unlisted": len(walk.unlisted)}
+
+
+def _folded(name: str) -> str:
+    return escaped(name).casefold()
 
 
 def _name_matcher(name: str) -> Callable[[Path], bool]:
     name = name.casefold()
     wildcard = "*" in name or "?" in name
     return lambda path: (
-        fnmatch.fnmatchcase(path.name.casefold(), name)
-        if wildcard
-        else name in path.name.casefold()
+        fnmatch.fnmatchcase(_folded(path.name), name) if wildcard else name in _folded(path.name)
     )
 
 
@@ -207,5 +210,5 @@ def _parts_match(parts: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
         return not parts
     if wanted[0] == "**":
         return any(_parts_match(parts[skip:], wanted[1:]) for skip in range(len(parts) + 1))
-    first_fits = bool(parts) and fnmatch.fnmatchcase(parts[0].casefold(), wanted[0])
+    first_fits = bool(parts) and fnmatch.fnmatchcase(_folded(parts[0]), wanted[0])
     return first_fits and _parts_match(parts[1:], wanted[1:])

@@ -46,9 +46,26 @@ class SearchFilesTool(BaseTool):
             raise DeskhandError("Nothing is attached. Give a folder as path, such as ~/Documents.")
         else:
             rules = context.paths.rules
-        walkers, index = context.services.walkers, str(context.services.library.search_index)
         listed = await walk(context, "list_files", roots, rules)
         files = listed["files"]
+        try:
+            found = await self._search(context, roots, files)
+        except DeskhandError as error:
+            if error.code != "damaged":
+                raise
+            found = await self._search(context, roots, files)  # the index has been deleted
+        parts = await _passages(context, found["hits"]) or ["No passage has those words."]
+        parts.append(f"Searched {found['searched']:,} of {counted(len(files), 'file')}.")
+        if waiting := found["waiting"]:
+            parts.append(f"Time ran out with {waiting:,} to go. Search again to carry on.")
+        gaps = found["gaps"]
+        note_search(context, roots, files, gaps, waiting)
+        return "\n".join([*parts, *not_searched(context, gaps), *shortfalls(listed)])
+
+    async def _search(
+        self, context: AgentContext, roots: list[Path], files: list[str]
+    ) -> dict[str, Any]:
+        walkers, index = context.services.walkers, str(context.services.library.search_index)
         failed: dict[str, str] = {}
         # All the text first. Scans take seconds each, so each search reads a few more of them.
         for effort, seconds in (("quick", INDEXING_SECONDS), ("usual", OCR_SECONDS)):
@@ -60,13 +77,7 @@ class SearchFilesTool(BaseTool):
             failed |= crashed
             await walkers.call("index_failures", index=index, causes=crashed)
         found = await walkers.call("search_index", index=index, files=files, query=self.query)
-        parts = await _passages(context, found["hits"]) or ["No passage has those words."]
-        parts.append(f"Searched {found['searched']:,} of {counted(len(files), 'file')}.")
-        if waiting := found["waiting"]:
-            parts.append(f"Time ran out with {waiting:,} to go. Search again to carry on.")
-        gaps = found["gaps"] | failed
-        note_search(context, roots, files, gaps, waiting)
-        return "\n".join([*parts, *not_searched(context, gaps), *shortfalls(listed)])
+        return {**found, "gaps": found["gaps"] | failed}
 
 
 async def _passages(context: AgentContext, hits: list[list[Any]]) -> list[str]:

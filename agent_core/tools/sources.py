@@ -86,12 +86,19 @@ def _matches(
 ) -> tuple[list[Numbered], str]:
     """Each matching block between its neighbours. The phrase is not echoed: it is no source."""
     wanted = _folded(phrase)
+
+    def holds(text: str) -> bool:
+        return wanted in _folded(without_links(text)) or wanted in _folded(text)
+
     near: dict[int, Numbered] = {}
     hits: list[int] = []
     previous: Iterable[Numbered] = ()
     for block in document.blocks(start):
         number, text = block[0], block[1].text
-        if wanted in _folded(without_links(text)) or wanted in _folded(text):
+        # A long paragraph is stored in pieces, and the phrase may lie across a cut.
+        follows_a_hit = hits[-1:] == [number - 1]
+        cut = [one.text for _, one in previous if one.place == block[1].place and not follows_a_hit]
+        if holds(text) or any(holds(start + gap + text) for start in cut for gap in (" ", "")):
             hits.append(number)
             near |= {one[0]: one for one in (*previous, block) if len(near) < budget}
         elif hits and hits[-1] == number - 1 and len(near) < budget:

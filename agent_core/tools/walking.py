@@ -126,7 +126,10 @@ async def listing(
     lines = []
     for path, size in found["entries"]:
         name = context.paths.name_of(Path(path))
-        line = f"{name}/" if size is None else f"{name} ({size:,} bytes)"
+        if isinstance(size, str):
+            line = f"{name}: {size}"
+        else:
+            line = f"{name}/" if size is None else f"{name} ({size:,} bytes)"
         if (budget := budget - len(line) - 1) < 0:
             break
         lines.append(line)

@@ -13,6 +13,7 @@ from agent_core.documents.document import CONTENT_DIGITS, Document
 from agent_core.documents.library import STALL_SECONDS, Library, split_member, watched
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, Event, SourceFetched, SourceShown
+from agent_core.file_names import unescaped
 from agent_core.viewing.passages import Passage, passage_of
 from agent_core.workers.worker import OnProgress, WorkerPool
 
@@ -79,7 +80,7 @@ class Viewer:
     async def state(self, exhibit: Exhibit) -> FileState:
         """Judged by content, so a file that was only touched or saved again is the same."""
         document = exhibit.document
-        file, member = split_member(Path(document.origin))
+        file, member = split_member(Path(unescaped(document.origin)))
         if exhibit.is_web:
             return "unknown"
         if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a closed folder)
@@ -100,7 +101,7 @@ class Viewer:
         if kept := exhibit.document.original:
             return kept
         fetched = exhibit.fetched and exhibit.fetched.file
-        path = Path(fetched or exhibit.document.origin)
+        path = Path(fetched or unescaped(exhibit.document.origin))
         if os.path.exists(path) and (fetched or await self.state(exhibit) == "same"):
             return path
         raise DeskhandError("no copy of the file was kept")
@@ -142,4 +143,4 @@ class Viewer:
 
 def _path_of(exhibit: Exhibit) -> Path:
     """Where the file was when it was read."""
-    return Path((exhibit.fetched and exhibit.fetched.file) or exhibit.document.origin)
+    return Path((exhibit.fetched and exhibit.fetched.file) or unescaped(exhibit.document.origin))

@@ -1,6 +1,7 @@
 """Which of a file's pictured pages are recognised now, and what is said about each."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from agent_core.config.atomic import replacing
 from agent_core.documents.blocks import Block, numbered
@@ -42,8 +43,9 @@ class Scans:
         if self._source.recognised is None:
             return recognise()
         kept = self._source.recognised / f"{number}.txt"
-        if not kept.exists():
-            text = recognise()
-            with replacing(kept) as draft:
-                draft.write_text(text, encoding="utf-8")
-        return kept.read_text(encoding="utf-8")
+        with suppress(FileNotFoundError, UnicodeError):
+            return kept.read_text(encoding="utf-8")
+        text = recognise()
+        with replacing(kept) as draft:
+            draft.write_text(text, encoding="utf-8")
+        return text
