@@ -43,7 +43,7 @@ class NetworkSettings(Section):
 class WebSettings(Section):
     searxng_url: str | None = None
     contact: str | None = None
-    """An email address for Crossref and Wikipedia, which serve a known caller faster."""
+    """An email address for Crossref and Wikimedia, which throttle or refuse unknown callers."""
     timeout_seconds: float = Field(30, gt=0)
     """For one page. A file gets ten times as long."""
 

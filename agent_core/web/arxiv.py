@@ -22,7 +22,9 @@ _FIELDED = re.compile(r"\b(ti|au|abs|co|jr|cat|rn|all|id|submittedDate):")
 # arXiv indexes none of these, so requiring one would match nothing.
 _STOP_WORDS = {"a", "an", "and", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with"}
 
-_pace = Pace("arXiv", requests=1, seconds=3)
+_pace = Pace(
+    "arXiv", requests=1, seconds=3, is_throttled=lambda reply: reply.status in (406, 429, 503)
+)
 
 
 async def search(

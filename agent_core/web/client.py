@@ -18,7 +18,6 @@ from urllib.parse import urlencode, urljoin, urlsplit
 
 import httpx
 
-from agent_core import __version__
 from agent_core.errors import DeskhandError
 from agent_core.safety.addresses import (
     IPAddress,
@@ -32,6 +31,7 @@ from agent_core.safety.hops import failed_hop, proxy_refusal
 from agent_core.safety.network import NetworkPolicy, proxy_name
 from agent_core.safety.permit import Permit
 from agent_core.web.body import FILE_BYTES, PAGE_BYTES, copy_body
+from agent_core.web.identity import user_agent
 from agent_core.workers.child import report_request
 
 REDIRECTS = 10
@@ -39,10 +39,7 @@ CONNECT_SECONDS = 10.0
 FILE_PATIENCE = 10
 """A file may take this many times as long as a page."""
 
-_HEADERS = {
-    "User-Agent": f"Mozilla/5.0 (compatible; Deskhand/{__version__})",
-    "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
-}
+_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 _FOR_ANY_HOST = ("user-agent", "accept", "accept-encoding", "accept-language", "range")
 
 
@@ -74,12 +71,6 @@ class Client:
         self.policy = NetworkPolicy(**self.permit.network)
         self._cookies = httpx.Cookies(cookies)
 
-    def identity(self, *, with_contact: bool) -> dict[str, str]:
-        """For the services that ask who is calling."""
-        known = with_contact and self.permit.contact
-        contact = f"mailto:{self.permit.contact}" if known else "desktop assistant"
-        return {"User-Agent": f"Deskhand/{__version__} ({contact})", "Accept": "*/*"}
-
     async def request(
         self,
         address: str,
@@ -103,6 +94,8 @@ class Client:
             async with asyncio.timeout(seconds) as deadline:
                 for _ in range(REDIRECTS + 1):
                     request = httpx.Request(method, address, headers=sent, content=content)
+                    agent = user_agent(host_of(address), self.permit.contact)
+                    request.headers.setdefault("User-Agent", agent)
                     async with self._exchange(request, address) as response:
                         if not response.has_redirect_location:
                             is_file = large and "html" not in response.headers.get(

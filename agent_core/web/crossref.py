@@ -18,7 +18,7 @@ CANDIDATES = 8
 _FIELDS = "DOI,title,author,published,container-title,type,is-referenced-by-count,abstract"
 _ISSN = re.compile(r"(?:ISSN:? *)?(\d{4})-?(\d{3}[\dX])", re.IGNORECASE)
 
-_pace = Pace("Crossref", requests=1, seconds=1, wants_contact=True)
+_pace = Pace("Crossref", requests=1, seconds=1)
 
 
 async def search(

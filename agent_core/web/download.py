@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from agent_core.errors import DeskhandError
 from agent_core.safety.addresses import host_of
 from agent_core.web.client import Client, Reply
+from agent_core.web.identity import CONTACT_HINT, is_wikimedia
 
 ARCHIVE_HINT = 'For an archived copy, call again with date="latest".'
 
@@ -28,7 +29,7 @@ class Download(TypedDict):
 async def download(client: Client, address: str, target: Path) -> Download:
     reply = await client.request(address, save_to=target, large=True)
     if not 200 <= reply.status < 300:
-        raise _refusal(reply)
+        raise _refusal(reply, client.permit.contact)
     headers = Message()
     for name in ("Content-Type", "Content-Disposition"):
         headers[name] = reply.headers.get(name, "")
@@ -42,7 +43,7 @@ async def download(client: Client, address: str, target: Path) -> Download:
     )
 
 
-def _refusal(reply: Reply) -> DeskhandError:
+def _refusal(reply: Reply, contact: str | None) -> DeskhandError:
     host, status = host_of(reply.address), reply.status
     if status in (404, 410):
         return DeskhandError(
@@ -53,6 +54,8 @@ def _refusal(reply: Reply) -> DeskhandError:
         cause = (
             "needs a login, which Deskhand can't give. Ask the user to save and attach the page."
         )
+    elif status in (403, 429) and is_wikimedia(host) and not contact:
+        cause = f"turned the request away. {CONTACT_HINT} {ARCHIVE_HINT}"
     elif "cf-mitigated" in reply.headers or (
         status in (403, 503) and _BOT_CHECK.search(reply.text)
     ):

@@ -8,9 +8,11 @@ from typing import Any, TypedDict
 
 from agent_core.errors import DeskhandError
 from agent_core.web.client import Client, Reply
+from agent_core.web.pace import Pace
 
 TAVILY = "https://api.tavily.com/search"
 BRAVE = "https://api.search.brave.com/res/v1/web/search"
+_USED_UP = "says that the plan's limit is reached"
 
 
 class Found(TypedDict):
@@ -27,15 +29,30 @@ async def tavily(client: Client, query: str, count: int, key: str) -> Found:
         headers={"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
         content=json.dumps({"query": query[:400], "max_results": count}).encode(),
     )
-    used_up = dict.fromkeys((403, 432, 433), "says that the plan's limit is reached")
+    used_up = dict.fromkeys((403, 432, 433), _USED_UP)
     return found(_answer(reply, used_up)["results"], "url", "content")
+
+
+def _brave_limit(reply: Reply) -> int | None:
+    """The header has the plan's limit for a second, and then that for a month."""
+    first = reply.headers.get("X-RateLimit-Limit", "").partition(",")[0]
+    return int(first) if first.isdecimal() else None
+
+
+_brave_pace = Pace(
+    "Brave",
+    requests=1,
+    seconds=1,
+    is_throttled=lambda reply: reply.status == 429 and "QUOTA_LIMITED" not in reply.text,
+    limit_in=_brave_limit,
+)
 
 
 async def brave(client: Client, query: str, count: int, key: str) -> Found:
     fitted = " ".join(query.split()[:50])[:400]
     headers = {"X-Subscription-Token": key, "Accept": "application/json"}
-    reply = await client.request(BRAVE, {"q": fitted, "count": count}, headers=headers)
-    answer = _answer(reply, {422: "did not accept the key or the query"})
+    reply = await _brave_pace.get(client, BRAVE, {"q": fitted, "count": count}, headers)
+    answer = _answer(reply, {422: "did not accept the key or the query", 429: _USED_UP})
     return found(answer.get("web", {}).get("results", []), "url", "description")
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
@@ -13,7 +13,6 @@ from agent_core.errors import DeskhandError
 from agent_core.web.client import Client, Reply
 from agent_core.workers.child import report
 
-ATTEMPTS = 3
 LONGEST_WAIT = 60.0
 
 
@@ -24,15 +23,24 @@ class Pace:
     service: str
     requests: int
     seconds: float
-    wants_contact: bool = False
+    is_throttled: Callable[[Reply], bool] = lambda reply: reply.status in (429, 503)
+    limit_in: Callable[[Reply], int | None] = lambda reply: None
+    """Reads `requests` from a reply, for a service that states it."""
+    attempts: int = 3
     _ends: deque[float] = field(default_factory=lambda: deque(maxlen=500))
     _paused_until: float = 0.0
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def get(self, client: Client, address: str, query: Mapping[str, Any]) -> Reply:
+    async def get(
+        self,
+        client: Client,
+        address: str,
+        query: Mapping[str, Any],
+        headers: Mapping[str, str] | None = None,
+    ) -> Reply:
         """Being throttled is waited out, within reason."""
-        headers = client.identity(with_contact=self.wants_contact)
-        for attempt in range(1, ATTEMPTS + 1):
+        headers = {"Accept": "*/*", **(headers or {})}
+        for attempt in range(1, self.attempts + 1):
             async with self._turn:
                 await self._wait()
                 try:
@@ -40,7 +48,8 @@ class Pace:
                 finally:
                     # From the end: only then is it certain that the server has counted it.
                     self._ends.append(time.monotonic())
-                if reply.status not in (429, 503):
+                self.requests = self.limit_in(reply) or self.requests
+                if not self.is_throttled(reply):
                     return reply
                 self._paused_until = time.monotonic() + (retry_after(reply) or attempt)
         raise self._throttled()
@@ -56,7 +65,7 @@ class Pace:
     def _throttled(self) -> DeskhandError:
         return DeskhandError(
             f"{self.service} is limiting requests, so this says nothing about what it holds. Try "
-            "again in a few minutes, or use web_search.",
+            "again in a few minutes, or try another source.",
             "throttled",
         )
 

@@ -1,11 +1,11 @@
 """A page as the Wayback Machine kept it."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from agent_core.errors import DeskhandError
-from agent_core.web.client import Client
+from agent_core.web.client import Client, Reply
 from agent_core.web.download import Download, download
 from agent_core.web.pace import Pace
 
@@ -13,20 +13,25 @@ AVAILABLE = "https://archive.org/wayback/available"
 INDEX = "https://web.archive.org/cdx/search/cdx"
 COPIES = "https://web.archive.org/web"
 
-_pace = Pace("The Wayback Machine", requests=15, seconds=60)
+# Each has its own limit. The look-up is not tried again, since the index can stand in for it.
+_look_up_pace = Pace("The Wayback Machine", requests=15, seconds=60, attempts=1)
+_index_pace = Pace("The Wayback Machine", requests=15, seconds=60)
 
 
 async def archived(client: Client, address: str, day: str | None, target: Path) -> Download:
     """The last copy made by the end of `day`; failing that the nearest, with a warning."""
     wanted = f"{day.replace('-', '')}235959" if day else None
-    query = {"url": address, **({"timestamp": wanted} if wanted else {})}
-    closest = (
-        (await _pace.get(client, AVAILABLE, query)).json()["archived_snapshots"].get("closest")
-    )
-    stamp = closest["timestamp"] if closest and closest.get("available") else None
+    stamp, failure = None, None
     # "Closest" may lie after the date, and may be missing although there are copies.
-    if not stamp or (wanted and stamp > wanted):
-        stamp = await _last_before(client, address, wanted) or stamp
+    for look in (_closest, _last_before):
+        try:
+            stamp = await look(client, address, wanted) or stamp
+        except DeskhandError as error:  # either is often overloaded
+            failure = error
+        if stamp and not (wanted and stamp > wanted):
+            break
+    if failure and not stamp:
+        raise failure
     if not stamp:
         raise DeskhandError(
             "The Wayback Machine offers no copy of that address: it has none, or can't get at it "
@@ -43,10 +48,24 @@ async def archived(client: Client, address: str, day: str | None, target: Path) 
     return {**copy, "origin": f"{COPIES}/{stamp}/{address}", "base": address, "notices": [notice]}
 
 
+async def _closest(client: Client, address: str, wanted: str | None) -> str | None:
+    query = {"url": address, **({"timestamp": wanted} if wanted else {})}
+    answer = _answer(await _look_up_pace.get(client, AVAILABLE, query))
+    closest = answer["archived_snapshots"].get("closest")
+    return str(closest["timestamp"]) if closest and closest.get("available") else None
+
+
 async def _last_before(client: Client, address: str, wanted: str | None) -> str | None:
     query = {"url": address, "output": "json", "fl": "timestamp", "filter": "statuscode:200"}
-    with suppress(DeskhandError):  # the index is often overloaded
-        limits = {"limit": "-1", **({"to": wanted} if wanted else {})}
-        rows = (await _pace.get(client, INDEX, query | limits)).json()
-        return str(rows[-1][0]) if len(rows) > 1 else None
-    return None
+    limits = {"limit": "-1", **({"to": wanted} if wanted else {})}
+    rows = _answer(await _index_pace.get(client, INDEX, query | limits))
+    return str(rows[-1][0]) if len(rows) > 1 else None
+
+
+def _answer(reply: Reply) -> Any:
+    if reply.status != 200:
+        raise DeskhandError(
+            f"The Wayback Machine did not answer (HTTP {reply.status}), so this says nothing about "
+            "what it holds. Try again later."
+        )
+    return reply.json()

@@ -9,9 +9,10 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from agent_core.errors import DeskhandError
 from agent_core.web.client import Client
 from agent_core.web.download import Download
+from agent_core.web.identity import CONTACT_HINT
 from agent_core.web.pace import Pace
 
-_pace = Pace("Wikipedia", requests=10, seconds=60, wants_contact=True)
+_pace = Pace("Wikipedia", requests=10, seconds=60)
 
 
 def article_at(address: str) -> tuple[str, str] | None:
@@ -79,10 +80,8 @@ async def _ask(client: Client, site: str, **query: Any) -> Any:
         client, f"{site}/w/api.php", query | {"format": "json", "formatversion": 2}
     )
     if reply.status == 403:
-        raise DeskhandError(
-            "Wikipedia refused the request (HTTP 403). It may want a contact address, which the "
-            "user can set under Settings, Web and network."
-        )
+        hint = "Try again later." if client.permit.contact else CONTACT_HINT
+        raise DeskhandError(f"Wikipedia refused the request (HTTP 403). {hint}")
     answer = reply.json()
     if error := answer.get("error"):  # these come with status 200
         raise DeskhandError(f"Wikipedia says: {error.get('info', '')[:200]} Try again later.")

@@ -77,7 +77,7 @@ class WebPage(Page):
         status = Status()
         self.searxng = self._field("web", "searxng_url", "https://search.example.org", status)
         self.contact = self._field(
-            "web", "contact", self.tr("An email address, for Crossref and Wikipedia only"), status
+            "web", "contact", self.tr("An email address, for Crossref and Wikimedia only"), status
         )
         fields = form(
             *((title, self.keys[name]) for name, title in KEYED_SEARCH.items()),

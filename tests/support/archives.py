@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.internet import PROSE, send_json
+from tests.support.internet import PROSE, article, send_json
 
 
 class Wayback:
@@ -11,10 +11,14 @@ class Wayback:
     def __init__(self, address, copies, index_up=True):
         """`copies` maps a 14-digit time to the page as it was then."""
         self.address, self.copies, self.index_up = address, copies, index_up
+        self.throttled = set()
+        """Paths that answer 429. Each endpoint has its own limit."""
 
     def handle(self, request):
         path, query = request.visit.path, request.visit.query
         stamps = sorted(self.copies) if query.get("url") == self.address else []
+        if path in self.throttled:
+            return request.reply(429, "<h1>429 Too Many Requests</h1>", content_type="text/html")
         if path == "/wayback/available":
             wanted = int(query.get("timestamp", "9").ljust(14, "0"))
             stamp = min(stamps, key=lambda stamp: abs(int(stamp) - wanted), default=None)
@@ -32,18 +36,23 @@ class Wayback:
 
 
 class Wikipedia:
-    hosts = ("en.wikipedia.org",)
+    hosts = ("en.wikipedia.org", "commons.wikimedia.org", "www.wikidata.org")
 
     def __init__(self, title, revisions):
         """`revisions` maps a time to the text."""
         self.title, self.revisions = title, list(revisions.items())
         self.failing = set()
         self.throttles = 0
+        self.needs_contact = False
+        """Without a contact, some callers get a low limit and others are refused."""
 
     def handle(self, request):
         query = request.visit.query
-        if not re.match(r"\w+/[\d.]+ \(.+\)", request.headers["User-Agent"]):
+        about = r".*(@|https?://).*" if self.needs_contact else ".+"
+        if not re.match(rf"\w+/[\d.]+ \({about}\)", request.headers["User-Agent"]):
             return request.reply(403, "Please set a user-agent", content_type="text/plain")
+        if request.visit.path != "/w/api.php":
+            return request.reply(200, article(self.revisions[-1][1]), content_type="text/html")
         if self.throttles:
             self.throttles -= 1
             return request.reply(429, "Too many requests", {"Retry-After": 1}, "text/plain")

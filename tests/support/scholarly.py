@@ -16,7 +16,7 @@ class Arxiv:
     hosts = ("export.arxiv.org",)
 
     def __init__(self, papers, mishaps=()):
-        """`papers` are titles and days. Requests meet the `mishaps` in turn: "empty", 429, None."""
+        """`papers` are titles and days. Requests meet the `mishaps` in turn: "empty", a status."""
         self.papers = papers
         self.mishaps = list(mishaps)
 
@@ -25,6 +25,8 @@ class Arxiv:
         mishap = self.mishaps.pop(0) if self.mishaps else None
         if mishap == 429:
             return request.reply(429, "Rate exceeded.", content_type="text/plain")
+        if mishap == 406:
+            return request.reply(406, "", content_type="text/plain")
         if query["search_query"].count("(") != query["search_query"].count(")"):
             error = (
                 "<entry><id>http://arxiv.org/api/errors#malformed</id><title>Error</title>"

@@ -58,23 +58,31 @@ class Brave:
     hosts = ("api.search.brave.com",)
     key = "brave-dummy-key"
 
-    def __init__(self, status=200, empty=False):
-        self.status = status
+    def __init__(self, per_second=1, empty=False):
+        """The free plan allows one request a second."""
+        self.per_second = per_second
         self.empty = empty
+        self.month_used_up = False
+        self.refused = 0
+        self._times = []
 
     def handle(self, request):
         query = request.visit.query
         too_much = len(query["q"]) > 400 or len(query["q"].split()) > 50 or int(query["count"]) > 20
         wrong = too_much or request.headers.get("X-Subscription-Token") != self.key
-        if (status := 422 if wrong else self.status) != 200:
-            return send_json(
-                request, {"type": "ErrorResponse", "error": {"status": status}}, status
-            )
+        if wrong:
+            return send_json(request, {"type": "ErrorResponse", "error": {"status": 422}}, 422)
+        limits = {"X-RateLimit-Limit": f"{self.per_second}, 2000"}
+        self._times.append(request.visit.at)
+        too_fast = sum(at > request.visit.at - 1 for at in self._times) > self.per_second
+        if too_fast or self.month_used_up:
+            self.refused += 1
+            error = {"status": 429, "code": "RATE_LIMITED" if too_fast else "QUOTA_LIMITED"}
+            return send_json(request, {"type": "ErrorResponse", "error": error}, 429, limits)
         snippet = "<strong>Ships</strong> &amp; ports"
         hit = {"title": "By Brave", "url": "https://b.example/", "description": snippet}
-        return send_json(
-            request, {"type": "search"} | ({} if self.empty else {"web": {"results": [hit]}})
-        )
+        results = {} if self.empty else {"web": {"results": [hit]}}
+        return send_json(request, {"type": "search"} | results, headers=limits)
 
 
 class Searxng:

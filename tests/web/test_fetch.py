@@ -111,6 +111,11 @@ async def test_a_long_page_is_paged_and_searched_from_one_fetch(desk, internet):
     assert len(internet.visits) == 1
 
 
+async def test_a_phrase_is_found_where_a_long_paragraph_was_cut(desk, internet):
+    internet.serve(PAGE, article(f"{'Tide ' * 198}pilots board here. {'Tide ' * 99}"))
+    assert "match: 1." in await desk.run("fetch_url", url=PAGE, find="pilots board here")
+
+
 async def test_asking_again_in_a_later_turn_fetches_afresh(desk, internet):
     for count in ("412", "413"):
         internet.serve(PAGE, article(f"There are {count} ships."))

@@ -33,9 +33,9 @@ async def test_a_date_gives_the_last_copy_before_it_not_the_closest(desk, waybac
     assert source.origin == f"https://web.archive.org/web/20190301120000/{PAGE}"
     assert "The fee is 20." in await desk.run("fetch_url", url=PAGE, date="latest")
 
+    assert "offers no copy" in await desk.error("fetch_url", url=f"{PAGE}/other", date="2020")
     wayback.index_up = False
     assert "AFTER 2020-06-29" in await desk.run("fetch_url", url=PAGE, date="2020-06-29")
-    assert "offers no copy" in await desk.error("fetch_url", url=f"{PAGE}/other", date="2020")
     assert "is not a date" in await desk.error("fetch_url", url=PAGE, date="2020-13")
 
 
@@ -77,3 +77,33 @@ async def test_wikipedia_as_of_a_date(desk, internet, configure):
 
     await desk.run("fetch_url", url=internet.serve(PAGE, article()))
     assert "ann@" not in str(internet.visits[-1].headers)
+
+
+async def test_wikimedia_alone_is_sent_the_contact_and_its_refusal_names_it(
+    desk, internet, configure
+):
+    wikipedia = internet.add(Wikipedia("Kiel Canal", {"2021-05-01T08:00:00Z": "It is 98 km."}))
+    wikipedia.needs_contact = True
+    pages = [f"https://{host}/wiki/Kiel_Canal" for host in wikipedia.hosts]
+    for arguments in ({"url": pages[0]}, {"url": KIEL, "date": "2022"}):
+        assert "contact address" in await desk.error("fetch_url", **arguments)
+    assert not any("@" in visit.headers["User-Agent"] for visit in internet.visits)
+
+    configure(web={"contact": "ann@office.example"})
+    for page in (*pages, internet.redirect("https://short.example/k", pages[0])):
+        assert "It is 98 km." in await desk.run("fetch_url", url=page)
+    lookalike = internet.serve("https://notwikipedia.org/a", article())
+    await desk.run("fetch_url", url=internet.redirect("https://en.wikipedia.org/out", lookalike))
+    told = {visit.host for visit in internet.visits if "ann@" in str(visit.headers)}
+    assert told == set(wikipedia.hosts)
+
+
+async def test_the_archives_index_stands_in_for_a_throttled_look_up(desk, wayback):
+    wayback.throttled = {"/wayback/available"}
+    assert "The fee is 10." in await desk.run("fetch_url", url=PAGE, date="2020-06")
+    assert "limiting requests" in await desk.error("fetch_url", url=PAGE, date="2018")
+
+
+async def test_a_failed_index_is_not_taken_for_an_archive_with_no_copy(desk, wayback):
+    wayback.index_up = False
+    assert "did not answer" in await desk.error("fetch_url", url=f"{PAGE}/other", date="2020")

@@ -1,3 +1,5 @@
+import asyncio
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -8,7 +10,6 @@ from agent_core.safety.permit import Permit
 from agent_core.tools.conditions import matching
 from agent_core.web import arxiv
 from agent_core.web.client import Client
-from agent_core.web.pace import Pace
 from tests.support.scholarly import Arxiv, Crossref
 
 PAPERS = [(f"Ships of type {n}", f"2024-{n % 2 + 1:02}-15") for n in range(450)]
@@ -35,7 +36,7 @@ def desk(fresh_desk):
 @pytest.fixture
 def ask_arxiv(internet, monkeypatch):
     """The client in this process, where it need not wait three seconds for each request."""
-    monkeypatch.setattr(arxiv, "_pace", Pace("arXiv", 1, 0))
+    monkeypatch.setattr(arxiv, "_pace", replace(arxiv._pace, seconds=0, _turn=asyncio.Lock()))
     client = Client(vars(Permit("search", vars(NetworkPolicy()), [], 10, None, internet.url)))
     return lambda query, count=10: arxiv.search(client, query, None, None, count)
 
@@ -67,7 +68,7 @@ async def test_arxiv_is_paged_to_the_end_at_its_own_pace(desk, internet):
 
 
 async def test_arxivs_mishaps_are_ridden_out_or_reported(internet, ask_arxiv):
-    service = internet.add(Arxiv(PAPERS, [None, "empty", 429]))
+    service = internet.add(Arxiv(PAPERS, [406, None, "empty", 429]))
     assert len((await ask_arxiv("ships", 999))["records"]) == 450
     service.mishaps = [None, *["empty"] * 3]
     assert (await ask_arxiv("ships", 999))["broke_off"]

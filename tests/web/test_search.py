@@ -1,6 +1,6 @@
 import pytest
 
-from agent_core.events import Notice, RequestSent, ToolFinished
+from agent_core.events import Notice, Progress, RequestSent, ToolFinished
 from tests.support.search_services import Brave, PublicEngines, Searxng, Tavily
 from tests.support.turns import call, calls
 
@@ -36,7 +36,7 @@ async def test_being_throttled_is_not_finding_nothing(desk, internet):
 @pytest.mark.usefixtures("all_set_up")
 async def test_search_falls_from_one_service_to_the_next(desk, internet):
     tavily, brave, searxng, engines = map(
-        internet.add, (Tavily(), Brave(), Searxng(), PublicEngines())
+        internet.add, (Tavily(), Brave(per_second=20), Searxng(), PublicEngines())
     )
     assert "By Tavily" in await desk.run("web_search", query="ships")
     assert len(internet.visits) == 1
@@ -48,12 +48,12 @@ async def test_search_falls_from_one_service_to_the_next(desk, internet):
     searxng.engines_down = True
     assert "Port of Kiel" in await desk.run("web_search", query="ships")
 
-    tavily.key, brave.status, searxng.allows_json = "another", 429, False
+    tavily.key, brave.month_used_up, searxng.allows_json = "another", True, False
     engines.throttled = engines.hosts
     error = await desk.error("web_search", query="ships")
     for cause in (
         "did not accept the key",
-        "limiting requests",
+        "Brave Search: says that the plan's limit is reached",
         "does not allow JSON",
         "throttled",
     ):
@@ -68,3 +68,14 @@ async def test_the_limit_on_searches_holds_within_a_step(desk, internet, configu
     assert sorted(event.status for event in desk.events(ToolFinished)) == ["error", "ok", "ok"]
     assert len(internet.visits) == 2
     assert ["web_search" in str(seen.tools) for seen in desk.provider.seen()] == [True, False]
+
+
+@pytest.mark.parametrize("per_second", [1, 20])
+async def test_brave_is_asked_as_fast_as_its_plan_allows(fresh_desk, internet, per_second):
+    fresh_desk.runtime.keys.hold("brave", Brave.key)
+    brave = internet.add(Brave(per_second))
+    await fresh_desk.tool(calls(*(call("web_search", query=word) for word in "abc")))
+    assert ["By Brave" in one.output for one in fresh_desk.events(ToolFinished)] == [True] * 3
+    assert brave.refused == 0
+    waited = any("rate limit" in one.label for one in fresh_desk.events(Progress))
+    assert waited == (per_second == 1)
