@@ -21,12 +21,12 @@ class Provider:
 
 HOSTED_PROVIDERS = {
     "openai": Provider(
-        "OpenAI", {"cheap": "gpt-5-mini", "strong": "gpt-5.5", "extra_strong": "gpt-5.5"}
+        "OpenAI", {"cheap": "gpt-6-luna", "strong": "gpt-6.2-sol", "extra_strong": "gpt-6.2-astra"}
     ),
     "anthropic": Provider(
         "Anthropic",
         {
-            "cheap": "claude-haiku-4-5",
+            "cheap": "claude-haiku-5-5",
             "strong": "claude-sonnet-5-5",
             "extra_strong": "claude-opus-5-5",
         },

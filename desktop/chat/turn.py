@@ -136,8 +136,10 @@ class TurnView(QWidget):
         return any(isinstance(event, RunFinished) for event in reversed(self._events))
 
     def apply(self, event: Event) -> None:
-        # Of the work done in the background after a run, only the cost and undo belong here.
-        background = not isinstance(event, ModelFinished | ChangesUndone) and self.is_finished
+        # Of the work done in the background after a run, only cost, undo and warnings belong here.
+        warning = isinstance(event, Notice) and event.for_user
+        always = warning or isinstance(event, ModelFinished | ChangesUndone)
+        background = not always and self.is_finished
         if event.on_branch:
             self._events.append(event)
         if not background and (handler := self._handlers.get(type(event))):

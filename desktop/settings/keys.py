@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from agent_core.config.keys import key_variable
-from agent_core.config.models import HOSTED_PROVIDERS, TIERS, ModelSpec
+from agent_core.config.models import HOSTED_PROVIDERS, ModelSpec
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.settings.connection import ConnectionTest
@@ -28,7 +28,9 @@ class KeysPage(Page):
             name: ModelSpec(model=f"{name}/{provider.suggested['cheap']}")
             for name, provider in HOSTED_PROVIDERS.items()
         }
-        for spec in filter(None, map(settings.tiers.get, TIERS)):
+        # The last one wins. A free key may have no quota for the best model.
+        tiers = settings.tiers
+        for spec in filter(None, (tiers.extra_strong, tiers.cheap, tiers.strong)):
             if not (spec.is_embedded or spec.is_ollama) and (spec.key_name or "/" in spec.model):
                 tested_on[spec.key_name or spec.model.partition("/")[0]] = spec
         for name, spec in tested_on.items():

@@ -3,10 +3,11 @@ from contextlib import closing
 
 from PySide6.QtWidgets import QFileDialog
 
+from agent_core.config.models import Tiers
 from agent_core.config.settings import Grant, SettingsFile
 from desktop.settings.memory import MemoryRow
 from desktop.theme import theme
-from tests.support.turns import call, say
+from tests.support.turns import call, fail, say
 
 KEY = "sk-window-0123456789abcdef"
 
@@ -40,6 +41,27 @@ def test_first_launch_without_a_key_says_what_is_missing(launch, profile):
     app.click("Connect")
     app.see("There is no key for OpenAI")
     assert not SettingsFile(profile).load().tiers.any
+
+
+def test_a_key_is_tested_on_the_working_model(launch, provider, profile):
+    flash, pro = (provider.spec("gemini", f"gemini/gemini-{n}-latest") for n in ("flash", "pro"))
+    SettingsFile(profile).update(lambda _: {"tiers": Tiers(strong=flash, extra_strong=pro)})
+    provider.script(then=lambda seen: fail("credit") if "pro" in seen.model else call("ping"))
+    app = launch()
+    keys = app.settings("keys").editors["gemini"]
+    keys.field.setText(KEY)
+    app.click("Save and test", keys)
+    app.see("gemini-flash-latest answered", keys)
+
+
+def test_a_saved_model_that_is_gone_is_named_in_the_chat(launch, provider, profile):
+    tiers = Tiers(strong=provider.spec(), cheap=provider.spec(model="openai/gpt-5-mini"))
+    SettingsFile(profile).update(lambda _: {"tiers": tiers})
+    provider.script(say("Hello."))
+    provider.script(fail("no_model"), purpose="title")
+    app = launch()
+    app.ask("Tell me, at whatever length you think is right, what you are able to do for me.")
+    app.see("openai/gpt-5-mini can't be used")
 
 
 def test_a_server_and_its_key_are_set_up_and_really_tested(launch, provider, profile):
