@@ -67,7 +67,7 @@ class ModelClient:
             if key not in self._endpoints:
                 endpoint = await self._gateway.connect(spec, self._log.progress, self._tell_user)
                 self._endpoints[key] = endpoint
-                unpriced = endpoint.input_price is None and not endpoint.local
+                unpriced = not (endpoint.is_priced or endpoint.local)
                 if unpriced and (self._execution.max_cost is not None or self._daily_cap):
                     self._tell_user(
                         f"{spec.model} has no known price, so the money cap can't hold."
@@ -243,12 +243,16 @@ class ModelClient:
             await asyncio.sleep(seconds + 0.002)  # timers may fire a little early
 
     def _check_money(self, endpoint: Endpoint, request: Request) -> None:
-        if self._daily_cap and endpoint.input_price:
-            self._daily_cap(estimate_tokens(request) * endpoint.input_price)
         cap = self._execution.max_cost
-        if cap is None or not endpoint.input_price:
+        if endpoint.input_price == 0 or not endpoint.is_priced:
             return
-        if self.spent + estimate_tokens(request) * endpoint.input_price > cap:
+        if cap is None and not self._daily_cap:
+            return
+        price = endpoint.input_price
+        expected = estimate_tokens(request) * price if price else self.dearest_call
+        if self._daily_cap:
+            self._daily_cap(expected)
+        if cap is not None and self.spent + expected > cap:
             raise DeskhandError(
                 f"The next model call would pass the money cap of ${cap:g} (${self.spent:.4f} is "
                 "spent). Raise the cap and continue this chat.",

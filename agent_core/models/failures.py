@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -28,6 +29,12 @@ _OVERFLOW = re.compile(
 _WINDOW = re.compile(
     r"(?:n_ctx|context length (?:is|of only)|available context size|tokens allowed|tokens >)"
     r"\W{1,4}(\d{4,})"
+)
+# OpenAI names the tool; Anthropic and Gemini give its position.
+_BAD_SCHEMA = re.compile(
+    r"Invalid schema for function '(?P<name>[\w-]+)'"
+    r"|(?:tools\.|function_declarations\[)(?P<index>\d+)(?:\.custom|\])?"
+    r"\.(?:input_schema|parameters)"
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|authentication_error|invalid_api_key")
 _STALE_THINKING = re.compile(r"bound to a different conversation|signature.{0,20}thinking")
@@ -72,8 +79,8 @@ def failure(code: str, who: str, detail: str = "", **details: Any) -> DeskhandEr
     return DeskhandError(_MESSAGES[code].format(who=who, detail=detail), code, **details)
 
 
-def classify(error: BaseException, who: str) -> DeskhandError:
-    """Turn one of litellm's exceptions into ours."""
+def classify(error: BaseException, who: str, tools: Sequence[str] = ()) -> DeskhandError:
+    """Turn one of litellm's exceptions into ours. `tools` names those in the request."""
     mid_stream = type(error).__name__ == "MidStreamFallbackError"
     error = getattr(error, "original_exception", None) or error
     text = f"{error} {getattr(error, 'body', '') or ''} {getattr(error, 'code', '') or ''}"
@@ -83,6 +90,9 @@ def classify(error: BaseException, who: str) -> DeskhandError:
     if code == "overflow":
         stated = _WINDOW.search(text)
         return failure(code, who, _detail(error, text), window=int(stated[1]) if stated else None)
+    if code == "bad_request" and (blamed := _BAD_SCHEMA.search(text)):
+        tool = blamed["name"] or dict(enumerate(tools)).get(int(blamed["index"]))
+        return failure(code, who, _detail(error, text), tool=tool)
     return failure(code, who, _detail(error, text), retry_after=_retry_after(error, text))
 
 

@@ -1,8 +1,8 @@
 """The one way to a model: from a `ModelSpec` to an endpoint, and single attempts at it."""
 
 import asyncio
-import json
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,8 +12,9 @@ from agent_core.config.keys import KeyStore, key_variable
 from agent_core.config.models import HOSTED_PROVIDERS, ModelSpec, ollama_address
 from agent_core.errors import DeskhandError
 from agent_core.events import Message, Record, Usage
+from agent_core.models.dialects import in_dialect
 from agent_core.models.embedded.manager import EmbeddedModels, OnNotice
-from agent_core.models.history import AUTHOR, for_model, with_cache_marks
+from agent_core.models.history import AUTHOR, for_model
 from agent_core.models.lanes import Lanes
 from agent_core.models.pictures import inlined, with_pictures
 from agent_core.safety.network import NetworkPolicy
@@ -30,12 +31,7 @@ _USUAL_HOSTS = {
     "openai": "api.openai.com",
     "anthropic": "api.anthropic.com",
     "gemini": "generativelanguage.googleapis.com",
-}
-# Newer Claude models bind thinking to all that came before it, which compaction and narrowing
-# the tools both change. This has the provider drop what no longer fits, and not fail.
-_DROP_UNBOUND_THINKING = {
-    "type": "adaptive",
-    "block_binding": {"prefix_mismatch_behavior": "drop_block"},
+    "openrouter": "openrouter.ai",
 }
 
 
@@ -61,6 +57,28 @@ class Endpoint:
     weak: bool = False
     adaptive_thinking: bool = False
     input_price: float | None = None
+    reasons: bool = False
+    caches_prompts: bool = False
+    responses_format: bool = False
+    """Whether it is called through OpenAI's Responses API."""
+
+    @property
+    def identity(self) -> tuple[str, str | None]:
+        return self.model, self.api_base
+
+    @property
+    def is_claude(self) -> bool:
+        """Whoever serves it. Open models that were tuned on its replies have it mid-name."""
+        return "/claude-" in self.model or "anthropic.claude-" in self.model
+
+    @property
+    def reports_cost(self) -> bool:
+        return self.provider == "openrouter" or self.host == _USUAL_HOSTS["openrouter"]
+
+    @property
+    def is_priced(self) -> bool:
+        """Whether the cost of a call is known, at the latest once it is made."""
+        return self.input_price is not None or self.reports_cost
 
     @property
     def is_limited(self) -> bool:
@@ -122,6 +140,7 @@ class Gateway:
         self.reported_unusable: set[tuple[str, str]] = set()
         """Each chat and model for which the user has been told that the model can't be used."""
         self._learnt_windows: dict[tuple[str, str | None], tuple[int, float]] = {}
+        self._rejected_tools: defaultdict[tuple[str, str | None], set[str]] = defaultdict(set)
         self._keys = keys
         self._worker = worker
         self._network = network
@@ -157,7 +176,7 @@ class Gateway:
             del stated["context_window"]  # the server was asked for it, and may have given less
         known = {k: v for source in (facts, stated) for k, v in source.items() if v is not None}
         endpoint = Endpoint(**known, local=spec.is_local)
-        window, until = self._learnt_windows.get((endpoint.model, endpoint.api_base), (0, 0))
+        window, until = self._learnt_windows.get(endpoint.identity, (0, 0))
         if time.monotonic() < until and window < endpoint.context_window:
             return replace(endpoint, context_window=window)
         return endpoint
@@ -165,7 +184,7 @@ class Gateway:
     def learn_window(self, endpoint: Endpoint, window: int) -> Endpoint:
         """`endpoint` with the window that its server stated. Later runs start with it too."""
         until = time.monotonic() + LEARNT_WINDOW_SECONDS
-        self._learnt_windows[endpoint.model, endpoint.api_base] = window, until
+        self._learnt_windows[endpoint.identity] = window, until
         return replace(endpoint, context_window=window)
 
     def build_request(
@@ -179,23 +198,7 @@ class Gateway:
         """The messages and parameters as this provider wants them."""
         messages = with_pictures(messages, vision=endpoint.vision)
         sent = for_model(messages, endpoint.model if replay_state else None)
-        parameters = {name: value for name, value in parameters.items() if value is not None}
-        if endpoint.provider == "anthropic":
-            sent = with_cache_marks(sent)
-            if endpoint.adaptive_thinking and any(m.get("thinking_blocks") for m in sent):
-                parameters["thinking"] = _DROP_UNBOUND_THINKING
-        elif endpoint.provider == "ollama":
-            # Left to itself, Ollama takes a small window and drops what does not fit in silence.
-            parameters["num_ctx"] = endpoint.context_window
-        elif endpoint.provider == "deepseek":
-            parameters["thinking"] = {"type": "enabled"}  # makes litellm fill in missing reasoning
-            if wanted := parameters.get("response_format"):
-                schema = json.dumps(wanted["json_schema"]["schema"])
-                sent.append({"role": "user", "content": f"Reply in JSON of this schema: {schema}"})
-                parameters["response_format"] = {"type": "json_object"}
-        elif endpoint.provider == "embedded":
-            parameters.setdefault("temperature", 0)
-        return sent, parameters
+        return in_dialect(endpoint, sent, parameters, self._rejected_tools[endpoint.identity])
 
     async def attempt(
         self,
@@ -219,16 +222,26 @@ class Gateway:
                 network=await self._policy(),
             )
         except DeskhandError as error:
+            code = "model_changed" if self._learn_rejected_tool(endpoint, error) else error.code
             # Providers quote a wrong key back.
-            raise DeskhandError(
-                self._keys.redact(str(error)), error.code, **error.details
-            ) from None
+            raise DeskhandError(self._keys.redact(str(error)), code, **error.details) from None
         answer["message"][AUTHOR] = endpoint.model
-        if endpoint.provider in ("embedded", "ollama") and endpoint.local:
+        billed = answer.pop("billed")
+        if endpoint.reports_cost and billed is not None:
+            answer["usage"]["cost_usd"] = billed
+        elif endpoint.provider in ("embedded", "ollama") and endpoint.local:
             answer["usage"]["cost_usd"] = 0.0
         elif endpoint.input_price is None:
             answer["usage"]["cost_usd"] = None
         return Reply(**answer)
+
+    def _learn_rejected_tool(self, endpoint: Endpoint, error: DeskhandError) -> bool:
+        """Whether `error` blames the schema of a tool that has not been blamed before."""
+        tool, known = error.details.get("tool"), self._rejected_tools[endpoint.identity]
+        if not tool or tool in known:
+            return False
+        known.add(tool)
+        return True
 
     async def _policy(self) -> dict[str, Any]:
         return vars(await self._network())

@@ -9,6 +9,7 @@ from typing import Any
 
 from agent_core.errors import DeskhandError
 from agent_core.models.failures import classify, failure
+from agent_core.models.overheard import Overheard
 from agent_core.models.vocabularies import read_vocabularies_from, shipped_with_litellm
 from agent_core.safety.addresses import host_of
 from agent_core.safety.hops import failed_hop
@@ -16,6 +17,8 @@ from agent_core.safety.network import NetworkPolicy, proxy_name
 from agent_core.workers.child import report
 
 OLLAMA_WINDOW = 16384
+# A gateway may go on pinging for a model that has died. This is in multiples of the silence.
+LONGEST_PINGING = 10
 
 _direct_hosts: set[str] = set()
 
@@ -71,9 +74,16 @@ async def describe(model: str, api_base: str | None, network: dict[str, Any]) ->
                 "no_model",
             ) from None
         name, provider = model, "openai"
-    facts = {"model": f"{provider}/{name}", "provider": provider}
+    facts: dict[str, Any] = {"model": f"{provider}/{name}", "provider": provider}
+    if provider in ("openai", "azure"):
+        # litellm would choose the format call by call. One chat's history has to suit just one.
+        route, name = litellm.main.responses_api_bridge_check(
+            name, provider, tools=[{"type": "function", "function": {}}], api_base=api_base
+        )
+        if route.get("mode") == "responses":
+            facts |= {"model": f"{provider}/responses/{name}", "responses_format": True}
     try:
-        known = litellm.get_model_info(facts["model"])
+        known = litellm.get_model_info(f"{provider}/{name}")
     except Exception:  # not one type: it depends on the provider
         return facts
     return facts | {
@@ -81,7 +91,10 @@ async def describe(model: str, api_base: str | None, network: dict[str, Any]) ->
         "native_tools": known.get("supports_function_calling"),
         "vision": known.get("supports_vision"),
         "adaptive_thinking": known.get("supports_adaptive_thinking"),
-        "input_price": known.get("input_cost_per_token"),
+        "reasons": known.get("supports_reasoning"),
+        "caches_prompts": known.get("supports_prompt_caching"),
+        # `known` has 0 for a price that is not listed.
+        "input_price": litellm.model_cost.get(known["key"], {}).get("input_cost_per_token"),
     }
 
 
@@ -93,43 +106,52 @@ async def ollama_models(api_base: str, network: dict[str, Any]) -> list[str]:
 async def complete(
     request: dict[str, Any], silence: float, who: str, address: str, network: dict[str, Any]
 ) -> dict[str, Any]:
-    """One streamed attempt, with litellm's hidden retries switched off. Text is reported."""
+    """One streamed attempt, with litellm's hidden retries switched off. Text is reported.
+
+    `silence` is the transport's read timeout, so any byte counts, a ping too.
+    """
     litellm = _litellm()
     if proxy := _adopt(NetworkPolicy(**network), address):
         who += f" (through the proxy at {proxy_name(proxy)})"
-    chunks, stream = [], None
+    chunks, stream, longest_wait = [], None, silence * LONGEST_PINGING
     try:
-        async with asyncio.timeout(silence) as deadline:
+        async with asyncio.timeout(longest_wait) as deadline:
             stream = await litellm.acompletion(
                 **request,
                 stream=True,
                 stream_options={"include_usage": True},
                 max_retries=0,
-                timeout=silence + 5,
+                timeout=silence,
             )
-            refused = _overhear_refusal(stream)
+            overheard = Overheard(stream)
             async for chunk in stream:
-                deadline.reschedule(asyncio.get_running_loop().time() + silence)
+                deadline.reschedule(asyncio.get_running_loop().time() + longest_wait)
                 chunks.append(chunk)
-                if chunk.choices and (text := chunk.choices[0].delta.content):
+                text = chunk.choices and chunk.choices[0].delta.content
+                if text and not overheard.refusal:
                     report(text=text)
         reply = litellm.stream_chunk_builder(chunks, messages=request["messages"])
     except TimeoutError:
-        raise failure("silent", who, f"nothing came for {silence:g} s") from None
+        raise failure("silent", who, f"no reply came for {longest_wait:g} s") from None
     except Exception as error:
-        raise _blocked(error, address, proxy) or classify(error, who) from error
+        tools = [tool.get("function", {}).get("name", "") for tool in request.get("tools", ())]
+        fault = _blocked(error, address, proxy) or classify(error, who, tools)
+        if fault.code == "silent":
+            fault = failure("silent", who, f"nothing came for {silence:g} s")
+        raise fault from error
     finally:
         if stream is not None:
             with suppress(Exception):  # hanging up is what makes a server stop generating
                 await stream.aclose()
     if reply is None or not reply.choices:
         raise failure("empty", who)
-    choice, refusal = reply.choices[0], "".join(refused)
+    choice, refusal = reply.choices[0], overheard.refusal
     message = choice.message.model_dump(exclude_none=True)
     return {
         "message": {**message, "content": refusal} if refusal else message,
         "finish_reason": "content_filter" if refusal else choice.finish_reason,
         "usage": _usage(request["model"], reply.usage),
+        "billed": overheard.cost,
     }
 
 
@@ -137,20 +159,6 @@ def _blocked(error: Exception, address: str, proxy: str | None) -> DeskhandError
     """A proxy or a certificate stood in the way. Trying again would not help."""
     hop = failed_hop(error, host_of(address), proxy)
     return hop if hop and hop.code != "unreachable" else None
-
-
-def _overhear_refusal(stream: Any) -> list[str]:
-    """litellm drops the chunks in which OpenAI streams a refusal, which then looks like silence."""
-    pieces: list[str] = []
-    convert = stream.chunk_creator
-
-    def overhear(chunk: Any) -> Any:
-        with suppress(AttributeError, IndexError, TypeError):
-            pieces.append(chunk.choices[0].delta.refusal or "")
-        return convert(chunk=chunk)
-
-    stream.chunk_creator = overhear
-    return pieces
 
 
 def _usage(model: str, usage: Any) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def for_model(messages: Sequence[Message], model: str | None) -> list[Message]:
     renamed: dict[str, str] = {}
     for message in messages:
         if message["role"] == "assistant":
-            if model is not None and message.get(AUTHOR) == model:
+            if model is not None and message.get(AUTHOR) == model and _is_self_contained(message):
                 message = {key: value for key, value in message.items() if key != AUTHOR}
             else:
                 message = _portable(message, renamed)
@@ -65,6 +65,11 @@ def clip(text: str, length: int) -> str:
         return text
     half = max(length // 2, 1)
     return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"
+
+
+def _is_self_contained(message: Message) -> bool:
+    """Reasoning that OpenAI kept on its side can't be referred to once we ask it to keep none."""
+    return all(item.get("encrypted_content") for item in message.get("reasoning_items") or ())
 
 
 def _portable(message: Message, renamed: dict[str, str]) -> Message:

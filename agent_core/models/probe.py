@@ -8,6 +8,7 @@ from agent_core.events import Record
 from agent_core.models.gateway import Endpoint, Gateway, Reply
 
 _QUESTION = "Call the tool named ping. If you can't, say hello."
+_MAY_BE_THE_TOOLS = ("bad_request", "overloaded", "model_changed")
 _PING = {
     "type": "function",
     "function": {
@@ -55,7 +56,7 @@ async def probe(gateway: Gateway, endpoint: Endpoint) -> Probe:
     try:
         reply = await ask(tools=[_PING] if endpoint.native_tools else None)
     except DeskhandError as error:
-        if error.code not in ("bad_request", "overloaded") or not endpoint.native_tools:
+        if error.code not in _MAY_BE_THE_TOOLS or not endpoint.native_tools:
             raise
         reply = await ask()  # some servers reject any request that carries tools
     return Probe(

@@ -107,6 +107,29 @@ async def test_retry_after_is_kept_to_and_shown(desk, provider, wire):
     assert "limiting requests" in desk.events(Waiting)[0].reason
 
 
+@pytest.mark.parametrize("wire", ["openai", "responses", "anthropic", "openrouter"])
+async def test_a_stream_that_pings_is_not_silent(desk, provider, wire):
+    desk.use(wire)
+    provider.script(then=say(ANSWER, pings=1.5))
+    assert (await desk.ask(silence_seconds=1)).answer == ANSWER
+    assert len(provider.seen()) == 1
+
+
+async def test_a_stream_that_only_ever_pings_is_given_up(desk, provider, runtime):
+    runtime.settings.update(lambda _: {"providers": {"attempts": 1}})
+    provider.script(say(ANSWER, pings=60))
+    assert "no reply came for 4 s" in (await desk.ask(silence_seconds=0.4)).error
+
+
+@pytest.mark.parametrize("wire", WIRES)
+@pytest.mark.parametrize("fault", ["silent stream", "no first byte"])
+async def test_silence_is_named(desk, provider, runtime, wire, fault):
+    runtime.settings.update(lambda _: {"providers": {"attempts": 1}})
+    desk.use(wire)
+    provider.script(PASSING_FAULTS[fault])
+    assert "went silent (nothing came for 0.5 s)" in (await desk.ask(silence_seconds=0.5)).error
+
+
 async def test_a_very_long_retry_after_is_a_stop(desk, provider):
     provider.script(fail("rate_limit", retry_after=3600))
     result = await desk.ask()
@@ -166,18 +189,15 @@ async def test_truncated_arguments_never_run(desk, provider, lease, wire, finish
     assert "Other terms" not in provider.seen()[-1].text
 
 
-async def test_a_refusal_in_the_responses_format_is_shown_as_the_reply(desk, provider):
-    desk.use("responses")  # litellm passes it on as ordinary text
-    provider.script(say("I can't help.", finish="refusal"))
-    assert (await desk.ask()).answer == "I can't help."
-
-
-@pytest.mark.parametrize("wire", ["openai", "anthropic", "gemini"])
+@pytest.mark.parametrize("wire", [*HOSTED_WIRES, "openrouter"])
 async def test_a_refusal_is_an_outcome_and_the_chat_goes_on(desk, provider, wire):
     desk.use(wire)
-    provider.script(say("I can't help." if wire == "openai" else "", finish="refusal"), say("Hi."))
+    words = "" if wire in ("anthropic", "gemini") else "I can't help."
+    provider.script(say(words, finish="refusal"), say("Hi."))
     refused = await desk.ask()
     assert "declined" in refused.error
+    assert refused.error.endswith(words)
+    assert not desk.events(TextDelta)
     assert refused.unsolvable_reason
     assert len(provider.seen()) == 1
     assert (await desk.ask("Say hi.")).answer == "Hi."

@@ -13,6 +13,7 @@ from tests.support.http import LoopbackServer
 from tests.support.turns import Turn, say, verdict
 from tests.support.wires import WIRES, Rejected, lm_studio_overflow
 
+PING_INTERVAL = 0.05
 # Calls beside the main work are told apart by their prompt, and need no script of their own.
 SIDE_CALLS = {
     "review": verdict("accept"),
@@ -64,7 +65,8 @@ class FakeProvider(LoopbackServer):
         self._defaults = dict(SIDE_CALLS)
 
     def spec(self, wire="openai", model=None, **fields):
-        return ModelSpec(model=model or WIRES[wire].model, api_base=self.url, **fields)
+        address = self.url + WIRES[wire].base_path
+        return ModelSpec(model=model or WIRES[wire].model, api_base=address, **fields)
 
     def script(self, *turns, purpose="step", then=None):
         """Queue replies; `then` repeats ever after. Each is a `Turn` or a function of `Seen`."""
@@ -109,6 +111,7 @@ class FakeProvider(LoopbackServer):
     def _record(self, request):
         body = json.loads(request.body)
         endings = {
+            "/api/v1/chat/completions": "openrouter",
             "/chat/completions": "openai",
             "/responses": "responses",
             "/v1/messages": "anthropic",
@@ -147,7 +150,13 @@ class FakeProvider(LoopbackServer):
             middle = middle[: (len(middle) + 1) // 2]
             end = [wire.stream_error()] if turn.breaks == "overloaded" else []
         request.begin(200, {"Content-Type": wire.content_type, "Transfer-Encoding": "chunked"})
-        for frame in (*start, *middle, *end):
+        for frame in start:
+            request.chunk(frame.encode())
+        for _ in range(round(turn.pings / PING_INTERVAL)):
+            request.chunk(wire.ping.encode())
+            if self.closing.wait(PING_INTERVAL):
+                break
+        for frame in (*middle, *end):
             request.chunk(frame.encode())
             if turn.pace and self.closing.wait(turn.pace):
                 break

@@ -20,11 +20,15 @@ class Turn:
     """Halfway through, the stream is `cut`, `ended` early, goes `silent` or says `overloaded`."""
     delay: float = 0
     """Before the first byte."""
+    pings: float = 0
+    """Seconds for which the stream carries only signs of life, as while a model thinks."""
     pace: float = 0
     """Between pieces."""
     piece: int = 12
     """Characters in each piece."""
     tokens: tuple = (100, 20)
+    own_key: bool = False
+    """OpenRouter calls the provider with the user's own key, and charges only its fee."""
 
     def but(self, **changes):
         return replace(self, **changes)

@@ -4,6 +4,9 @@ import hashlib
 import itertools
 import json
 import re
+from functools import lru_cache
+
+from jsonschema import Draft202012Validator, SchemaError
 
 _ids = itertools.count(1)
 
@@ -29,6 +32,47 @@ def _sse(data, event=None):
     return (f"event: {event}\n" if event else "") + f"data: {json.dumps(data)}\n\n"
 
 
+def _subschemas(schema):
+    if isinstance(schema, dict):
+        yield schema
+        inner = [schema.get("items"), schema.get("additionalProperties")]
+        inner += [one for key in ("anyOf", "oneOf", "allOf") for one in schema.get(key, ())]
+        for one in (*inner, *schema.get("properties", {}).values()):
+            yield from _subschemas(one)
+
+
+@lru_cache(maxsize=1024)
+def _is_json_schema(text):
+    try:
+        Draft202012Validator.check_schema(json.loads(text))
+    except SchemaError:
+        return False
+    return True
+
+
+def _check_openai_function(function, *, takes_unions):
+    schema, invalid = function["parameters"], f"Invalid schema for function '{function['name']}': "
+    _require(_is_json_schema(json.dumps(schema)), invalid + "it is not a valid JSON schema.")
+    _require(
+        schema.get("type") == "object"
+        and (takes_unions or not schema.keys() & {"oneOf", "anyOf", "allOf", "enum", "not"}),
+        invalid + "schema must have type 'object' and not have "
+        "'oneOf'/'anyOf'/'allOf'/'enum'/'const'/'not' at the top level.",
+    )
+    for one in _subschemas(schema):
+        is_array = "array" in one.get("type", ())
+        _require(not is_array or "items" in one, invalid + "array schema missing items.")
+
+
+def _check_claudes_grammar(schema):
+    objects = [one for one in _subschemas(schema) if "properties" in one]
+    optional = sum(len(one["properties"].keys() - set(one.get("required", ()))) for one in objects)
+    _require(optional <= 24, f"Schemas contains too many optional parameters ({optional}).")
+    fields = [field for one in objects for field in one["properties"].values()]
+    unions = sum("anyOf" in field or isinstance(field.get("type"), list) for field in fields)
+    _require(unions <= 16, f"Schemas contains too many parameters with union types ({unions}).")
+
+
 def lm_studio_overflow(tokens, window):
     """It comes as the only event of a stream whose status is 200."""
     message = (
@@ -41,6 +85,8 @@ def lm_studio_overflow(tokens, window):
 
 class OpenAI:
     model = "openai/gpt-4o"
+    base_path = ""
+    ping = ": keep-alive\n\n"
     content_type = "text/event-stream"
     ERRORS = {
         "bad_key": (401, "invalid_request_error", "invalid_api_key", "Incorrect API key: {key}."),
@@ -71,6 +117,8 @@ class OpenAI:
         return status, {"error": error}
 
     def check(self, body):
+        for tool in body.get("tools") or ():
+            _check_openai_function(tool["function"], takes_unions=False)
         awaited = set()
         unanswered = "An assistant message with 'tool_calls' must be followed by tool messages."
         for message in body["messages"]:
@@ -107,16 +155,39 @@ class OpenAI:
                     delta(tool_calls=[{"index": index, "function": {"arguments": piece}}])
                 )
         reason = "length" if turn.finish == "length" else "tool_calls" if turn.calls else "stop"
+        return start, middle, [delta(reason), chunk([], usage=self.usage(turn)), "data: [DONE]\n\n"]
+
+    def usage(self, turn):
         read, written = turn.tokens
-        usage = {
-            "prompt_tokens": read,
-            "completion_tokens": written,
-            "total_tokens": read + written,
-        }
-        return start, middle, [delta(reason), chunk([], usage=usage), "data: [DONE]\n\n"]
+        return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
 
     def stream_error(self):
         return _sse(self.error("overloaded")[1])
+
+
+class OpenRouter(OpenAI):
+    model = "openrouter/anthropic/claude-sonnet-5.5"
+    base_path = "/api/v1"
+    ping = ": OPENROUTER PROCESSING\n\n"
+    PRICE = 0.0001
+    """For each token."""
+    OWN_KEY_FEE = 0.05
+
+    def check(self, body):
+        """It passes on what the provider behind it says."""
+        if "claude" not in body["model"]:
+            super().check(body)
+            return
+        _require(json.dumps(body).count('"cache_control"') <= 4, "Too many cache_control blocks.")
+        _check_claudes_grammar(body.get("response_format", {}).get("json_schema", {}).get("schema"))
+
+    def usage(self, turn):
+        price = sum(turn.tokens) * self.PRICE
+        return super().usage(turn) | {
+            "cost": price * self.OWN_KEY_FEE if turn.own_key else price,
+            "is_byok": turn.own_key,
+            "cost_details": {"upstream_inference_cost": price},
+        }
 
 
 class Responses(OpenAI):
@@ -128,6 +199,10 @@ class Responses(OpenAI):
         return [tool["name"] for tool in body.get("tools") or ()]
 
     def check(self, body):
+        for tool in body.get("tools") or ():
+            _check_openai_function(tool, takes_unions=True)
+        if body["model"].startswith("gpt-4"):
+            _require(not body.get("include"), "Encrypted content is not supported with this model.")
         items = body["input"]
         calls = [item["call_id"] for item in items if item.get("type") == "function_call"]
         outputs = [item["call_id"] for item in items if item.get("type") == "function_call_output"]
@@ -173,7 +248,7 @@ class Responses(OpenAI):
         for name, arguments in turn.calls:
             item = {"type": "function_call", "id": f"fc_{next(_ids)}", "name": name}
             item |= {"call_id": f"call_{next(_ids)}", "status": status}
-            text = _as_text(arguments)
+            text = _as_text(self._as_constrained(name, arguments, body))
             streamed(
                 {**item, "arguments": text}, {"arguments": ""}, "function_call_arguments", text
             )
@@ -186,6 +261,13 @@ class Responses(OpenAI):
         start = event("created", response={**head, "status": "in_progress", "output": []})
         return [start], middle, [event(status, response=whole)]
 
+    def _as_constrained(self, name, arguments, body):
+        """Unless a tool says `strict: false`, the model has to fill in every argument."""
+        tool = next((tool for tool in body.get("tools") or () if tool["name"] == name), None)
+        if tool is None or tool.get("strict") is False or isinstance(arguments, str):
+            return arguments
+        return dict.fromkeys(tool["parameters"]["properties"], "") | arguments
+
     def stream_error(self):
         error = {"code": "server_is_overloaded", "message": "Our servers are currently overloaded."}
         response = {"id": "resp_1", "object": "response", "created_at": 1, "output": []}
@@ -195,6 +277,8 @@ class Responses(OpenAI):
 
 class Anthropic:
     model = "anthropic/claude-sonnet-5-5"
+    base_path = ""
+    ping = _sse({"type": "ping"}, "ping")
     content_type = "text/event-stream"
     ERRORS = {
         "bad_key": (401, "authentication_error", "invalid x-api-key"),
@@ -223,6 +307,11 @@ class Anthropic:
 
     def check(self, body):
         _require(json.dumps(body).count('"cache_control"') <= 4, "Too many cache_control blocks.")
+        for index, tool in enumerate(body.get("tools") or ()):
+            valid = _is_json_schema(json.dumps(tool["input_schema"]))
+            _require(valid, f"tools.{index}.custom.input_schema: JSON schema is invalid.")
+        wanted = body.get("output_format") or body.get("output_config", {}).get("format") or {}
+        _check_claudes_grammar(wanted.get("schema"))
         _require(body["messages"][-1]["role"] == "user", "This model does not support prefill.")
         awaited, used = set(), set()
         for index, message in enumerate(body["messages"]):
@@ -293,6 +382,7 @@ class Anthropic:
 
 class Gemini:
     model = "gemini/gemini-3-flash-preview"
+    base_path = ""
     content_type = "text/event-stream"
     _EXCEEDED = "You exceeded your current quota, please check your plan and billing details."
     ERRORS = {
@@ -393,6 +483,7 @@ class Ollama(OpenAI):
 
 WIRES = {
     "openai": OpenAI(),
+    "openrouter": OpenRouter(),
     "responses": Responses(),
     "anthropic": Anthropic(),
     "gemini": Gemini(),
