@@ -8,7 +8,7 @@ from agent_core.changes.journal import Journal
 from agent_core.changes.salvage import remove_chat_folder, trash_salvaged
 from agent_core.changes.undo import undo
 from agent_core.config.profile import Profile
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import ChangesUndone, FilesChanged, RunFinished, RunStarted
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.run_log import RunLog
@@ -60,7 +60,11 @@ class ChangeHistory:
         closing = next(e for e in events if isinstance(e, RunFinished) and e.run == run)
         log = RunLog(self._chats, chat, after=closing.seq, run=run)
         log.closed = True
-        return log.emit(undone) if result.steps or result.notes else undone
+        try:
+            return log.emit(undone) if result.steps or result.notes else undone
+        except StorageError as error:  # what became of the files matters more
+            unlogged = f"This undo could not be noted in the chat. {error}"
+            return undone.model_copy(update={"notes": (*undone.notes, unlogged)})
 
     def news_for(self, log: RunLog) -> str | None:
         """What the model must be told of any undo since the last turn on its branch."""

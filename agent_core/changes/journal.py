@@ -57,20 +57,11 @@ class Journal:
 
     def apply(self, change: Change) -> None:
         """Make `change`, whole or not at all. This blocks."""
-        for path in change.paths:
-            if real_path(path.parent) != path.parent:
-                raise changed_meanwhile(change)
-        for folder in reversed(change.paths[-1].parents if change.kind != "delete" else []):
-            if not os.path.lexists(folder):
-                self._take(self._next("folder", folder), folder.mkdir)
-        if change.kind == "write":
-            self._write(change)
-            return
-        step = self._next(change.kind, change.path)
-        if change.to:
-            step.to, step.before = str(change.to), stamp(change.path)
-        target = change.to or self.kept(step)
-        self._take(step, lambda: move(change.path, target, self.draft_name(step)))
+        try:
+            self._apply(change)
+        except OSError as error:
+            error.filename = error.filename or shown(change.path)  # a failed write names no file
+            raise
 
     def changes(self, start: int = 0) -> list[FileChange]:
         """What has really been changed, from step `start` on."""
@@ -109,6 +100,22 @@ class Journal:
         step.state = state
         with suppress(OSError):  # without the mark, the files themselves still show it
             self._append({"number": step.number, "state": state})
+
+    def _apply(self, change: Change) -> None:
+        for path in change.paths:
+            if real_path(path.parent) != path.parent:
+                raise changed_meanwhile(change)
+        for folder in reversed(change.paths[-1].parents if change.kind != "delete" else []):
+            if not os.path.lexists(folder):
+                self._take(self._next("folder", folder), folder.mkdir)
+        if change.kind == "write":
+            self._write(change)
+            return
+        step = self._next(change.kind, change.path)
+        if change.to:
+            step.to, step.before = str(change.to), stamp(change.path)
+        target = change.to or self.kept(step)
+        self._take(step, lambda: move(change.path, target, self.draft_name(step)))
 
     def _write(self, change: Change) -> None:
         path, step = change.path, self._next("write", change.path)

@@ -36,7 +36,10 @@ def undo(journal: Journal) -> Undone:
         try:
             note = _take_back(journal, step)
         except (DeskhandError, OSError) as error:
-            note, undone.complete = explain(error), False
+            named = (
+                f"{shown(paths[0])} could not be put back. " if isinstance(error, OSError) else ""
+            )
+            note, undone.complete = named + explain(error), False
             left.add(paths)
         else:
             journal.mark(step, "undone")

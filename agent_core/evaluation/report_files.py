@@ -10,11 +10,11 @@ from string import Template
 
 from agent_core.assets import asset_text
 from agent_core.config.atomic import replacing
+from agent_core.documents.tables.formulas import keep_as_text
 from agent_core.evaluation.own_agents import file_stem
 from agent_core.evaluation.reporting import Standing, Table, money, tables
 from agent_core.evaluation.results import Row
 from agent_core.evaluation.runner import digest
-from agent_core.safety.formulas import keep_as_text
 
 PAGE, SUMMARY, DETAILS, LEADERBOARD = "report.html", "summary.csv", "results.csv", "leaderboard"
 

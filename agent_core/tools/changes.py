@@ -9,9 +9,9 @@ from agent_core.changes.plan import Plan
 from agent_core.changes.text_files import TextFile
 from agent_core.changes.versions import KnownVersions
 from agent_core.documents.blocks import counted
+from agent_core.documents.tables import formulas
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceShown
-from agent_core.safety import formulas
 from agent_core.tools.change_step import ChangeTool, Proposal
 from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import in_thread

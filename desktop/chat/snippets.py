@@ -7,7 +7,7 @@ from html import escape
 
 from PySide6.QtCore import QMimeData
 
-from agent_core.safety.formulas import as_text
+from agent_core.documents.tables.formulas import as_text
 
 
 @dataclass

@@ -16,7 +16,7 @@ from agent_core.changes.journal import Journal
 from agent_core.changes.plan import Plan
 from agent_core.changes.undo import undo
 from agent_core.config.settings import Grant
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import FilesChanged, RunStarted
 from agent_core.results import changed_paths
 from agent_core.safety.approvals import Approvals
@@ -222,6 +222,27 @@ async def test_a_copy_that_comes_out_short_never_costs_the_original(desk, docs, 
     assert "came out different" in result.output
     assert snapshot(docs) == before
     assert not desk.events(FilesChanged)
+
+
+async def test_undo_on_a_full_disk_names_each_file_and_can_be_repeated(desk, docs, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def full_log(*_, **__):
+        raise StorageError("The disk is full.")
+
+    before = snapshot(docs)
+    await desk.tool(TIDYING, write=[docs])
+    with monkeypatch.context() as patch, separate_disks():
+        patch.setattr(moving, "copy_bytes", full)
+        patch.setattr(desk.runtime.chats, "append", full_log)
+        undone = await desk.runtime.undo(desk.chat)
+    assert not undone.complete
+    for note, name in zip(undone.notes, ("b", "a"), strict=False):
+        assert note.startswith(f"{Path('~/docs', name)} could not be put back. No space left")
+    assert "could not be noted in the chat" in undone.notes[2]
+    assert (await desk.runtime.undo(desk.chat)).complete
+    assert snapshot(docs) == before
 
 
 async def test_a_chat_without_changes_says_so(desk):

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from agent_core.changes import journal
+from agent_core.documents.tables.formulas import keep_as_text
 from agent_core.events import ApprovalAsked, FileProduced, ToolFinished
-from agent_core.safety.formulas import keep_as_text
 from tests.support.trees import contents, needs_links, plant, snapshot
 from tests.support.turns import Turn, call, calls, say
 
@@ -220,7 +220,7 @@ async def test_a_full_disk_leaves_the_old_file_whole(desk, docs, provider, monke
     before = snapshot(docs)
     provider.script(call("write_file", path="a.txt", content="x"), say("I saved a.txt."))
     assert (await desk.ask(write=[docs], review=False)).files_changed == ()
-    assert "Free some disk space" in desk.events(ToolFinished)[-1].output
+    assert "a.txt: No space left on device. Free some" in desk.events(ToolFinished)[-1].output
     assert snapshot(docs) == before
     assert not desk.events(FileProduced)
 
@@ -265,6 +265,15 @@ async def test_new_csv_text_stays_text_and_the_users_formulas_stay_formulas(desk
         ("a;b;c\n-1.234,5 €;@me;-\n", "a;b;c\n-1.234,5 €;'@me;-\n"),
         ('a,"two\n=lines",-1e-05,x=1\n', 'a,"two\n=lines",-1e-05,x=1\n'),
         ("\ufeff=1, =2,-2+3", "\ufeff'=1,' =2,'-2+3"),
+        # Whichever mark is the more common, and wherever the other one is.
+        ("at;n\nElm St, 5, Ulm;=1+1\n", "at;n\nElm St, 5, Ulm;'=1+1\n"),
+        ("at;n\nUlm, +49 731, -2nd floor;@a\n", "at;n\nUlm, +49 731, -2nd floor;'@a\n"),
+        ("tags,n\na;-b;@c;d,=1+1\n", "tags,n\na;-b;@c;d,'=1+1\n"),
+        ("sep=;\na,b;-x\nc,d\n", "sep=;\na,b;'-x\nc,d\n"),
+        # A spreadsheet splits by its own country's separator, whatever the file meant.
+        ('Q1, 2026\nUlm, 5;=1+1;"@SUM(A1)"\n', "Q1, 2026\nUlm, 5;'=1+1;\"'@SUM(A1)\"\n"),
+        ("a;b\nx,-cmd|y!A1;2\n", "a;b\nx,'-cmd|y!A1;2\n"),
+        ('a,b\n"x;=y",2\n', 'a,b\n"x;=y",2\n'),
     ],
 )
 def test_only_cells_that_would_run_are_guarded(table, guarded):

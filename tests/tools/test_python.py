@@ -214,12 +214,16 @@ async def test_text_stays_text_in_what_the_code_saves(desk):
     code = """
 import openpyxl
 table = pd.DataFrame({"note": ["=1+1", "@home"], "n": [-5, 2]})
+pd.DataFrame({"at": ["Elm St, 5, Ulm"], "n": ["=1+1"]}).to_csv("output/s.csv", sep=";", index=False)
+pd.DataFrame({"tags": ["a;-b;c;d"], "n": ["=1+1"]}).to_csv("output/c.csv", index=False)
 table.to_csv("output/t.csv", index=False); table.to_excel("t.xlsx", index=False)
 book = openpyxl.load_workbook("t.xlsx"); book.active["B4"] = formula("=SUM(B2:B3)")
 book.save("t.xlsx"); openpyxl.load_workbook("t.xlsx").save("output/t.xlsx")
 """
     assert "formula(" in (await python(desk, code)).output
     assert produced(desk)["t.csv"].read_text() == "note,n\n'=1+1,-5\n'@home,2\n"
+    assert produced(desk)["s.csv"].read_text() == "at;n\nElm St, 5, Ulm;'=1+1\n"
+    assert produced(desk)["c.csv"].read_text() == "tags,n\na;-b;c;d,'=1+1\n"
     sheet = openpyxl.load_workbook(produced(desk)["t.xlsx"]).active
     assert (sheet["A2"].value, sheet["A2"].data_type, sheet["B4"].data_type) == ("=1+1", "s", "f")
 

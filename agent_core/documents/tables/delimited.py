@@ -11,6 +11,7 @@ from agent_core.documents.decoding import Decoded
 from agent_core.documents.tables.sheet import Sheet
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.I)
 _SAMPLED_CHARACTERS = 200_000
 _SAMPLED_ROWS = 500
 _FENCED = re.compile(r"```\w*\r?\n(.*\n)```\s*", re.S)
@@ -22,7 +23,7 @@ def delimited_sheet(decoded: Decoded, name: str, separator: str | None = None) -
     text, skipped = decoded.text.replace("\0", "").rstrip("\x1a"), 0
     if fenced := _FENCED.fullmatch(text):  # as copied from a chat
         text, skipped = fenced[1], 1
-    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', text, re.I):
+    if declared := DECLARED_SEPARATOR.match(text):
         text, skipped, separator = text[declared.end() :], skipped + 1, separator or declared[1]
     separator = separator or find_separator(text) or _only_column(text)
     sheet = Sheet(name, typed=False, separator=separator, encoding=decoded.encoding)

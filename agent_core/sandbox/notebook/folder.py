@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from agent_core.safety import formulas
+from agent_core.documents.tables import formulas
 from agent_core.sandbox.output import MOST_DELIVERED, MOST_FILES_DELIVERED, OUTPUT
 from agent_core.workers.child import report
 
