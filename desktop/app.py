@@ -3,16 +3,19 @@
 import gc
 import logging
 import signal
+import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from logging.handlers import RotatingFileHandler
 from types import TracebackType
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QSocketNotifier, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QWidget
 
 from agent_core.assets import asset
+from agent_core.cli.signals import ending_by
 from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError, explain
 from desktop.bridge import Bridge
@@ -30,14 +33,30 @@ LONGEST_WAIT_FOR_PAINT_MS = 500
 def run_window(application: QApplication, instance: Instance, launch: Launch) -> int:
     window = open_window(application, launch)
     instance.launched.connect(window.take)
-    # Qt's loop would keep Python's handler from running. The log makes any exit safe.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        return application.exec()
-    finally:
-        instance.close()
-        window.save()
-        window.bridge.close()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the log makes any exit safe
+    with ending_by(lambda: QTimer.singleShot(0, window.quit)), _woken_by_signals():
+        try:
+            return application.exec()
+        finally:
+            instance.close()
+            window.save()
+            window.bridge.close()
+
+
+@contextmanager
+def _woken_by_signals() -> Iterator[None]:
+    """Python's handlers run only between its own lines, and Qt's idle loop runs none."""
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: reader.recv(64))
+        previous = signal.set_wakeup_fd(writer.fileno())
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(previous)
+            notifier.setEnabled(False)
 
 
 def open_window(application: QApplication, launch: Launch) -> MainWindow:

@@ -105,7 +105,10 @@ class Bridge(QObject):
             if self._runtime is None:
                 from agent_core.runtime import Runtime
 
-                self._runtime = await Runtime(litellm=self._litellm).__aenter__()
+                tell = self.relay(
+                    self, lambda text: self.failed.emit(DeskhandError(text, "notice"))
+                )
+                self._runtime = await Runtime(litellm=self._litellm, on_notice=tell).__aenter__()
                 self._runtime.subscribe(self.relay(self, self.happened.emit))
         return self._runtime
 

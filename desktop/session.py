@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, Signal
@@ -15,6 +17,14 @@ from desktop.bridge import Bridge
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
     from agent_core.storage.branches import Branch
+
+
+@dataclass(eq=False)
+class _Queued:
+    chat: str
+    text: str
+    delivery: Future[None] | None = None
+    withdrawn: bool = False
 
 
 class Session(QObject):
@@ -45,7 +55,7 @@ class Session(QObject):
         """On the chat's other branches."""
         self.opened_at: int | None = None
         """The event to show first. None for the end."""
-        self._steering: list[tuple[str, str]] = []
+        self._steering: list[_Queued] = []
         # Counts switches, so that a reply meant for an earlier chat is recognised.
         self._visit = 0
         bridge.happened.connect(self._notice)
@@ -53,7 +63,7 @@ class Session(QObject):
     @property
     def waiting(self) -> list[str]:
         """What was typed during the run, and has not been taken up yet."""
-        return [text for chat, text in self._steering if chat == self.chat_id]
+        return [one.text for one in self._steering if one.chat == self.chat_id]
 
     def start_new(self, *, incognito: bool = False) -> None:
         self._visit += 1
@@ -117,28 +127,40 @@ class Session(QObject):
         assert self.chat_id
         options = options.model_copy(update={"interactive": True})
         command = Send(chat=self.chat_id, text=text, options=options)
+        queued = _Queued(self.chat_id, text)
 
         async def interject(runtime: "Runtime") -> bool:
             try:
                 return await runtime.interject(command)
-            except asyncio.CancelledError:  # the app is quitting
+            except asyncio.CancelledError:
+                if queued.withdrawn:  # otherwise the app is quitting
+                    raise
                 said = runtime.history(command.chat)
                 if not any(isinstance(e, RunStarted) and e.text == text for e in said):
                     runtime.services.drafts.put_back(command.chat, text)
                 raise
 
         def settled(taken: bool) -> None:
-            if not taken:
-                self._stop_waiting(command.chat, text)
+            if not (taken or queued.withdrawn):
+                self._stop_waiting(queued)
                 self.returned.emit(command.chat, text)
 
         def refused(error: DeskhandError) -> None:
             self.bridge.failed.emit(error)
             settled(False)
 
-        self._steering.append((command.chat, text))
+        self._steering.append(queued)
         self.changed.emit()
-        self.bridge.call(interject, self, settled, refused)
+        queued.delivery = self.bridge.call(interject, self, settled, refused)
+
+    def withdraw(self, text: str) -> None:
+        """Drop a `waiting` text. It is neither sent nor kept."""
+        for queued in self._steering:
+            if (queued.chat, queued.text) == (self.chat_id, text) and queued.delivery:
+                queued.withdrawn = True
+                queued.delivery.cancel()
+                self._stop_waiting(queued)
+                return
 
     def retitle(self, chat: str, title: str) -> None:
         if chat == self.chat_id:
@@ -170,17 +192,17 @@ class Session(QObject):
         self.switched.emit()
         self.changed.emit()
 
-    def _stop_waiting(self, chat: str, text: str) -> None:
-        if (chat, text) in self._steering:
-            self._steering.remove((chat, text))
+    def _stop_waiting(self, queued: _Queued) -> None:
+        if queued in self._steering:
+            self._steering.remove(queued)
             self.changed.emit()
 
     def _notice(self, event: Event) -> None:
         if isinstance(event, Steered | RunStarted):
-            waiting = [text for chat, text in self._steering if chat == event.chat]
+            waiting = [one for one in self._steering if one.chat == event.chat]
             # The log has it with any key redacted.
-            for text in [text for text in waiting if self.bridge.redact(text) == event.text][:1]:
-                self._stop_waiting(event.chat, text)
+            for one in [one for one in waiting if self.bridge.redact(one.text) == event.text][:1]:
+                self._stop_waiting(one)
         if event.chat != self.chat_id:
             return
         if isinstance(event, RunStarted):

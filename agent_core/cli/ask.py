@@ -3,6 +3,7 @@
 import argparse
 
 from agent_core.cli.options import add_run_options, existing, run_options
+from agent_core.cli.signals import ending_by_cancelling
 from agent_core.cli.terminal import can_ask, run_turn, show_result
 from agent_core.commands import Send
 from agent_core.errors import DeskhandError, explain
@@ -24,12 +25,18 @@ def add_chat_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--file", metavar="PATH", action="append", type=existing, default=[], help=about
     )
-    parser.add_argument("--chat", metavar="ID", help="continue that chat")
-    parser.add_argument("--incognito", action="store_true", help="keep neither chat nor memories")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--chat", metavar="ID", help="continue that chat")
+    which.add_argument("--incognito", action="store_true", help="keep neither chat nor memories")
     add_run_options(parser)
 
 
 async def run(arguments: argparse.Namespace) -> int:
+    with ending_by_cancelling():
+        return await _ask(arguments)
+
+
+async def _ask(arguments: argparse.Namespace) -> int:
     try:
         async with Runtime() as runtime:
             options = run_options(arguments, runtime, arguments.model, interactive=can_ask())
@@ -37,7 +44,7 @@ async def run(arguments: argparse.Namespace) -> int:
             files = tuple(map(str, arguments.file))
             command = Send(chat=chat, text=arguments.question, files=files, options=options)
             result = await run_turn(runtime, command)
-            _show(result, as_json=arguments.json)
+            _show(result, arguments)
             await runtime.settle()
     except (DeskhandError, OSError) as error:
         if not arguments.json or getattr(error, "code", "") in ("usage", "no_chat"):
@@ -49,12 +56,12 @@ async def run(arguments: argparse.Namespace) -> int:
             error=explain(error),
             usage=Usage(cost_usd=None),
         )
-        _show(result, as_json=True)
+        _show(result, arguments)
     return EXIT_CODES[result.status]
 
 
-def _show(result: RunResult, *, as_json: bool) -> None:
-    if as_json:
+def _show(result: RunResult, arguments: argparse.Namespace) -> None:
+    if arguments.json:
         print(result.model_dump_json(), flush=True)
     else:
-        show_result(result)
+        show_result(result, incognito=arguments.incognito)

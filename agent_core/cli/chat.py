@@ -5,6 +5,7 @@ import sys
 
 from agent_core.cli.ask import add_chat_options
 from agent_core.cli.options import existing, run_options
+from agent_core.cli.signals import ending_by_cancelling
 from agent_core.cli.terminal import can_ask, read_line, run_turn, show_result, tell
 from agent_core.commands import Send
 from agent_core.events import RunFinished
@@ -18,6 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 async def run(arguments: argparse.Namespace) -> int:
+    with ending_by_cancelling():
+        return await _converse(arguments)
+
+
+async def _converse(arguments: argparse.Namespace) -> int:
     async with Runtime() as runtime:
         options = run_options(arguments, runtime, arguments.model, interactive=can_ask())
         chat = arguments.chat or runtime.new_chat(incognito=arguments.incognito).id
@@ -37,7 +43,7 @@ async def run(arguments: argparse.Namespace) -> int:
             elif line:
                 text = "" if line == "/continue" else line
                 command = Send(chat=chat, text=text, files=tuple(files), options=options)
-                show_result(await run_turn(runtime, command))
+                show_result(await run_turn(runtime, command), incognito=arguments.incognito)
                 files.clear()
         await runtime.settle()
     return 0

@@ -106,7 +106,7 @@ async def run_turn(runtime: Runtime, command: Send) -> RunResult:
             question.cancel()
 
 
-def show_result(result: RunResult) -> None:
+def show_result(result: RunResult, *, incognito: bool) -> None:
     if sys.stderr.isatty():
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
     if result.answer:
@@ -117,11 +117,12 @@ def show_result(result: RunResult) -> None:
         tell(line)
     if result.error or result.status == "cancelled":
         tell(result.error or "Stopped.")
-    if result.files_changed:
+    if result.files_changed and not incognito:
         tell(f"To take back the changes: deskhand undo {result.chat}")
     usage = result.usage
     cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:.4f}"
-    tell(f"chat {result.chat} · {usage.input_tokens + usage.output_tokens:,} tokens{cost}")
+    chat = "incognito" if incognito else f"chat {result.chat}"
+    tell(f"{chat} · {usage.input_tokens + usage.output_tokens:,} tokens{cost}")
 
 
 def describe_change(change: FileChange) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from pydantic import SecretStr
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from agent_core.commands import Answer
@@ -48,6 +49,8 @@ class Card(QFrame):
 
 
 class ApprovalCard(Card):
+    answered = Signal()
+
     def __init__(self, question: ApprovalAsked, reply: Callable[[Answer], object]) -> None:
         super().__init__("asking", question.title)
         self.question = question
@@ -71,12 +74,16 @@ class ApprovalCard(Card):
             self.add_button(self.tr("Always"), partial(self._choose, "always"))
         self.add_button(self.tr("Deny"), partial(self._choose, "deny"))
 
+    def showEvent(self, event: QShowEvent) -> None:
+        """A password typed into the message box would go to the model."""
+        if self._password:
+            self._password.setFocus()
+
     def _ask_for_password(self, detail: str) -> None:
-        promise = self.tr("The password is not stored, and no model sees it.")
         self._password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self._password.setAccessibleName(self.tr("Password"))
         self._password.returnPressed.connect(partial(self._choose, "once"))
-        self.body.addWidget(label(f"{detail} {promise}".strip(), "small", wrap=True))
+        self.body.addWidget(label(detail, "small", wrap=True))
         self.body.addWidget(self._password)
         self.add_button(self.tr("Unlock"), partial(self._choose, "once"), "primary")
         self.add_button(self.tr("Skip"), partial(self._choose, "deny"))
@@ -84,4 +91,5 @@ class ApprovalCard(Card):
     def _choose(self, choice: Choice) -> None:
         secret = SecretStr(self._password.text()) if self._password and choice != "deny" else None
         self.setEnabled(False)
+        self.answered.emit()
         self._reply(Answer(request=self.question.request, choice=choice, secret=secret))

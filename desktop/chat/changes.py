@@ -81,6 +81,12 @@ class ChangesCard(QFrame):
         heading.setStretch(1, 1)
         heading.addWidget(self._undo)
         body = column(self._rows, self._all, row(self._more, STRETCH), self.status, spacing=4)
+        if session.incognito:
+            ending = self.tr(
+                "Undo ends when you quit. What was replaced or deleted then goes to the system's "
+                "trash."
+            )
+            body.addWidget(label(ending, "small", wrap=True))
         body.setContentsMargins(32, 0, 0, 0)
         self.setLayout(column(heading, body, margins=(12, 10, 12, 10)))
         self.setProperty("role", "card")

@@ -1,6 +1,7 @@
 """The scrolling column of turns. Only those near the view are widgets; the rest are paged in."""
 
 from collections.abc import Callable
+from functools import partial
 from heapq import merge
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractSlider, QHBoxLayout, QScrollArea, QWidget
 
-from agent_core.events import Event, RunStarted
+from agent_core.events import ApprovalAsked, Event, RunStarted
 from desktop.session import Session
 from desktop.widgets import STRETCH, button, clear, column, discard, frame, icon_button, label, row
 
@@ -173,6 +174,8 @@ class Transcript(QScrollArea):
             self.hold(self._bar.maximum)
         elif turn := next((turn for turn in reversed(self.turns) if turn.run == event.run), None):
             turn.apply(event)
+        if isinstance(event, ApprovalAsked) and event.secret:
+            self.latest()  # its card takes the focus, so it must be in view
 
     def _show_waiting(self) -> None:
         if self._waiting == self._session.waiting:
@@ -182,7 +185,9 @@ class Transcript(QScrollArea):
         self._waiting = self._session.waiting
         clear(self._waiting_layout)
         for text in self._waiting:
-            self._waiting_layout.addWidget(frame(to_the_side(Bubble(text, "waiting"))))
+            withdraw = partial(self._session.withdraw, text)
+            remove = icon_button("close", self.tr("Remove this message"), withdraw)
+            self._waiting_layout.addWidget(frame(to_the_side(Bubble(text, "waiting"), remove)))
         if self._waiting:
             note = label(self.tr("Waiting for the next step"), "small")
             self._waiting_layout.addWidget(note, alignment=Qt.AlignmentFlag.AlignRight)

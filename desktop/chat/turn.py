@@ -70,6 +70,7 @@ class TurnView(QWidget):
     trace_requested = Signal(str)
     settings_requested = Signal(str)
     continue_requested = Signal()
+    password_answered = Signal()
 
     def __init__(self, started: RunStarted, session: Session) -> None:
         super().__init__()
@@ -212,9 +213,11 @@ class TurnView(QWidget):
             self.status.say(self.tr("Working…"))
 
     def _approval_asked(self, event: ApprovalAsked) -> None:
-        self._approvals[event.request] = ApprovalCard(event, self._session.answer)
-        self.after_answer.addWidget(self._approvals[event.request])
+        card = self._approvals[event.request] = ApprovalCard(event, self._session.answer)
+        self.after_answer.addWidget(card)
         self.status.say("")
+        if event.secret:
+            card.answered.connect(self.password_answered)
 
     def _approval_answered(self, event: ApprovalAnswered) -> None:
         if card := self._approvals.pop(event.request, None):

@@ -130,6 +130,7 @@ class ChatView(QWidget):
         turn.checks.citation_clicked.connect(self.citation_clicked)
         turn.settings_requested.connect(self.settings_requested)
         turn.continue_requested.connect(self._carry_on)
+        turn.password_answered.connect(self.composer.setFocus)
         started = turn.started
         turn.question.edited.connect(lambda text: self._ask_again(started, text))
         turn.question.closed.connect(self.composer.setFocus)

@@ -12,13 +12,10 @@ from keyring.backend import KeyringBackend
 from agent_core.config.keys import KeyStore
 from agent_core.config.settings import SettingsFile
 from tests.support.desk import deskhand
+from tests.support.trees import files_holding
 from tests.support.turns import call, say
 
 KEY = "sk-test-0123456789abcdef"
-
-
-def files_holding(secret, folder):
-    return [f for f in folder.rglob("*") if f.is_file() and secret.encode() in f.read_bytes()]
 
 
 @pytest.fixture

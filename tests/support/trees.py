@@ -32,3 +32,7 @@ def snapshot(folder):
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def files_holding(secret, folder):
+    return [f for f in folder.rglob("*") if f.is_file() and secret.encode() in f.read_bytes()]
