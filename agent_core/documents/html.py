@@ -3,6 +3,7 @@
 import re
 
 from agent_core.documents.decoding import Decoded, decode
+from agent_core.documents.html_tree import html_tree
 from agent_core.documents.package import Element
 from agent_core.errors import DeskhandError
 
@@ -19,14 +20,9 @@ def parse_html(content: bytes, encoding: str | None = None) -> tuple[Element, De
     from lxml import etree
 
     decoded = decode(content, encoding, declared_encoding(content))
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, no_network=True, huge_tree=True
-    )
     # In XHTML these may close themselves; an HTML parser would let them swallow the page.
     text = re.sub(r"<(?:title|script|style)\b[^<>]*/>", "", decoded.text)
-    root = etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
+    root = html_tree(text, etree.HTMLParser)
     if root is None:
         raise DeskhandError("it holds no text", "blank")
-    if any("depth" in error.message.lower() for error in parser.error_log):
-        raise DeskhandError("its elements are nested too deeply", "too_large")
     return root, decoded

@@ -1,15 +1,15 @@
 """In a helper process that can be killed: turning a fetched page into a document."""
 
 import re
-import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from lxml import etree, html
+from lxml import html
 
 from agent_core.documents.blocks import Block, Facts, counted
 from agent_core.documents.decoding import Decoded, decode
+from agent_core.documents.html_tree import html_tree
 from agent_core.errors import DeskhandError
 from agent_core.safety.addresses import host_of
 from agent_core.web.download import ARCHIVE_HINT, Download
@@ -51,7 +51,6 @@ def warm_up() -> None:
 
 def read_page(path: str, download: Download, asked: str, folder: str) -> dict[str, Any]:
     """The stored `document`, its `title` and `aside`; or where the page `forwards` to."""
-    sys.setrecursionlimit(10_000)  # unclosed tags nest, up to the parser's own limit of 2,048
     decoded = _decode(Path(path).read_bytes(), download["charset"])
     host, tree = host_of(download["base"]), _parse(decoded.text)
     title = " ".join((tree.findtext(".//title") or "").split())[:200]
@@ -110,10 +109,5 @@ def _decode(content: bytes, charset: str | None) -> Decoded:
 
 
 def _parse(text: str) -> Any:
-    parser = html.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
-    )
-    try:
-        return html.document_fromstring(text.encode(errors="replace"), parser)
-    except etree.ParserError:
-        return html.document_fromstring("<html><body></body></html>")
+    tree = html_tree(text, html.HTMLParser)
+    return html.document_fromstring("<html><body></body></html>") if tree is None else tree

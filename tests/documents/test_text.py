@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -111,3 +112,18 @@ def test_cutting_a_long_block_loses_nothing_but_white_space(parts):
     pieces = [piece.text for piece in in_pieces([Block("line=1", text)])]
     assert max(map(len, pieces)) <= LONGEST_BLOCK
     assert "".join("".join(pieces).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("count", [1200, 3000])
+@pytest.mark.parametrize("opening", ["<div>", "<font><b>", "<ul><li>", "<table><tr><td>"])
+def test_html_with_thousands_of_unclosed_tags_is_read_whole(read, home, opening, count):
+    lines = "".join(f"{opening}entry-{n} &lt;i&gt;<br>" for n in range(count))
+    table = "<table><tr><td>West</td><td>12</td></tr></table>"
+    end = f"<script>if (a < b) run()</script>{table}<p hidden>Unseen</p><o:p>The end</o:p>"
+    (home / "old.html").write_text(f"<html><body>{lines}{end}")
+    text = read(home / "old.html")
+    assert re.findall(r"entry-(\d+) <i>", text) == [str(n) for n in range(count)]
+    assert "West | 12" in text
+    assert "[hidden: Unseen]" in text
+    assert text.endswith("The end")
+    assert "run()" not in text

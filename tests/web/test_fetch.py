@@ -67,7 +67,7 @@ async def test_what_extraction_tends_to_lose_or_garble(desk, internet):
     listing = "".join(f'<a href="{n}.csv">{n}.csv</a> 2020-01-0{n} 12K\n' for n in range(1, 5))
     internet.serve(PAGE, f"<html><body><h1>Index</h1><pre>{listing}</pre>")
     assert "(https://port.example/news/3.csv)" in await desk.run("fetch_url", url=PAGE)
-    internet.serve(PAGE, "<html><body>" + "<div>" * 1500 + "Deep down.")
+    internet.serve(PAGE, "<html><body>" + "<div>" * 3000 + "Deep down.")
     assert "Deep down." in await desk.run("fetch_url", url=PAGE)
 
 
