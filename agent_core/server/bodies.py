@@ -117,7 +117,9 @@ async def read_body(request: Request, shape: type[B]) -> B:
         if len(body) > LARGEST_BODY:
             raise too_large
     try:
-        return shape.model_validate(json.loads(body))
+        # JSON can spell half a surrogate pair, which neither SQLite nor a reply can hold.
+        whole = json.dumps(json.loads(body), ensure_ascii=False).encode(errors="replace")
+        return shape.model_validate(json.loads(whole))
     except ValidationError as error:
         param = ".".join(map(str, error.errors()[0]["loc"])) or None
         message = f"The request is wrong ({describe_invalid(error)})."

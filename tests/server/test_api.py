@@ -152,6 +152,8 @@ async def test_refusals_have_the_shape_of_openai_and_start_nothing(http, runtime
         (400, {"json": HELLO | {"messages": [{"role": "user", "content": picture}]}}),
         (400, {"json": HELLO | {"tools": [{"type": "function"}]}}),
         (404, {"json": HELLO | {"chat": "none"}}),
+        (404, {"content": json.dumps(HELLO | {"chat": "\ud83d"})}),
+        (404, {"content": json.dumps(HELLO | {"model": "\ud83d"})}),
     ]
     replies = [(status, await http.post("/chat/completions", **how)) for status, how in refused]
     replies += [(404, await http.get(route)) for route in ("/runs/x", "/runs/x/events", "/none")]
