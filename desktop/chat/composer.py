@@ -5,14 +5,16 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
-from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, Signal
+from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QActionGroup, QDropEvent, QImage, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QScrollArea, QToolButton
 
 from agent_core.commands import RunOptions
 from agent_core.config.models import TIERS, Tier
 from agent_core.config.settings import Settings
+from agent_core.file_names import escaped, unescaped
 from desktop.chat.agent_picker import AgentPicker
 from desktop.chat.chips import Chip
 from desktop.chat.dictation import Dictation
@@ -120,7 +122,7 @@ class Composer(QFrame):
             self.attach([Path(folder)])
 
     def attach(self, paths: Iterable[Path]) -> None:
-        for path in map(os.path.abspath, paths):
+        for path in map(escaped, map(os.path.abspath, paths)):
             if path not in self.chips:
                 self._add_chip(path)
         self._refresh()
@@ -152,7 +154,7 @@ class Composer(QFrame):
 
     def attach_from(self, data: QMimeData) -> bool:
         """Take files, a picture or a very long text. Says whether there was any."""
-        if files := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
+        if files := [_dropped_path(url) for url in data.urls() if url.isLocalFile()]:
             self.attach(files)
         elif holds_attachments(data):
             self._attach_pasted("png", QImage(data.imageData()))
@@ -192,7 +194,7 @@ class Composer(QFrame):
         self._read(chip)
 
     def _read(self, chip: Chip, encoding: str | None = None) -> None:
-        path, progress = Path(chip.path), self._bridge.relay(chip, chip.show_state)
+        path, progress = Path(unescaped(chip.path)), self._bridge.relay(chip, chip.show_state)
         self._readings[chip.path] = self._bridge.call(
             lambda runtime: runtime.preview(path, progress, encoding),
             chip,
@@ -302,3 +304,11 @@ class Composer(QFrame):
     def _pick(self, tier: Tier, settings: Settings) -> None:
         self._tier = tier
         self._show_tiers(settings)
+
+
+def _dropped_path(url: QUrl) -> Path:
+    """Qt replaces the bytes of a name that is not UTF-8, but the address still has them."""
+    if "\ufffd" in url.toLocalFile() and os.name != "nt":
+        encoded = url.path(QUrl.ComponentFormattingOption.FullyEncoded)
+        return Path(unquote(encoded, errors="surrogateescape"))
+    return Path(url.toLocalFile())

@@ -1,5 +1,7 @@
+import sys
+
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QDrag
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
@@ -97,3 +99,17 @@ def test_the_settings_say_that_a_plain_process_is_not_isolation(app, profile):
     page.backend.activated.emit(page.backend.currentIndex())
     app.see("This is not isolation", page)
     assert SettingsFile(profile).load().sandbox.backend == "process"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_dropped_file_whose_name_is_not_utf8_is_read(app, provider, home):
+    file = home / "caf\udce9 100%.txt"
+    file.write_text("The budget was 700.")
+    dropped, composer = QMimeData(), app.composer
+    dropped.setUrls([QUrl.fromEncoded(file.as_uri().encode())])
+    composer.attach_from(dropped)
+    app.see("caf%E9 100%.txt", composer)
+    app.see("1 line", composer)
+    provider.script(say("700."))
+    app.ask("How much?")
+    assert "was 700" in provider.seen()[0].text
