@@ -30,3 +30,10 @@ def test_no_dependency_is_under_the_gpl_or_the_agpl_alone():
             if re.search(r"\bA?GPL|General Public", offered) and "LGPL" not in offered:
                 refused.append(about["Name"])
     assert (refused, checked > 50) == ([], True)
+
+
+def test_a_mac_build_takes_no_wheel_that_needs_a_newer_system_than_it_promises():
+    """The machine that builds is newer, and would prefer such a wheel."""
+    promised = re.search(r'OLDEST_MACOS = "(\d+)', (ROOT / "packaging/project.py").read_text())
+    needed = re.findall(r"macosx_(\d+)_\d+_(?:arm64|universal2)", (ROOT / "uv.lock").read_text())
+    assert max(map(int, needed)) <= int(promised[1])
