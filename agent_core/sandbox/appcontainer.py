@@ -27,7 +27,7 @@ class AppContainer(Backend):
 
     def launch(self, cell: Cell, command: list[str]) -> Popen:
         readable = sorted({*map(str, python_paths()), sys.executable})
-        orders = cell.orders(command=[*command, cell.orders(in_job=True)], readable=readable)
+        orders = cell.orders(command=[*command, cell.orders(in_container=True)], readable=readable)
         # Windows will not start a container without this variable.
         variables = {**environment(), "LOCALAPPDATA": os.environ.get("LOCALAPPDATA", "")}
         return spawn([*worker_command(__name__), orders], variables, cwd=cell.room)

@@ -11,11 +11,13 @@ CPU_SECONDS_PER_SECOND = 4
 
 def confine(orders: dict[str, Any]) -> None:
     """`orders` come from `Cell.orders`. Any failure ends the helper, so nothing runs unconfined."""
+    if orders.get("in_container"):  # an AppContainer, whose launcher has entered the job
+        _let_folders_inherit_access()
+        return
     if sys.platform == "win32":
-        if not orders.get("in_job"):
-            from agent_core.sandbox.win32 import Win32
+        from agent_core.sandbox.win32 import Win32
 
-            Win32().enter_job(orders["memory"], orders["processes"])
+        Win32().enter_job(orders["memory"], orders["processes"])
         return
     import resource
 
@@ -42,6 +44,19 @@ def allow_cpu_for(seconds: float) -> None:
         with suppress(ValueError):
             hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
             resource.setrlimit(resource.RLIMIT_CPU, (most, hard))
+
+
+def _let_folders_inherit_access() -> None:
+    """On Windows, mode 0o700, which `tempfile` asks for, shuts the container out of its own folder.
+
+    Python ignores every other mode there. See https://github.com/python/cpython/issues/134587.
+    """
+    make = os.mkdir
+
+    def mkdir(path: Any, mode: int = 0o777, *, dir_fd: int | None = None) -> None:
+        make(path, dir_fd=dir_fd)
+
+    os.mkdir = mkdir
 
 
 def _lock_in(orders: dict[str, Any]) -> None:

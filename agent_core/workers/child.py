@@ -56,7 +56,10 @@ class _Server:
         # Libraries print and prompt, so the protocol moves off the standard descriptors.
         self._input = os.fdopen(os.dup(0), "rb")
         self._output = os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        empty, unused = os.pipe()  # not the null device, which an AppContainer may not open
+        os.dup2(empty, 0)
+        os.close(empty)
+        os.close(unused)
         os.dup2(2, 1)
         self._writing = threading.Lock()
         self._requests: SimpleQueue[dict[str, Any]] = SimpleQueue()

@@ -205,6 +205,7 @@ for name in "cut.pdf", "scan.pdf", "terms.docx":
     await python(desk, code, files=[folder])
     for words in ("Total 4,310", "scan.pdf: Page 1: read by OCR", "30", "45"):
         assert words in printed(desk)
+    assert "onnxruntime" not in printed(desk)
     assert desk.events(Checked)[-1].coverage[0] == (
         "in: opened 2 of 3 files in Python; cut.pdf could not be read in full"
     )

@@ -2,11 +2,14 @@
 
 import codecs
 import contextvars
+import io
 import os
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, suppress
+from functools import cache
 from typing import Self
 
 from agent_core.sandbox.output import BothEnds
@@ -23,6 +26,7 @@ class Capture:
     def __init__(self) -> None:
         self._kept = BothEnds()
         self._afterword = ""
+        self._nowhere = _nowhere()
         self._changed, self._over = threading.Event(), threading.Event()
 
     def __enter__(self) -> Self:
@@ -39,7 +43,7 @@ class Capture:
     def __exit__(self, *exception: object) -> None:
         with suppress(OSError, ValueError):
             self._stream.flush()
-        _point_output_at(os.open(os.devnull, os.O_WRONLY))
+        _point_output_at(os.dup(self._nowhere))
         self._reader.join(DRAIN_SECONDS)
         self._over.set()
         self._changed.set()
@@ -67,6 +71,33 @@ class Capture:
             self._changed.clear()
             report(printed=self.text)
             time.sleep(REPORT_INTERVAL)
+
+
+@contextmanager
+def without_logs() -> Iterator[None]:
+    """Drop what libraries write to standard error, from Python or from native code."""
+    before = os.dup(2)
+    os.dup2(_nowhere(), 2)
+    try:
+        with redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        os.dup2(before, 2)
+        os.close(before)
+
+
+@cache
+def _nowhere() -> int:
+    """A descriptor that discards what it is given. An AppContainer may not open the null device."""
+    source, sink = os.pipe()
+
+    def drain() -> None:
+        with suppress(OSError):
+            while os.read(source, 2**16):
+                pass
+
+    threading.Thread(target=drain, daemon=True).start()
+    return sink
 
 
 def _point_output_at(descriptor: int) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.errors import DeskhandError
+from agent_core.sandbox.notebook.capture import without_logs
 
 
 class _Numbers(tuple[int, ...]):
@@ -53,7 +54,7 @@ def load_text(name: str | Path, encoding: str | None = None) -> str:
 
     (path := Path(name)).open("rb").close()
     reading = opened(path, "", Path(gettempdir()), Options("full", encoding))
-    with naming(path.name), reading as (source, work):
+    with without_logs(), naming(path.name), reading as (source, work):
         if source.kind == "recording":
             raise DeskhandError("it is a recording. Use the tool transcribe_audio")
         blocks = [block for block in read(unlocked(source, work)) if block.via != "note"]
