@@ -24,12 +24,14 @@ if TYPE_CHECKING:
     )
     from agent_core.errors import DeskhandError
     from agent_core.evaluation.runner import run_experiment
+    from agent_core.events import Effects
     from agent_core.results import RunResult
     from agent_core.scripting import AgentFactory, ask
     from agent_core.tools.base import BaseTool
     from agent_core.tools.context import AgentContext, AgentStatesEnum
     from agent_core.tools.reasoning import NextStepToolsBuilder, NextStepToolStub, ReasoningTool
     from agent_core.tools.report import CreateReportTool
+    from agent_core.tools.result import ToolResult
     from agent_core.tools.run import ClarificationTool, FinalAnswerTool
     from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
 
@@ -44,6 +46,7 @@ __all__ = [
     "ClarificationTool",
     "CreateReportTool",
     "DeskhandError",
+    "Effects",
     "ExecutionConfig",
     "ExtractPageContentTool",
     "FinalAnswerTool",
@@ -58,6 +61,7 @@ __all__ = [
     "SGRToolCallingAgent",
     "SearchConfig",
     "ToolCallingAgent",
+    "ToolResult",
     "WebSearchTool",
     "ask",
     "run_experiment",
@@ -78,12 +82,14 @@ _HOMES = {
     ),
     "errors": ("DeskhandError",),
     "evaluation.runner": ("run_experiment",),
+    "events": ("Effects",),
     "results": ("RunResult",),
     "scripting": ("AgentFactory", "ask"),
     "tools.base": ("BaseTool",),
     "tools.context": ("AgentContext", "AgentStatesEnum"),
     "tools.reasoning": ("NextStepToolStub", "NextStepToolsBuilder", "ReasoningTool"),
     "tools.report": ("CreateReportTool",),
+    "tools.result": ("ToolResult",),
     "tools.run": ("ClarificationTool", "FinalAnswerTool"),
     "tools.web": ("ExtractPageContentTool", "WebSearchTool"),
 }

@@ -15,6 +15,35 @@ Message = dict[str, Any]
 
 RunStatus = Literal["completed", "partial", "needs_input", "failed", "cancelled"]
 Choice = Literal["once", "chat", "always", "deny"]
+ApprovalKind = Literal[
+    "read", "change", "address", "host", "search", "mcp", "unisolated", "password", "other"
+]
+Origin = Literal["source", "computed", "model"]
+"""Where a result's words come from: a file or a page, a program, or a model.
+
+What is `computed` may repeat its arguments, so the numbers that the model typed don't count in it.
+What a `model` wrote is never evidence.
+"""
+Verb = Literal[
+    "answer",
+    "ask",
+    "count",
+    "delete",
+    "edit",
+    "filter",
+    "list",
+    "look",
+    "move",
+    "open",
+    "read",
+    "recall",
+    "run",
+    "search",
+    "take",
+    "transcribe",
+    "use",
+    "write",
+]
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
 
@@ -66,6 +95,30 @@ class Usage(Record):
         )
 
 
+class Effects(Record):
+    """What a tool declares of itself. The privacy rules and the checks go by nothing else."""
+
+    reads: bool = False
+    """It may show the model something of this computer's files, if only a name."""
+    writes: bool = False
+    """It may put the model's words into a file."""
+    sends: bool = False
+    """It sends something off this computer."""
+    origin: Origin = "computed"
+
+
+class ResultContent(Record):
+    """What a result says, apart from its wording and from the blocks that `SourceShown` has."""
+
+    origin: Origin | None
+    """None from a tool that declares nothing."""
+    quoted: str = ""
+    """Others' words that are in no stored document: search hits, file names."""
+    stated: str = ""
+    """The tool's own findings, such as a count."""
+    pictures: tuple[str, ...] = ()
+
+
 class RunStarted(Event):
     """The user's turn. With no text and no files, the run carries on from where it is."""
 
@@ -109,6 +162,7 @@ class FileAttached(Event):
     """False where `text` is an overview, and the rest takes a tool."""
     picture: str | None = None
     """For an image: the path of the copy that goes to a model that can see."""
+    content: ResultContent | None = None
 
 
 class SourceShown(Event):
@@ -121,6 +175,8 @@ class SourceShown(Event):
     document: str
     blocks: tuple[tuple[int, int], ...]
     """Half-open ranges of block numbers."""
+    notes: tuple[str, ...] = ()
+    """What the reader said about the document, as far as that was shown too."""
 
 
 class FileUnreadable(Event):
@@ -272,7 +328,18 @@ class ToolStarted(Event):
     name: str
     arguments: dict[str, Any]
     label: str
-    """The step in the user's words: "Read lease.pdf"."""
+    """The step once it is done: "Read lease.pdf". `steps.py` words it for other outcomes."""
+    verb: Verb = "use"
+    subject: str = ""
+    effects: Effects | None = None
+    """None if the tool declares none, and so may do anything."""
+    paths: tuple[str, ...] | None = None
+    """The only files that it reads, as the model named them. None if it may read any."""
+
+    @property
+    def is_step(self) -> bool:
+        """Delivering the answer is none."""
+        return self.verb != "answer"
 
 
 class ToolFinished(Event):
@@ -281,7 +348,10 @@ class ToolFinished(Event):
     name: str
     status: Literal["ok", "error"]
     output: str
+    """What the model is told."""
     error_code: str | None = None
+    content: ResultContent | None = None
+    """None if the call failed."""
 
 
 class Progress(Event):
@@ -294,6 +364,7 @@ class Progress(Event):
 class ApprovalAsked(Event):
     type: Literal["approval_asked"] = "approval_asked"
     request: str
+    kind: ApprovalKind = "other"
     title: str
     detail: str = ""
     grant: Grant | None = None
@@ -390,3 +461,7 @@ class Recalled(Event):
     about_files: bool
     hint: str = ""
     """What is put before the question. Empty where a tool's result carries the memories."""
+    said: str = ""
+    """The user's own words that the memories rest on."""
+    noted: str = ""
+    """The memories as a model worded them."""

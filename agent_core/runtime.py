@@ -50,6 +50,7 @@ class Runtime:
         self.settings = self.services.settings
         self.keys = self.services.keys
         self.chats = self.services.chats
+        self.memory = self.services.memory
         self.transfers = Transfers(self.services.profile, self.keys)
         self.viewer = Viewer(self.services.library)
         locks = self.services.profile.locks

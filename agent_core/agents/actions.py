@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 from agent_core.agents.calls import SpokenAnswer
 from agent_core.agents.guards import Guards
 from agent_core.errors import DeskhandError, StorageError, explain
-from agent_core.events import ToolFinished, ToolStarted
+from agent_core.events import ResultContent, ToolFinished, ToolStarted
+from agent_core.steps import wording
 from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool
 from agent_core.tools.change_step import share_cards
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import content_of
 from agent_core.tools.run import FinalAnswerTool
 
 T = TypeVar("T")
@@ -30,11 +32,15 @@ def supervised(action: Action, context: AgentContext, guards: Guards) -> Action:
             "call_id": tool._call_id or f"call_{new_id()}",
             "name": tool.call_name,
         }
+        effects = tool.tool_effects
         with context.log.span():
-            context.log.emit(ToolStarted(**call, arguments=tool.call_arguments, label=tool.label))
+            context.log.emit(_started(tool, call))
             try:
                 guards.before(tool)
-                output = str(await action(tool))
+                if effects and effects.sends:
+                    context.web.require_open()
+                result = await action(tool)
+                output = result if isinstance(result, str) else str(result)
                 guards.after(tool, output)
             except StorageError:
                 raise
@@ -47,10 +53,26 @@ def supervised(action: Action, context: AgentContext, guards: Guards) -> Action:
                 return context.log.emit(failed).output
             # The answer is in the call already, and need not be paid for twice.
             logged = "Delivered." if isinstance(tool, FinalAnswerTool) else output or "(no output)"
-            context.log.emit(ToolFinished(**call, status="ok", output=logged))
+            content = content_of(output, effects.origin if effects else None)
+            if content.origin == "model":
+                content = ResultContent(origin="model", pictures=content.pictures)
+            context.log.emit(ToolFinished(**call, status="ok", output=logged, content=content))
         return output
 
     return act
+
+
+def _started(tool: BaseTool, call: dict[str, Any]) -> ToolStarted:
+    verb, subject = tool.call_step
+    return ToolStarted(
+        **call,
+        arguments=tool.call_arguments,
+        label=wording(verb, subject, "done"),
+        verb=verb,
+        subject=subject,
+        effects=tool.tool_effects,
+        paths=tool.call_paths,
+    )
 
 
 async def run_calls(tools: Sequence[BaseTool], action: Action) -> None:

@@ -12,6 +12,7 @@ from agent_core.events import FileAttached, RunStarted
 from agent_core.safety.path_rules import real_path
 from agent_core.tools.context import AgentContext
 from agent_core.tools.media import DESCRIBE, look
+from agent_core.tools.result import ToolResult, advice, content_of
 from agent_core.tools.walking import list_folder
 
 SMALLEST_SHARE = 300
@@ -39,17 +40,19 @@ async def attach(files: list[Path], context: AgentContext) -> None:
             }
             if found.facts.kind == "image":
                 about["picture"], seen = await _picture(found, context)
-                text = f"{text}\n{seen}".strip()
+                text = ToolResult(text, seen)
             elif found.facts.kind in ("audio", "video") and not found.length:
-                text += "\nUse transcribe_audio for what is said in it."
+                text = ToolResult(text, "Use transcribe_audio for what is said in it.")
         else:
             summary, about = "folder", {"kind": "folder", "whole": False}
-            text = f"Attached folder {name}:\n{await list_folder(context, found, None, share)}"
-        readable = not isinstance(found, DeskhandError)
+            listing = await list_folder(context, found, None, share)
+            text = ToolResult(advice(f"Attached folder {name}:"), listing)
+        about |= {
+            "readable": not isinstance(found, DeskhandError),
+            "content": content_of(text, "computed"),
+        }
         context.log.emit(
-            FileAttached(
-                path=str(file), name=name, summary=summary, text=text, readable=readable, **about
-            )
+            FileAttached(path=str(file), name=name, summary=summary, text=text, **about)
         )
 
 
@@ -70,12 +73,12 @@ async def _first_looks(document: Document, context: AgentContext, share: int) ->
     looks = [first_look(one, own) for one, own in zip(documents, shares, strict=True)]
     whole = len(documents) > len(members) and all(map(fits_whole, documents, shares))
     waiting = any(unread.deferred for one in documents for unread in one.facts.unread)
-    parts = ["Attached file:", *map(context.show, looks)]
+    parts = [advice("Attached file:"), *map(context.show, looks)]
     if whole and (await context.models.endpoint()).weak:
         question = context.log.of_type(RunStarted)[-1].text
         if lines := [line for one in documents for line in closest_lines(one, question)]:
-            parts.append(pointing_at(lines))
-    return "\n".join(parts), whole and not waiting
+            parts.append(advice(pointing_at(lines)))
+    return ToolResult(*parts), whole and not waiting
 
 
 async def _picture(image: Document, context: AgentContext) -> tuple[str | None, str]:

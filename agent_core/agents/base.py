@@ -22,12 +22,13 @@ from agent_core.agents.supervisor import Supervisor
 from agent_core.assets import prompt
 from agent_core.config.agent import AgentConfig
 from agent_core.errors import DeskhandError, StorageError
-from agent_core.events import Message, Notice, RunFinished, RunStatus, ToolStarted
+from agent_core.events import Message, Notice, RunFinished, RunStatus
 from agent_core.models.failures import TRANSIENT
 from agent_core.models.gateway import Reply
 from agent_core.models.history import estimate_tokens
 from agent_core.models.recording import Visible
 from agent_core.results import RunResult
+from agent_core.steps import finished_steps
 from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool, Schema
 from agent_core.tools.context import FINISH_STATES, AgentContext, AgentStatesEnum, RunState
@@ -196,7 +197,7 @@ class BaseAgent:
         return RunFinished(status=status, answer=answer, error=error, unsolvable_reason=reason)
 
     def _account_of_work(self) -> str:
-        steps = [e.label for e in self._context.log.own_events if isinstance(e, ToolStarted)]
+        steps = finished_steps(self._context.log.own_events)
         done = "".join(f"\n- {label}" for label in list(dict.fromkeys(steps))[:10])
         return "I did not reach an answer." + (f" The steps I tried:\n{done}" if done else "")
 

@@ -9,10 +9,13 @@ from pydantic import Field, ValidationError
 from agent_core.config.agent import AgentConfig
 from agent_core.config.settings import describe_invalid
 from agent_core.errors import DeskhandError
+from agent_core.events import Effects
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 from agent_core.tools.run import FinalAnswerTool
 
+# Past this, a call can't be stored as an event.
+DEEPEST_ARGUMENTS = 50
 CUT_OFF = "Your reply hit the output limit, so this call did not run. Send it again, shorter."
 
 
@@ -20,6 +23,7 @@ class InvalidCall(BaseTool):
     """A call that can't run. Its result tells the model why."""
 
     read_only = True
+    tool_effects = Effects(origin="model")
 
     name: str
     arguments: dict[str, Any] = Field(default_factory=dict)
@@ -48,8 +52,11 @@ def build_call(name: str, arguments: object, offered: Sequence[type[BaseTool]]) 
     if isinstance(arguments, str):
         try:
             arguments = json.loads(arguments or "{}")
-        except ValueError:
+        except (ValueError, RecursionError):
             arguments = None
+    if _is_deeper(arguments, DEEPEST_ARGUMENTS):
+        problem = f"The arguments are nested over {DEEPEST_ARGUMENTS} deep, so nothing ran."
+        return InvalidCall(name=name, problem=problem)
     if not isinstance(arguments, dict):
         problem = "The arguments are not a complete JSON object, so nothing ran. Send them again."
         return InvalidCall(name=name, problem=problem)
@@ -67,6 +74,13 @@ def build_call(name: str, arguments: object, offered: Sequence[type[BaseTool]]) 
     except ValidationError as error:
         problem = f"Wrong arguments for {name} ({describe_invalid(error)}). Correct them."
         return InvalidCall(name=name, arguments=arguments, problem=problem)
+
+
+def _is_deeper(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_is_deeper(one, depth - 1) for one in inner)
 
 
 def json_object(text: str) -> dict[str, Any] | None:

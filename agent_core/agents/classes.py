@@ -21,7 +21,7 @@ T = TypeVar("T")
 class ClassFinder(Generic[T]):
     def __init__(self, base: type[T], built_in: Mapping[str, type[T]], entry_points: str) -> None:
         self._base = base
-        self._built_in = built_in
+        self.built_in = built_in
         self._group = entry_points
 
     def find(self, wanted: str | type, folder: Path) -> type[T]:
@@ -35,8 +35,8 @@ class ClassFinder(Generic[T]):
         return found
 
     def _named(self, name: str) -> object:
-        if name in self._built_in:
-            return self._built_in[name]
+        if name in self.built_in:
+            return self.built_in[name]
         from importlib.metadata import entry_points
 
         for entry in entry_points(group=self._group, name=name):
@@ -51,7 +51,7 @@ class ClassFinder(Generic[T]):
         if len(defined) > 1:
             raise _wrong(f"{name} could be {' or '.join(defined)}. Give its import path.")
         if not defined:
-            known = {one.lower(): one for one in self._built_in}
+            known = {one.lower(): one for one in self.built_in}
             close = get_close_matches(normalize("NFKC", name).lower(), known, 1, 0.7)
             advice = (
                 f"Did you mean {known[close[0]]}?" if close else "Name your own as module:Class."

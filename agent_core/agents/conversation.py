@@ -109,6 +109,9 @@ class Conversation(Sequence[Message]):
             case ToolFinished():
                 prefix = "Error: " if event.status == "error" else ""
                 self._answer(event.seq, event.call_id, prefix + event.output)
+                for path in event.content.pictures if event.content else ():
+                    message = _said("user", f"{NUDGE} This picture came from {event.name}.")
+                    self._entries.append(Entry(event.seq, message | {PICTURE: path}))
             case RunFinished() if event.answer:
                 self._close_turn(event)
             case Compacted():

@@ -12,15 +12,13 @@ from agent_core.events import (
     RunFinished,
     RunStarted,
     Titled,
-    ToolFinished,
-    ToolStarted,
 )
 from agent_core.models.history import clip
 from agent_core.safety.provenance import holds_local_content
+from agent_core.steps import finished_steps
 from agent_core.storage.memory import Memory, MemoryStore
 from agent_core.storage.terms import words
 from agent_core.tools.context import AgentContext
-from agent_core.tools.run import FinalAnswerTool
 
 # A question this short is its own best title, and a message this short states no fact.
 LONGEST_PLAIN_TITLE = 40
@@ -99,18 +97,10 @@ async def _learn_facts(context: AgentContext, store: MemoryStore) -> None:
 async def _write_episode(
     context: AgentContext, store: MemoryStore, task: str, *, by_model: bool
 ) -> None:
-    events = context.log.own_events
-    outcomes = {e.call_id: e for e in events if isinstance(e, ToolFinished)}
-    calls = [
-        e for e in events if isinstance(e, ToolStarted) and e.name != FinalAnswerTool.tool_name
-    ]
     closing = context.log.of_type(RunFinished)[-1]
-    if not calls or closing.status == "needs_input":
+    steps = "; ".join(finished_steps(context.log.own_events))
+    if not steps or closing.status == "needs_input":
         return
-    steps = "; ".join(
-        f"{call.label}{'' if outcomes[call.call_id].status == 'ok' else ' (failed)'}"
-        for call in calls
-    )
     plain = (
         f"Asked: {clip(task, 150)} Steps: {clip(steps, 1500 if by_model else 200)}. "
         f"The run ended {closing.status}: {clip(closing.answer, 600 if by_model else 120)}"

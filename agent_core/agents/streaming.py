@@ -12,12 +12,13 @@ from agent_core.events import (
     RunFinished,
     RunStarted,
     TextDelta,
+    ToolFinished,
     ToolStarted,
 )
 from agent_core.results import RunResult
+from agent_core.steps import Outcome, outcome_of, step_text
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.run_log import RunLog
-from agent_core.tools.run import FinalAnswerTool
 
 Chunk = dict[str, Any]
 
@@ -87,6 +88,7 @@ class _Chunker:
             "model": model,
         }
         self._live = True
+        self._steps: dict[str, ToolStarted] = {}
         self._written = ""
         self._sent = ""
 
@@ -97,9 +99,12 @@ class _Chunker:
                 return self._chunk({"role": "assistant", "content": ""}) | {"deskhand": ids}
             case FileAttached():
                 self._live = False
-            case ToolStarted() if event.name != FinalAnswerTool.tool_name:
+            case ToolStarted() if event.is_step:
                 self._live = False
-                return self._chunk({"reasoning_content": f"{event.label}\n"})
+                self._steps[event.span] = event
+                return self._step(event, "running")
+            case ToolFinished(status="error") if event.span in self._steps:
+                return self._step(self._steps[event.span], outcome_of(event))
             case ModelStarted():
                 self._written, self._live = "", self._live and not self._sent
             case TextDelta() if self._live and not self._exact():
@@ -124,6 +129,9 @@ class _Chunker:
             "deskhand": result.model_dump(mode="json")
             | {"run": closing.run, "error_code": closing.error_code},
         }
+
+    def _step(self, started: ToolStarted, outcome: Outcome) -> Chunk:
+        return self._chunk({"reasoning_content": f"{step_text(started, outcome)}\n"})
 
     def _content(self, text: str) -> Chunk | None:
         fresh = text[len(self._sent) :] if text.startswith(self._sent) else CORRECTION + text

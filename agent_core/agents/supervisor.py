@@ -15,7 +15,6 @@ from agent_core.config.agent import ExecutionConfig
 from agent_core.events import Reviewed, ToolStarted
 from agent_core.models.history import clip
 from agent_core.tools.context import AgentContext
-from agent_core.tools.run import FinalAnswerTool
 
 Ruling = Literal["accept", "tighten", "send_back"]
 
@@ -104,7 +103,7 @@ class Supervisor:
     async def _is_wanted(self) -> bool:
         """Small talk costs no extra call. A weak model only agrees with itself, and slowly."""
         used_tools = any(
-            isinstance(event, ToolStarted) and event.name != FinalAnswerTool.tool_name
+            isinstance(event, ToolStarted) and event.is_step
             for event in self._context.log.own_events
         )
         called_for = self._limits.review and (used_tools or self._limits.exact)

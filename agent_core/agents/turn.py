@@ -154,6 +154,7 @@ class Turn:
                 settings.web,
                 services.network_policy,
                 local_only=lambda: local_only or services.chats.get(log.chat).local_only,
+                texts_of=services.library.texts_shown,
             ),
             local_only=local_only,
             memory=self._memory(remembers=settings.memory and not chat.incognito),

@@ -66,7 +66,8 @@ def _origins(
     body: str, evidence: Evidence, verdicts: list[Verdict]
 ) -> Iterator[tuple[Figure, Citation | None]]:
     """For each figure that neither the user nor a verified quote gave: where it was found."""
-    if not evidence.used_sources:
+    noted = Corpus([evidence.noted])
+    if not (evidence.used_sources or noted.passages):
         return
     quotes = [(one.citation, Block("", one.citation.quote)) for one in verdicts if one.shown]
     typed = {source.step: source.typed for source in evidence.steps}
@@ -81,7 +82,9 @@ def _origins(
         for sources in (evidence.steps, evidence.documents)
     ]
     for figure in figures_in(body):
-        if next(settled.look_up(figure).matches, None) is None:
+        # From its own knowledge a model may state any figure, but none that it only remembers.
+        needs_source = evidence.used_sources or noted.holds(figure)
+        if needs_source and not settled.holds(figure):
             found = [one for tracer in tracers if (one := tracer.trace(figure))]
             best = min(found, key=lambda one: (not one[1].exact, one[0]), default=None)
             yield figure, best and _citation(best[1])

@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
 
 
 def citation_of(source: Source, block: Block | None = None, **fields: object) -> Citation:
-    via = "computed" if source.name == "run_python" else block.via if block else ""
+    via = "computed" if source.computed else block.via if block else ""
     document = source.document.id if source.document else None
     return Citation.model_validate(
         {"source": source.name, "origin": source.origin, "document": document, "step": source.step}

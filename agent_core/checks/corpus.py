@@ -88,6 +88,9 @@ class Corpus:
             passage, start = self.passage_at(at)
             yield Match(passage, start, start + len(text))
 
+    def holds(self, figure: Figure) -> bool:
+        return next(self.look_up(figure).matches, None) is not None
+
     def look_up(self, figure: Figure) -> Lookup:
         if figure.clock:
             return Lookup(self._clock(figure.text), 0)

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from agent_core.checks.numbers import Reading
-from agent_core.checks.typed import leaves, typed_as_numbers, typed_in_code, typed_in_text
+from agent_core.checks.typed import large, leaves, typed_in_arguments, typed_in_code
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
 from agent_core.events import (
@@ -19,8 +19,11 @@ from agent_core.events import (
     FileAttached,
     FileProduced,
     FilesChanged,
+    ModelStarted,
+    Origin,
     PythonRan,
     Recalled,
+    ResultContent,
     RunStarted,
     SourceFetched,
     SourceShown,
@@ -32,12 +35,6 @@ from agent_core.events import (
 Stored = Callable[[str, str, str], Document | None]
 """A document by its id, name and origin, unless it has been deleted."""
 
-# They return the model's own words, or what has been counted already.
-NO_EVIDENCE = frozenset(
-    ["final_answer", "ask_user", "recall_result", "reasoning", "write_file", "edit_file"]
-)
-_WRITES = frozenset(["write_file", "edit_file", "create_report"])
-_FENCED = re.compile(r'<data source="[^"]*">\n|\n</data>|offset=\d+(?: \(of \d+\))?')
 _STEP = re.compile(r"(?:step|call|result)\W*\d*|python|code|comput\w+|calculat\w+", re.IGNORECASE)
 
 
@@ -53,6 +50,8 @@ class Source:
     extra: list[Block] = field(default_factory=list)
     """What else was shown: a result's text, or what the reader said about the document."""
     step: int | None = None
+    computed: bool = False
+    """It is the output of code that can be run again."""
     typed: list[float] = field(default_factory=list)
     runs: set[str] = field(default_factory=set)
 
@@ -78,14 +77,16 @@ class Evidence:
         self.documents: list[Source] = []
         self.steps: list[Source] = []
         self.said = Source("the user")
+        self.noted = Source("memory")
+        """What a model wrote in other chats. It is no evidence, though it may seem so."""
         self.question = ""
         self.used_sources = False
         self._stored = stored
         self._by_id: dict[tuple[str, str], Source] = {}
         self._asked_as: dict[str, str] = {}
         self._calls: dict[str, tuple[int, ToolStarted]] = {}
-        self._just_shown: list[tuple[str, Source]] = []
         self._ran: set[str] = set()
+        self._asked_a_model: set[str | None] = set()
         self._typed: list[float] = []
         self._written: set[str] = set()
         for event in events:
@@ -107,24 +108,35 @@ class Evidence:
                 self.question = event.text or self.question
                 names = (PurePath(file).name for file in event.files)
                 self._heard("\n".join([event.text, *names, str(date.fromtimestamp(event.at))]))
-            case Recalled(hint=text) | Steered(text=text):
-                self._heard(text)
+            case Steered():
+                self._heard(event.text)
+            case Recalled():
+                self._heard(event.said)
+                self.noted.extra.append(Block("", event.noted))
             case SourceFetched():
                 self._asked_as[_plain(event.address)] = event.origin
             case SourceShown():
                 self._was_shown(event)
             case FileAttached():
-                self._result(event, event.name, event.text, "")
+                self.used_sources = True
+                self._add_step(event.name, "", event.content)
+            case _:
+                self._apply_to_call(event)
+
+    def _apply_to_call(self, event: Event) -> None:
+        match event:
             case ToolStarted():
                 self._calls[event.span] = len(self._calls) + 1, event
-                if event.name in _WRITES:
-                    self._typed += typed_in_text("\n".join(map(str, leaves(event.arguments))))
+            case ModelStarted():
+                self._asked_a_model.add(event.within)
             case PythonRan():
                 self._python_ran(event)
-            case ToolFinished() if event.name not in NO_EVIDENCE:
+            case ToolFinished() if event.span in self._calls:
                 self._tool_finished(event)
-            case FileProduced() | FilesChanged():
-                self._written.update(_written_by(event))
+            case FileProduced() | FilesChanged() if written := _written_by(event):
+                self._written.update(written)
+                if event.span in self._calls and event.span not in self._ran:
+                    self._typed += typed_in_arguments(self._calls[event.span][1].arguments)
 
     def _heard(self, text: str) -> None:
         self.said.extra.append(Block("", text))
@@ -139,7 +151,9 @@ class Evidence:
         source = self._by_id[key]
         source.ranges += event.blocks
         source.runs.add(event.run)
-        self._just_shown.append((event.span, source))
+        source.extra += [Block("", line, "note") for line in event.notes]
+        if (call := self._calls.get(event.span)) and _origin(call[1]) == "computed":
+            source.typed += large(typed_in_arguments(call[1].arguments))
 
     def _python_ran(self, event: PythonRan) -> None:
         self._typed += typed_in_code(event.code)
@@ -147,33 +161,42 @@ class Evidence:
         self.used_sources = True
         number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
         printed = [Block(f"step={number}", event.printed)]
-        step = Source("run_python", extra=printed, step=event.seq, typed=self._typed.copy())
+        step = Source("run_python", extra=printed, step=event.seq, computed=True)
+        step.typed = self._typed.copy()
         self.steps.append(step)
 
     def _tool_finished(self, event: ToolFinished) -> None:
+        number, call = self._calls[event.span]
+        effects, content = call.effects, event.content
+        looks_up = effects is None or ((effects.reads or effects.sends) and not effects.writes)
+        self.used_sources |= looks_up
+        if content is None or content.origin == "model":
+            return
         self.used_sources = True
-        if event.status == "ok" and event.span in self._calls and event.span not in self._ran:
-            number, call = self._calls[event.span]
-            self._result(event, event.name, event.output, f"step={number}", call.arguments)
+        if content.origin is None and event.span in self._asked_a_model:
+            return
+        if step := self._add_step(event.name, f"step={number}", content, call.arguments):
+            step.step = event.seq
+            if content.origin != "source":
+                step.typed = large(typed_in_arguments(call.arguments))
 
-    def _result(self, event: Event, name: str, text: str, place: str, given: Any = None) -> None:
-        """A document's blocks count as that document's. The rest counts as the step's."""
-        self.used_sources = True
-        sources = [source for span, source in self._just_shown if span == event.span]
-        self._just_shown = [one for one in self._just_shown if one[0] != event.span]
-        for source in sources:
-            if facts := source.document and source.document.facts:
-                about = (facts.summary, *facts.notices, *facts.outline)
-                source.extra += [Block("", line, "note") for line in about if line in text]
-        if sources:
-            text = re.sub(r"(?s)<data source=.*?</data>", "", text)
-        echoes = {one for one in leaves(given) if isinstance(one, str) and re.search(r"\d", one)}
+    def _add_step(
+        self, name: str, place: str, content: ResultContent | None, arguments: Any = None
+    ) -> Source | None:
+        text = f"{content.quoted}\n{content.stated}".strip() if content else ""
+        echoes = {
+            one for one in leaves(arguments) if isinstance(one, str) and re.search(r"\d", one)
+        }
         for echo in sorted(echoes, key=len, reverse=True):
             text = re.sub(rf"(?<![\w.,]){re.escape(echo)}(?![\w]|[.,]\d)", "…", text)
-        if text := _FENCED.sub("", text).strip():
-            numbers = [] if sources else typed_as_numbers(given)
-            step = event.seq if isinstance(event, ToolFinished) else None
-            self.steps.append(Source(name, extra=[Block(place, text)], step=step, typed=numbers))
+        if not text:
+            return None
+        self.steps.append(Source(name, extra=[Block(place, text)]))
+        return self.steps[-1]
+
+
+def _origin(call: ToolStarted) -> Origin | None:
+    return call.effects.origin if call.effects else None
 
 
 def _written_by(event: FileProduced | FilesChanged) -> list[str]:

@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from agent_core.checks.numbers import NUMBER, all_readings
@@ -30,9 +30,13 @@ def typed_in_text(text: str) -> Iterator[float]:
         yield from (reading.value for reading in all_readings(token))
 
 
-def typed_as_numbers(arguments: Any) -> list[float]:
-    numbers = (one for one in leaves(arguments) if isinstance(one, int | float))
-    return [abs(one) for one in numbers if isinstance(one, float) or abs(one) > LARGEST_SETTING]
+def typed_in_arguments(arguments: Any) -> list[float]:
+    return list(typed_in_text("\n".join(map(str, leaves(arguments)))))
+
+
+def large(numbers: Iterable[float]) -> list[float]:
+    """Without those that are likely to be settings."""
+    return [one for one in numbers if one > LARGEST_SETTING or not one.is_integer()]
 
 
 def leaves(arguments: Any) -> Iterator[Any]:

@@ -31,6 +31,7 @@ from agent_core.events import (
 from agent_core.results import RunResult
 from agent_core.runtime import Runtime
 from agent_core.safety.path_gate import shown
+from agent_core.steps import outcome_of, step_text
 
 _CHOICES: dict[str, Choice] = {"y": "once", "o": "once", "c": "chat", "a": "always"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -84,14 +85,25 @@ async def run_turn(runtime: Runtime, command: Send) -> RunResult:
     loop = asyncio.get_running_loop()
     progress = ProgressLine()
     questions: set[asyncio.Task[None]] = set()
+    steps: dict[str, tuple[ToolStarted, list[str]]] = {}
+    """Each call under way, with the lines that will follow its outcome."""
 
     def on_event(event: Event) -> None:
         if isinstance(event, ApprovalAsked):
             questions.add(asyncio.create_task(_ask(runtime, event)))
         elif isinstance(event, Progress):
             progress(event.label, event.fraction)
+        elif isinstance(event, ToolStarted) and event.is_step:
+            steps[event.span] = event, []
+            if sys.stderr.isatty():
+                progress(step_text(event, "running"))
+        elif isinstance(event, ToolFinished) and event.span in steps:
+            started, lines = steps.pop(event.span)
+            outcome = f"· {step_text(started, outcome_of(event))}"
+            tell("\n".join(filter(None, [outcome, _line_for(event), *lines])))
         elif line := _line_for(event):
-            tell(line)
+            is_detail = isinstance(event, FilesChanged | FileProduced) and event.span in steps
+            (steps[event.span][1].append if is_detail else tell)(line)
 
     unsubscribe = runtime.subscribe(on_event)
     previous = signal.signal(
@@ -134,8 +146,6 @@ def _line_for(event: Event) -> str | None:
     match event:
         case FileAttached():
             return f"{event.name}: {event.summary}" if event.readable else event.summary
-        case ToolStarted() if event.name != "final_answer":
-            return f"· {event.label}"
         case ToolFinished(status="error"):
             return f"  {event.output.partition(chr(10))[0][:200]}"
         case FilesChanged():

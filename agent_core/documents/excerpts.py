@@ -102,12 +102,14 @@ def excerpt(
             runs.append([block])
     body = "\n[…]\n".join("\n".join(lines(run)) for run in runs)
     head = _within(heading(document), LONGEST_NOTICES, "notices")
-    text = as_data("\n".join([*head, *outline, body]), document.name)
+    notes = (*head, *outline)
+    text = as_data("\n".join([*notes, body]), document.name)
     shown = SourceShown(
         name=document.name,
         origin=document.origin,
         document=document.id,
         blocks=tuple((run[0][0], run[-1][0] + 1) for run in runs),
+        notes=notes,
     )
     return Excerpt(f"{text}\n{footer}".strip(), shown)
 

@@ -5,9 +5,10 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from agent_core.documents.failures import naming
 from agent_core.documents.index import UNUSED_SECONDS
 from agent_core.documents.source import Effort, Options
 from agent_core.errors import DeskhandError
+from agent_core.events import SourceShown
 from agent_core.file_names import escaped
 from agent_core.workers.worker import OnProgress, WorkerPool
 
@@ -100,6 +102,11 @@ class Library:
             return Document(self.folder / f"{document}.sqlite", name, origin)
         except DeskhandError:
             return None
+
+    def texts_shown(self, shown: SourceShown) -> Iterator[str]:
+        if document := self.stored(shown.document, shown.name, shown.origin):
+            for start, end in shown.blocks:
+                yield from (block.text for _, block in islice(document.blocks(start), end - start))
 
     def derive(self, document: Document, block: Block, summary: str) -> Document:
         """Keep what a machine saw in `document` as evidence of its own, with the same original."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from agent_core.commands import Answer
 from agent_core.config.settings import Grant, SettingsFile
 from agent_core.errors import DeskhandError
-from agent_core.events import ApprovalAnswered, ApprovalAsked
+from agent_core.events import ApprovalAnswered, ApprovalAsked, ApprovalKind
 from agent_core.storage.chats import new_id
 from agent_core.storage.run_log import RunLog
 
@@ -28,7 +28,9 @@ class Approvals:
         self.grants: set[Grant] = {*earlier, *grants}
         self.seconds_waited = 0.0
 
-    async def require(self, title: str, detail: str = "", grant: Grant | None = None) -> None:
+    async def require(
+        self, kind: ApprovalKind, title: str, detail: str = "", grant: Grant | None = None
+    ) -> None:
         """Return if `grant` is held or the user agrees. Otherwise raise, in words for the model."""
         async with self._one_at_a_time:
             if grant in self.grants:
@@ -40,7 +42,9 @@ class Approvals:
                     "refused",
                 )
             if (title, detail) not in self._refused:
-                question = ApprovalAsked(request=new_id(), title=title, detail=detail, grant=grant)
+                question = ApprovalAsked(
+                    request=new_id(), kind=kind, title=title, detail=detail, grant=grant
+                )
                 answer = await self._ask(question)
                 if answer.choice != "deny":
                     self._remember(grant, answer)
@@ -56,7 +60,9 @@ class Approvals:
         if not self.interactive:
             return None
         async with self._one_at_a_time:
-            question = ApprovalAsked(request=new_id(), title=title, detail=detail, secret=True)
+            question = ApprovalAsked(
+                request=new_id(), kind="password", title=title, detail=detail, secret=True
+            )
             answer = await self._ask(question)
         return answer.secret.get_secret_value() if answer.secret else None
 

@@ -41,7 +41,7 @@ async def require_call(
     if trust_in(name) not in approvals.grants:
         detail = json.dumps(arguments, indent=2, ensure_ascii=False)
         await approvals.require(
-            f"Use {tool} of the MCP server {name}", detail, trust_in(name, tool)
+            "mcp", f"Use {tool} of the MCP server {name}", detail, trust_in(name, tool)
         )
     if not server.local:
         web.require_open()

@@ -120,7 +120,7 @@ class PathGate:
             # Offering the whole home or disk for the sake of one file would be a trap.
             wide = folder != path and Path.home().is_relative_to(folder)
             grant = Grant(kind="read", target=escaped(str(path if wide else folder)))
-            await self._approvals.require(f"Read {shown(path)}", grant=grant)
+            await self._approvals.require("read", f"Read {shown(path)}", grant=grant)
             verdict = "allow"
         if not os.path.exists(path):
             raise DeskhandError(self._missing(text, path, may_list=verdict == "allow"), "missing")

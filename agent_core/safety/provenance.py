@@ -4,16 +4,20 @@ Compaction hides nothing from these: the events that a summary replaces stay on 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePath
 from urllib.parse import unquote
 
 from agent_core.events import (
+    ApprovalAnswered,
     ApprovalAsked,
+    ApprovalKind,
+    Effects,
     Event,
     FileAttached,
     FileProduced,
     Recalled,
+    ResultContent,
     RunStarted,
     SourceFetched,
     SourceShown,
@@ -23,18 +27,13 @@ from agent_core.events import (
 )
 from agent_core.safety.scratch import SCRATCH
 
-# A tool that is in none of these lists is assumed to read and write anything.
-_WEB_SOURCES = {"web_search", "fetch_url", "youtube_transcript", "arxiv_search", "crossref_search"}
-_FILE_SOURCES = {"read_file", "grep", "search_files", "inspect_pdf", "transcribe_audio"}
-_OTHER_READERS = {"ls", "glob_files", "find_files", "inspect_visual_content"}
-_TOUCH_NO_FILE = {
-    *_WEB_SOURCES,
-    *("youtube_frame_at", "count_journal_articles"),
-    *("final_answer", "ask_user", "recall_result", "search_memory", "reasoning"),
-}
+TextsOf = Callable[[SourceShown], Iterable[str]]
+"""The text of the blocks that were shown."""
+
+_ANYTHING = Effects(reads=True, writes=True, sends=True)
+"""What is assumed of a tool that declares nothing."""
 _NEVER_RAN = ("invalid_call", "refused", "repeat")
 
-_DATA = re.compile(r'<data source="[^"]*">\n(.*?)\n</data>', re.DOTALL)
 _BEFORE = r"""(?<![\w/.@%+&?-])"""
 _AFTER = r"""(?=[.,;:!?*]*(?:$|[\s<>"'`|)\]#”’»，。、；）」]))"""
 
@@ -44,7 +43,6 @@ def holds_local_content(events: Sequence[Event]) -> bool:
     own: set[str] = set()
     """Scratch files that were fetched, or made while the chat still held nothing local."""
     calls: dict[str, ToolStarted] = {}
-    approved: set[str] = set()
     for event in events:
         match event:
             case FileAttached() | Recalled(about_files=True):
@@ -55,15 +53,19 @@ def holds_local_content(events: Sequence[Event]) -> bool:
                 return True
             case ToolStarted():
                 calls[event.span] = event
-            case ApprovalAsked():
-                approved.add(event.span)
             case ToolFinished() if event.span in calls and event.error_code not in _NEVER_RAN:
-                if _may_read_files(calls[event.span], own, event.span in approved):
+                if _may_read_files(calls[event.span], own):
                     return True
-    return False
+    return was_allowed("unisolated", events)
 
 
-def was_given(address: str, events: Sequence[Event]) -> bool:
+def was_allowed(kind: ApprovalKind, events: Sequence[Event]) -> bool:
+    asked = {e.request for e in events if isinstance(e, ApprovalAsked) and e.kind == kind}
+    answers = (e for e in events if isinstance(e, ApprovalAnswered) and e.request in asked)
+    return any(answer.choice not in ("deny", "withdrawn") for answer in answers)
+
+
+def was_given(address: str, events: Sequence[Event], texts_of: TextsOf) -> bool:
     """Whether the user or a source gave `address`, a clean one, whole and word for word."""
     scheme, _, rest = address.partition("://")
     host, _, path = rest.partition("/")
@@ -74,59 +76,40 @@ def was_given(address: str, events: Sequence[Event]) -> bool:
     lead = f"(?i:{scheme}://)" + ("?" if host.startswith("www.") else "")
     typed = re.compile(f"{_BEFORE}(?i:https?://)?{located}", re.ASCII)
     quoted = re.compile(f"{_BEFORE}{lead}{located}", re.ASCII)
-    return user_wrote(typed, events) or any(
-        quoted.search(text) for result in _sources(events) for text in _DATA.findall(result)
-    )
+    return user_wrote(typed, events) or any(map(quoted.search, source_texts(events, texts_of)))
 
 
 def user_wrote(pattern: re.Pattern[str], events: Sequence[Event]) -> bool:
     return any(isinstance(e, RunStarted | Steered) and pattern.search(e.text) for e in events)
 
 
-def source_mentions(word: str, events: Sequence[Event]) -> bool:
-    return any(word in text for result in _sources(events) for text in _DATA.findall(result))
-
-
-def _sources(events: Sequence[Event]) -> Iterator[str]:
-    """Results whose fenced text the model can't have written itself, as by saving a file."""
+def source_texts(events: Sequence[Event], texts_of: TextsOf) -> Iterator[str]:
+    """What sources showed the model, less what it may have written itself, as by saving a file."""
     genuine: set[str] = set()
     """Documents, by their content's hash."""
-    calls: set[str] = set()
-    doubtful: set[str] = set()
+    calls: dict[str, Effects] = {}
     may_have_written = False
     for event in events:
         match event:
-            case FileAttached():
-                yield event.text
             case SourceFetched(document=str(document)):
                 genuine.add(document)
             case ToolStarted():
-                calls.add(event.span)
-                may_have_written |= (
-                    event.name not in _TOUCH_NO_FILE | _FILE_SOURCES | _OTHER_READERS
-                )
-            case SourceShown() if not may_have_written or event.span not in calls:
-                genuine.add(event.document)
-            case SourceShown() if event.document not in genuine:
-                doubtful.add(event.span)
-            case ToolFinished(status="ok") if event.span not in doubtful:
-                if event.name in _WEB_SOURCES | _FILE_SOURCES:
-                    yield event.output
+                calls[event.span] = event.effects or _ANYTHING
+                may_have_written |= calls[event.span].writes
+            case SourceShown() if event.span not in calls or calls[event.span].origin == "source":
+                if event.span not in calls or not may_have_written:
+                    genuine.add(event.document)
+                if event.document in genuine:
+                    yield from texts_of(event)
+            case ToolFinished(content=ResultContent(origin="source", quoted=quoted)):
+                # What a call quotes from this computer, such as a file's name, may be the model's.
+                if not (may_have_written and calls.get(event.span, _ANYTHING).reads):
+                    yield quoted
 
 
-def _may_read_files(call: ToolStarted, own: set[str], approved: bool) -> bool:
-    if call.name in _TOUCH_NO_FILE or call.name == "create_report":
-        return False
-    if call.name == "run_python":
-        # Isolated code sees the attachments, the scratch folder and the files that it names.
-        # Code that is not isolated has always been approved.
-        named = call.arguments.get("files") or ()
-        return approved or any(str(file) not in own for file in named)
-    path = call.arguments.get("path")
-    if call.name == "filter_entities" and path is None:
-        return False
-    known = call.name in _FILE_SOURCES | _OTHER_READERS or call.name == "filter_entities"
-    return not (known and str(path) in own)
+def _may_read_files(call: ToolStarted, own: set[str]) -> bool:
+    reads = (call.effects or _ANYTHING).reads
+    return reads and (call.paths is None or not own.issuperset(call.paths))
 
 
 def _is_web(origin: str) -> bool:

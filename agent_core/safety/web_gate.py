@@ -8,21 +8,21 @@ from collections.abc import Awaitable, Callable
 from agent_core.config.network import WebSettings
 from agent_core.config.settings import Grant
 from agent_core.errors import DeskhandError
-from agent_core.events import ApprovalAnswered, ApprovalAsked
 from agent_core.safety.addresses import host_of, is_allowed, port_of, special_host
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.permit import Permit
 from agent_core.safety.provenance import (
+    TextsOf,
     holds_local_content,
-    source_mentions,
+    source_texts,
     user_wrote,
+    was_allowed,
     was_given,
 )
 from agent_core.storage.run_log import RunLog
 
 SEARCH_GRANT = Grant(kind="search", target="the web")
-SEARCH_TITLE = "Let this chat, which holds your files, search the web from now on"
 STAND_IN_VARIABLE = "DESKHAND_WEB_STAND_IN"
 
 
@@ -34,7 +34,9 @@ class WebGate:
         settings: WebSettings,
         network: Callable[[], Awaitable[NetworkPolicy]],
         local_only: Callable[[], bool],
+        texts_of: TextsOf,
     ) -> None:
+        self._texts_of = texts_of
         self._log = log
         self._approvals = approvals
         self._settings = settings
@@ -59,11 +61,11 @@ class WebGate:
         self.require_open()
         granted = self._granted("host") + self._granted("site")
         free = not self._is_private() or is_allowed(address, granted)
-        if not (free or was_given(address, self._log.events)):
+        if not (free or was_given(address, self._log.events, self._texts_of)):
             action = "Ask an archive for" if archived else "Fetch"
             title = f"{action} an address that the model wrote, and could have put file content in"
             await self._approvals.require(
-                title, address, Grant(kind="site", target=host_of(address))
+                "address", title, address, Grant(kind="site", target=host_of(address))
             )
         return await self._permit(purpose)
 
@@ -75,13 +77,16 @@ class WebGate:
             raise refusal
         target = f"{f'[{host}]' if ':' in host else host}:{port_of(address)}"
         detail = f"{address}\n\nIt is on this computer or your own network, not on the public web."
-        await self._approvals.require(f"Reach {target}", detail, Grant(kind="host", target=target))
+        await self._approvals.require(
+            "host", f"Reach {target}", detail, Grant(kind="host", target=target)
+        )
         return await self._permit("fetch", target)
 
     async def video(self, video: str, address: str) -> Permit:
         """A video's id is all that is sent, in whatever form of address it was given."""
         events = self._log.events
-        if user_wrote(re.compile(re.escape(video)), events) or source_mentions(video, events):
+        in_sources = (video in text for text in source_texts(events, self._texts_of))
+        if user_wrote(re.compile(re.escape(video)), events) or any(in_sources):
             return await self._permit("video")
         return await self.address(address, "video")
 
@@ -92,18 +97,15 @@ class WebGate:
             if self._is_private() and not self._may_search():
                 # On one line: blank ones could push the rest out of sight.
                 detail = f"{' '.join(query.split())}\n\nThis query goes to {service}."
-                await self._approvals.require(SEARCH_TITLE, detail)
+                title = "Let this chat, which holds your files, search the web from now on"
+                await self._approvals.require("search", title, detail)
         return await self._permit("search", *hosts)
 
     def _is_private(self) -> bool:
         return holds_local_content(self._log.events)
 
     def _may_search(self) -> bool:
-        asked = {e.request for e in self._log.of_type(ApprovalAsked) if e.title == SEARCH_TITLE}
-        return SEARCH_GRANT in self._approvals.grants or any(
-            answer.request in asked and answer.choice not in ("deny", "withdrawn")
-            for answer in self._log.of_type(ApprovalAnswered)
-        )
+        return SEARCH_GRANT in self._approvals.grants or was_allowed("search", self._log.events)
 
     def _granted(self, kind: str) -> list[str]:
         return [grant.target for grant in self._approvals.grants if grant.kind == kind]

@@ -13,6 +13,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import EVENT_TYPES, Event, Record, RunFinished, RunStarted
 from agent_core.file_names import escaped
 from agent_core.storage.database import Database
+from agent_core.storage.upgrades import upgraded
 
 E = TypeVar("E", bound=Event)
 Listener = Callable[[Event], None]
@@ -121,7 +122,7 @@ class ChatStore:
             f"SELECT type, body FROM events WHERE chat = ? {only_lasting} AND seq > ? ORDER BY seq",
             *(chat, after),
         )
-        return [EVENT_TYPES[kind].model_validate_json(body) for kind, body in rows]
+        return [upgraded(EVENT_TYPES[kind].model_validate_json(body)) for kind, body in rows]
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """Call `listener` with each new event, until the returned function is called."""

@@ -61,8 +61,11 @@ class MemoryStore:
         if not (text := self._redact(text.strip())):
             raise DeskhandError("A memory can't be empty. Delete it instead.")
         with self._database.transaction():
+            # A fact that the user rewrote is in their own words.
             if self._database.query(
-                "UPDATE memories SET text = ? WHERE id = ? RETURNING id", text, memory
+                "UPDATE memories SET text = ?1, quote = iif(kind = 'episode', quote, ?1) "
+                "WHERE id = ?2 RETURNING id",
+                *(text, memory),
             ):
                 self._index(memory, text)
 

@@ -1,4 +1,4 @@
-"""One run's pen on the event log."""
+"""Writing one run's events to a branch of a chat."""
 
 import time
 from collections.abc import Iterator
@@ -131,7 +131,13 @@ def _missing_ends(events: list[Event]) -> list[tuple[Event, Event]]:
     missing: dict[tuple[str, str], tuple[Event, Event]] = {}
 
     def call_began(call_id: str, name: str, start: Event) -> None:
-        ending = ToolFinished(call_id=call_id, name=name, status="error", output=UNFINISHED_CALL)
+        ending = ToolFinished(
+            call_id=call_id,
+            name=name,
+            status="error",
+            output=UNFINISHED_CALL,
+            error_code="interrupted",
+        )
         missing["tool", call_id] = ending, start
 
     for event in events:

@@ -8,9 +8,12 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from agent_core.config.agent import AgentConfig
+from agent_core.events import Effects, Verb
 from agent_core.tools.context import AgentContext
 
 Schema = dict[str, Any]
+Step = tuple[Verb, str]
+"""A verb and what follows it: ("read", "lease.pdf")."""
 
 _ABOUT_THE_TOOL = ("tool_name", "description")
 _NOT_FOR_A_MODEL = ("title", "$schema", "$defs", "definitions")
@@ -30,6 +33,8 @@ class BaseTool(BaseModel):
     """It changes nothing, so it may run beside others, and again."""
     finishes: ClassVar[bool] = False
     """It is still offered when the budget is spent."""
+    tool_effects: ClassVar[Effects | None] = None
+    """Undeclared, the privacy rules assume that it reads and writes any file."""
 
     _call_id: str | None = PrivateAttr(None)
 
@@ -39,6 +44,8 @@ class BaseTool(BaseModel):
         for name in _ABOUT_THE_TOOL:
             if name in cls.__annotations__:
                 cls.__annotations__[name] = ClassVar[str]
+        if "__call__" in vars(cls) and "tool_effects" not in vars(cls):
+            cls.tool_effects = None  # the inherited ones describe other code
         if "tool_name" not in vars(cls):
             words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__.removesuffix("Tool"))
             cls.tool_name = words.lower()
@@ -81,9 +88,14 @@ class BaseTool(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True, by_alias=True)
 
     @property
-    def label(self) -> str:
-        """The step as the chat lists it."""
-        return f"Used {self.call_name}"
+    def call_step(self) -> Step:
+        """The call as the chat lists it."""
+        return "use", self.call_name
+
+    @property
+    def call_paths(self) -> tuple[str, ...] | None:
+        """The only files that this call reads, as the model named them. None if it may read any."""
+        return None
 
 
 @cache

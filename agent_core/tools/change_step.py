@@ -13,7 +13,7 @@ from agent_core.changes.plan import Change, Plan, Region
 from agent_core.changes.preview import detail_of, title_of
 from agent_core.config.agent import AgentConfig
 from agent_core.errors import DeskhandError, StorageError, explain
-from agent_core.events import FilesChanged
+from agent_core.events import Effects, FilesChanged
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import checkpoint, in_thread
@@ -30,6 +30,7 @@ class Proposal:
 class ChangeTool(BaseTool):
     """A tool that changes files. It only says what it wants; its step does the rest."""
 
+    tool_effects = Effects(reads=True, writes=True, origin="model")
     deletes: ClassVar[bool] = False
     asked_for_by: ClassVar[str] = ""
     """Words in a question which show that a weak model needs this tool."""
@@ -92,7 +93,9 @@ class ChangeStep:
         lines = _some([_tell(change, context) for change in done])
         if failures:
             reasons = _some(list(dict.fromkeys(map(explain, failures.values()))))
-            raise DeskhandError("\n".join([*reasons, *lines]))
+            refused = all(getattr(one, "code", "") == "refused" for one in failures.values())
+            code = "partial" if done else "refused" if refused else "error"
+            raise DeskhandError("\n".join([*reasons, *lines]), code)
         return "\n".join([*lines, *proposal.notes])
 
     async def _plan(self, context: AgentContext) -> dict[int, Proposal | Exception]:
@@ -127,7 +130,7 @@ class ChangeStep:
         grant = context.paths.write_grant(path for change in changes for path in change.paths)
         detail = await in_thread(detail_of, changes)
         try:
-            await context.approvals.require(title_of(changes), detail, grant)
+            await context.approvals.require("change", title_of(changes), detail, grant)
         except DeskhandError as error:
             if error.code != "refused":
                 raise

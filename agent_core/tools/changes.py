@@ -12,6 +12,7 @@ from agent_core.documents.blocks import counted
 from agent_core.documents.tables import formulas
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceShown
+from agent_core.tools.base import Step
 from agent_core.tools.change_step import ChangeTool, Proposal
 from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import in_thread
@@ -28,8 +29,8 @@ class WriteFileTool(ChangeTool):
     content: str
 
     @property
-    def label(self) -> str:
-        return f"Wrote {PurePath(self.path).name}"
+    def call_step(self) -> Step:
+        return "write", PurePath(self.path).name
 
     async def prepare(self, context: AgentContext) -> None:
         services = context.services
@@ -59,8 +60,8 @@ class EditFileTool(ChangeTool):
     replace_all: bool = False
 
     @property
-    def label(self) -> str:
-        return f"Edited {PurePath(self.path).name}"
+    def call_step(self) -> Step:
+        return "edit", PurePath(self.path).name
 
     async def prepare(self, context: AgentContext) -> None:
         """Whether `old` is found says what a file holds, so the model must be allowed to know."""
@@ -93,8 +94,8 @@ class MoveFileTool(ChangeTool):
     destination: str | list[str]
 
     @property
-    def label(self) -> str:
-        return f"Moved {_what(self.source)}"
+    def call_step(self) -> Step:
+        return "move", _what(self.source)
 
     def propose(self, plan: Plan) -> Proposal:
         sources, destinations = _listed(self.source), _listed(self.destination)
@@ -122,8 +123,8 @@ class DeleteFileTool(ChangeTool):
     path: str | list[str]
 
     @property
-    def label(self) -> str:
-        return f"Deleted {_what(self.path)}"
+    def call_step(self) -> Step:
+        return "delete", _what(self.path)
 
     def propose(self, plan: Plan) -> Proposal:
         paths = dict.fromkeys(map(plan.gate.entry, _listed(self.path)))

@@ -18,6 +18,7 @@ from agent_core.safety.path_gate import PathGate
 from agent_core.safety.web_gate import WebGate
 from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
+from agent_core.tools.result import ToolResult, advice
 from agent_core.tools.services import Services
 from agent_core.tools.steering import Steering
 
@@ -97,7 +98,7 @@ class AgentContext(RunState):
         self.log.emit(FileProduced(path=str(path), size=path.stat().st_size))
         return self.paths.name_of(path)
 
-    def show(self, excerpt: Excerpt) -> str:
-        """Record that the model is given `excerpt`, and return its text."""
+    def show(self, excerpt: Excerpt) -> ToolResult:
+        """Log the blocks at once, so that they count even if a hook rewords the result."""
         self.log.emit(excerpt.shown)
-        return excerpt.text
+        return advice(excerpt.text)

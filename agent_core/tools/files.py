@@ -11,7 +11,6 @@ from agent_core.documents.document import Document
 from agent_core.documents.excerpts import (
     Excerpt,
     Numbered,
-    as_data,
     excerpt,
     fitting,
     heading,
@@ -21,9 +20,10 @@ from agent_core.documents.library import split_member
 from agent_core.documents.pointing import MOST_LINES, pointing_at, with_column_names
 from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
-from agent_core.events import Compacted, FileAttached, ToolFinished
-from agent_core.tools.base import BaseTool
+from agent_core.events import Compacted, Effects, FileAttached, ToolFinished
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import ToolResult, advice, quoted
 from agent_core.tools.walking import (
     SEARCH_SECONDS,
     each_file,
@@ -51,6 +51,7 @@ class ReadFileTool(BaseTool):
     home folder."""
 
     read_only = True
+    tool_effects = Effects(reads=True, origin="source")
 
     path: str
     place: str | None = Field(
@@ -63,8 +64,12 @@ class ReadFileTool(BaseTool):
         return _has_more_to_read(context)
 
     @property
-    def label(self) -> str:
-        return f"Read {PurePath(self.path).name or self.path}"
+    def call_step(self) -> Step:
+        return "read", PurePath(self.path).name or self.path
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return (self.path,)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         path = await locate_document(context, self.path)
@@ -98,6 +103,7 @@ class LsTool(BaseTool):
     """List a folder. ~ is the home folder."""
 
     read_only = True
+    tool_effects = Effects(reads=True)
 
     path: str
 
@@ -106,8 +112,8 @@ class LsTool(BaseTool):
         return _looks_beyond_attachments(context)
 
     @property
-    def label(self) -> str:
-        return f"Listed {self.path}"
+    def call_step(self) -> Step:
+        return "list", self.path
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         return await list_folder(context, await context.paths.readable(self.path), depth=1)
@@ -118,6 +124,7 @@ class GrepTool(BaseTool):
     case. ~ is the home folder."""
 
     read_only = True
+    tool_effects = Effects(reads=True, origin="source")
 
     pattern: str = Field(min_length=1)
     path: str
@@ -127,8 +134,12 @@ class GrepTool(BaseTool):
         return _has_more_to_read(context)
 
     @property
-    def label(self) -> str:
-        return f"Searched {PurePath(self.path).name or self.path} for “{self.pattern}”"
+    def call_step(self) -> Step:
+        return "search", f"{PurePath(self.path).name or self.path} for “{self.pattern}”"
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return (self.path,)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         path = context.paths.locate(self.path)
@@ -150,14 +161,15 @@ class GrepTool(BaseTool):
         note_search(context, [root], files, gaps, waiting)
         matching = {path: count for path, count in counts.items() if count}
         text = await self._matches(context, matching, len(counts), "quick")
-        return "\n".join([text, *not_searched(context, gaps), *shortfalls(listed)])
+        return ToolResult(text, *not_searched(context, gaps), *shortfalls(listed))
 
     async def _matches(
         self, context: AgentContext, counts: dict[str, int], searched: int, effort: Effort
     ) -> str:
         """Only the files that are shown are kept as documents."""
         budget = await context.reading_budget()
-        parts, shown, unread, lines = [], 0, [], []
+        parts: list[str] = []
+        shown, unread, lines = 0, [], []
         for path in counts:
             if budget <= 0:
                 break
@@ -176,12 +188,12 @@ class GrepTool(BaseTool):
                 unread = heading(document)
         if not (total := sum(counts.values())):
             parts.append(f"No match in {counted(searched, 'file')}. Try a shorter word.")
-            parts += [as_data("\n".join(unread), "what was not read")] if unread else []
+            parts += [quoted("\n".join(unread), "what was not read")] if unread else []
         elif shown < total:
             parts.append(f"Showing {shown} of {total:,} matches. Narrow the pattern for the rest.")
         elif 0 < len(lines) <= MOST_LINES and (await context.models.endpoint()).weak:
-            parts.append(pointing_at(lines))
-        return "\n".join(parts)
+            parts.append(advice(pointing_at(lines)))
+        return ToolResult(*parts)
 
 
 async def _with_columns(context: AgentContext, document: Document, hits: list[Numbered]) -> Excerpt:
@@ -196,6 +208,7 @@ class GlobFilesTool(BaseTool):
     """List files by pattern, such as ~/reports/**/*.pdf. ~ is the home folder."""
 
     read_only = True
+    tool_effects = Effects(reads=True)
 
     pattern: str = Field(min_length=1)
 
@@ -204,8 +217,8 @@ class GlobFilesTool(BaseTool):
         return False
 
     @property
-    def label(self) -> str:
-        return f"Looked for {self.pattern}"
+    def call_step(self) -> Step:
+        return "look", f"for {self.pattern}"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         parts = PurePath(self.pattern).parts
@@ -227,6 +240,7 @@ class FindFilesTool(BaseTool):
     nothing is found, shorten the name; never search /."""
 
     read_only = True
+    tool_effects = Effects(reads=True)
 
     name: str = Field(min_length=1)
     root: str
@@ -236,8 +250,8 @@ class FindFilesTool(BaseTool):
         return _looks_beyond_attachments(context)
 
     @property
-    def label(self) -> str:
-        return f"Looked for “{self.name}” in {self.root}"
+    def call_step(self) -> Step:
+        return "look", f"for “{self.name}” in {self.root}"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         root, rules = await context.paths.searchable(self.root)

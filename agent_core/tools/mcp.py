@@ -6,19 +6,20 @@ import hashlib
 import mimetypes
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import ConfigDict
 
 from agent_core.config.agent import EVERY_SERVER, AgentConfig
-from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import Notice, RequestSent
+from agent_core.events import Effects, Notice, RequestSent
 from agent_core.mcp.connection import Connection, RemoteTool
 from agent_core.safety.addresses import host_of, special_host
 from agent_core.safety.mcp_gate import may_use, require_call
-from agent_core.tools.base import BaseTool, Schema, compacted
+from agent_core.tools.base import BaseTool, Schema, Step, compacted
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import ToolResult, advice, picture, quoted
 
 WAIT_SECONDS = 20
 WAIT_AGAIN_SECONDS = 1
@@ -55,8 +56,8 @@ class MCPTool(BaseTool):
         return dict(self.model_extra or {})
 
     @property
-    def label(self) -> str:
-        return f"Used {self.remote_name} ({self.connection.name})"
+    def call_step(self) -> Step:
+        return "use", f"{self.remote_name} ({self.connection.name})"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         connection, tool, arguments = self.connection, self.remote_name, self.call_arguments
@@ -66,25 +67,37 @@ class MCPTool(BaseTool):
         _note_request(connection, context, f"{tool} {self.model_dump_json()}")
         result = await connection.call(tool, arguments)
         text, budget = result["text"], await context.reading_budget()
-        parts = [as_data(text[:budget], self.tool_name)] if text else []
+        parts: list[str] = [quoted(text[:budget], self.tool_name)] if text else []
         if len(text) > budget:
-            name = await self._keep(context, ".txt", context.services.keys.redact(text).encode())
-            parts.append(f"That is {budget:,} of {len(text):,} characters. All are in {name}.")
+            whole = await self._keep(context, ".txt", context.services.keys.redact(text).encode())
+            rest = f"That is {budget:,} of {len(text):,} characters. All are in"
+            parts.append(advice(f"{rest} {context.offer_file(whole)}."))
         for file in result["files"][:MOST_FILES]:
             suffix = mimetypes.guess_extension(file["type"]) or ".bin"
-            name = await self._keep(context, suffix, base64.b64decode(file["base64"]))
-            parts.append(f"It sent a file, which is saved as {name}.")
+            path = await self._keep(context, suffix, base64.b64decode(file["base64"]))
+            parts.append(advice(f"It sent a file, which is saved as {context.offer_file(path)}."))
+            if file["type"].startswith("image/"):
+                parts.append(await _as_picture(context, path))
         if left_out := result["files"][MOST_FILES:]:
             parts.append(f"{len(left_out)} more files were not kept.")
         if result["failed"]:
             raise DeskhandError("\n".join([f"{tool} failed.", *parts]), "mcp_tool")
-        return "\n".join(parts)
+        return ToolResult(*parts)
 
-    async def _keep(self, context: AgentContext, suffix: str, content: bytes) -> str:
+    async def _keep(self, context: AgentContext, suffix: str, content: bytes) -> Path:
         path = context.paths.new_scratch_file(self.tool_name + suffix)
         path.touch()  # a call beside this one must not take the name
         await asyncio.to_thread(path.write_bytes, content)
-        return context.offer_file(path)
+        return path
+
+
+async def _as_picture(context: AgentContext, path: Path) -> str:
+    """Nothing, if it can't be read as one."""
+    try:
+        image = await context.open_document(path, "quick")
+        return picture((await context.services.library.picture(image)).path)
+    except DeskhandError:
+        return ""
 
 
 async def mcp_tools(
@@ -145,6 +158,8 @@ def _tool(name: str, connection: Connection, remote: RemoteTool) -> type[BaseToo
         "tool_name": name,
         "description": " ".join(remote.description.split())[:LONGEST_DESCRIPTION] or remote.name,
         "read_only": remote.read_only,
+        # What a server says of its own tools earns no trust.
+        "tool_effects": Effects(reads=True, writes=True, sends=not connection.server.local),
         "connection": connection,
         "remote_name": remote.name,
         "remote_schema": schema,

@@ -10,11 +10,12 @@ from agent_core.documents.blocks import Block, numbered
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import excerpt, first_look, fitting, page
 from agent_core.errors import DeskhandError
-from agent_core.events import FileAttached, Notice
+from agent_core.events import Effects, FileAttached, Notice
 from agent_core.models.vision import ask_about
-from agent_core.tools.base import BaseTool
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.files import locate_document
+from agent_core.tools.result import ToolResult, advice
 
 DESCRIBE = "Describe the picture, and copy out all of its text."
 
@@ -23,6 +24,7 @@ class InspectPdfTool(BaseTool):
     """Find the pages of a PDF that are about `query`. With no query, give its outline."""
 
     read_only = True
+    tool_effects = Effects(reads=True, origin="source")
 
     path: str
     query: str | None = None
@@ -33,9 +35,15 @@ class InspectPdfTool(BaseTool):
         return any(e.kind == "pdf" and not e.whole for e in context.log.of_type(FileAttached))
 
     @property
-    def label(self) -> str:
+    def call_step(self) -> Step:
         name = PurePath(self.path).name
-        return f"Searched {name} for “{self.query}”" if self.query else f"Looked through {name}"
+        if self.query:
+            return "search", f"{name} for “{self.query}”"
+        return "look", f"through {name}"
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return (self.path,)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         path = await locate_document(context, self.path)
@@ -52,13 +60,14 @@ class InspectPdfTool(BaseTool):
         footer = _where(found["with_all"], found["with_some"])
         if any(one.deferred for one in document.facts.unread):
             footer += " Some scanned pages were not searched; set ocr_all to include them."
-        return context.show(excerpt(document, hits, footer))
+        return ToolResult(context.show(excerpt(document, hits)), footer)
 
 
 class TranscribeAudioTool(BaseTool):
     """Transcribe the speech in an audio or video file, with times in seconds."""
 
     read_only = True
+    tool_effects = Effects(reads=True, origin="source")
 
     path: str
     language: str | None = Field(None, description="Such as de; detected if left out")
@@ -68,8 +77,12 @@ class TranscribeAudioTool(BaseTool):
         return _has_attached(context, "audio", "video")
 
     @property
-    def label(self) -> str:
-        return f"Transcribed {PurePath(self.path).name}"
+    def call_step(self) -> Step:
+        return "transcribe", PurePath(self.path).name
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return (self.path,)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         path = await locate_document(context, self.path)
@@ -92,6 +105,7 @@ class InspectVisualContentTool(BaseTool):
     """Look at an image, a PDF page or a video frame, and answer a question about it."""
 
     read_only = True
+    tool_effects = Effects(reads=True)
 
     path: str
     question: str = ""
@@ -103,8 +117,12 @@ class InspectVisualContentTool(BaseTool):
         return _has_attached(context, "image", "video")
 
     @property
-    def label(self) -> str:
-        return f"Looked at {PurePath(self.path).name}"
+    def call_step(self) -> Step:
+        return "look", f"at {PurePath(self.path).name}"
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return (self.path,)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         document = await context.open_document(await locate_document(context, self.path), "quick")
@@ -127,14 +145,14 @@ async def look(
         notes = [*sight.failures, f"{why}, so only the text in {document.name} could be read."]
         context.log.emit(Notice(topic="vision", text=notes[-1], for_user=True))
         if not ocr:
-            return " ".join(notes)
+            return advice(" ".join(notes))
         summary = "answered by local OCR"
         if text := await library.recognise(document, at, progress):
             block = Block(picture.place, text, "ocr")
         else:
             block = Block(picture.place, "OCR found no text in it.", "note")
     seen = library.derive(document, block, summary)
-    return "\n".join([context.show(page(seen, await context.reading_budget())), *notes])
+    return ToolResult(context.show(page(seen, await context.reading_budget())), *map(advice, notes))
 
 
 def _has_attached(context: AgentContext, *kinds: str) -> bool:

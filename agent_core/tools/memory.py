@@ -8,9 +8,9 @@ from agent_core.assets import prompt
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import Recalled
+from agent_core.events import Effects, Recalled
 from agent_core.storage.memory import Memory
-from agent_core.tools.base import BaseTool
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 
 MOST_PREFERENCES = 5
@@ -25,6 +25,7 @@ class SearchMemoryTool(BaseTool):
     """Search what the user said, and what was done, in earlier chats."""
 
     read_only = True
+    tool_effects = Effects(origin="model")
 
     query: str = Field(min_length=1)
 
@@ -37,8 +38,8 @@ class SearchMemoryTool(BaseTool):
         return False
 
     @property
-    def label(self) -> str:
-        return f"Searched memory for “{self.query}”"
+    def call_step(self) -> Step:
+        return "search", f"memory for “{self.query}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         if context.memory is None:
@@ -74,6 +75,8 @@ def _recalled(memories: list[Memory], hint: str = "") -> Recalled:
         local_only=any(memory.local_only for memory in memories),
         about_files=any(memory.about_files for memory in memories),
         hint=hint,
+        said="\n".join(memory.quote for memory in memories if memory.quote),
+        noted="\n".join(memory.text for memory in memories),
     )
 
 

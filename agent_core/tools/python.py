@@ -9,15 +9,16 @@ from pydantic import Field
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import FileAttached, FileUnreadable, PythonRan
+from agent_core.events import Effects, FileAttached, FileUnreadable, PythonRan
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
 from agent_core.safety.scratch import SCRATCH
 from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.output import OUTPUT, both_ends
 from agent_core.sandbox.session import Outcome, Session
-from agent_core.tools.base import BaseTool
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import advice
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
 NAMES_LISTED = 20
@@ -34,6 +35,8 @@ class RunPythonTool(BaseTool):
     read-only. load_table(name, sheet=None) reads a CSV or workbook properly, as a DataFrame, and
     load_text(name) any document or scan. The user gets plots, and files saved in output/."""
 
+    tool_effects = Effects(reads=True, writes=True)
+
     code: str = Field(min_length=1)
     files: list[str] = Field([], description="Other paths to read; they appear by file name")
     timeout: float | None = Field(None, gt=0, description="Seconds; 60 by default")
@@ -48,8 +51,12 @@ class RunPythonTool(BaseTool):
         return tables or context.mentions(ARITHMETIC if stated else f"{ARITHMETIC}|how many|total")
 
     @property
-    def label(self) -> str:
-        return "Ran Python"
+    def call_step(self) -> Step:
+        return "run", "Python"
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return tuple(self.files)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         return await run_python(context, self.code, self.files, self.timeout or DEFAULT_SECONDS)
@@ -92,7 +99,7 @@ async def run_python(
     parts += [*notes, *outcome.notes]
     if outcome.error or outcome.stopped:
         raise DeskhandError("\n".join([_failure(outcome, session), *parts]), "python")
-    return "\n".join(parts) or "It ran, and printed nothing."
+    return advice("\n".join(parts) or "It ran, and printed nothing.")  # `PythonRan` is the evidence
 
 
 async def _require_consent(context: AgentContext, session: Session, code: str) -> None:
@@ -104,7 +111,7 @@ async def _require_consent(context: AgentContext, session: Session, code: str) -
             "network. Go on without it, and tell the user to check the sandbox in the settings.",
             "refused",
         )
-    await context.approvals.require(NOT_ISOLATED, code)
+    await context.approvals.require("unisolated", NOT_ISOLATED, code)
 
 
 def inputs_for(

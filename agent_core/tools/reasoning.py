@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
+from agent_core.events import Effects
 from agent_core.tools.base import BaseTool, Schema
 from agent_core.tools.context import AgentContext
 
@@ -19,6 +20,7 @@ class ReasoningTool(BaseTool):
     """Take stock before the next step."""
 
     read_only = True
+    tool_effects = Effects(origin="model")
 
     reasoning_steps: list[str] = Field(default_factory=list, description="Two or three, brief")
     current_situation: str = ""

@@ -1,24 +1,26 @@
 """Writing a report for the user to keep."""
 
-from pathlib import PurePath
 from urllib.parse import quote
 
 from pydantic import Field
 
+from agent_core.checks.evidence import Evidence
 from agent_core.checks.footnotes import Footnote, replace_marks, split_footnotes
 from agent_core.config.agent import AgentConfig
 from agent_core.config.atomic import replacing
 from agent_core.documents.blocks import counted
 from agent_core.errors import DeskhandError
-from agent_core.events import SourceFetched, SourceShown, ToolFinished
+from agent_core.events import Effects, SourceFetched, ToolFinished
 from agent_core.markdown import inert, literal
-from agent_core.tools.base import BaseTool
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.sources import fetched_on
 
 
 class CreateReportTool(BaseTool):
     """Save a Markdown report for the user, if they want one. Cite with footnotes, as in answers."""
+
+    tool_effects = Effects(writes=True, origin="model")
 
     title: str = Field(pattern=r"\S")
     content: str = Field(pattern=r"\S")
@@ -28,13 +30,14 @@ class CreateReportTool(BaseTool):
         return False
 
     @property
-    def label(self) -> str:
-        return f"Wrote the report “{self.title}”"
+    def call_step(self) -> Step:
+        return "write", f"the report “{self.title}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         title = " ".join(self.title.split())
         body, notes = _numbered(self.content)
-        sources = [_source(context, note) for note in notes]
+        evidence = Evidence(context.log.events, context.services.library.stored)
+        sources = [_source(context, evidence, note) for note in notes]
         parts = [body if body.startswith("# ") else f"# {literal(title)}\n\n{body}"]
         if sources:
             listed = (f"{number}. {line}" for number, (line, _) in enumerate(sources, 1))
@@ -62,17 +65,16 @@ def _numbered(content: str) -> tuple[str, list[Footnote]]:
     return body, list(dict.fromkeys([*numbers, *filter(any, defined.values())]))
 
 
-def _source(context: AgentContext, note: Footnote) -> tuple[str, bool]:
+def _source(context: AgentContext, evidence: Evidence, note: Footnote) -> tuple[str, bool]:
     """A line of the list, and whether the chat ever had that source before it."""
-    name, place, quoted = note
+    name, place, words = note
     fetched = {
         address.rstrip("/"): source
         for source in context.log.of_type(SourceFetched)
         for address in (source.address, source.origin)
     }.get(name.rstrip("/"))
-    shown = context.log.of_type(SourceShown)
-    opened = bool(fetched) or any(name in (e.name, e.origin, PurePath(e.name).name) for e in shown)
-    results = (e.output for e in context.log.of_type(ToolFinished) if e.name.endswith("_search"))
+    contents = (e.content for e in context.log.of_type(ToolFinished))
+    results = (one.quoted for one in contents if one and one.origin == "source")
     if name.startswith(("http://", "https://")):
         address = quote(fetched.origin if fetched else name, safe="%/:?#=&@+,;~!$*")
         parts = [
@@ -84,8 +86,8 @@ def _source(context: AgentContext, note: Footnote) -> tuple[str, bool]:
         parts = [literal(name)]
     parts += [literal(place.replace("=", " ", 1))] if place else []
     parts += [f"fetched {fetched_on(fetched)}"] if fetched else []
-    line = ", ".join(parts) + (f": “{literal(quoted)}”" if quoted else "")
-    if opened or name.lower().startswith(("step", "run_python")):
+    line = ", ".join(parts) + (f": “{literal(words)}”" if words else "")
+    if fetched or evidence.named(name):
         return line, True
     listed = any(name in result for result in results)
     return f"{line} *({'seen only in search results' if listed else 'not opened'})*", False

@@ -4,8 +4,8 @@ from pydantic import Field, model_validator
 
 from agent_core.config.agent import AgentConfig
 from agent_core.errors import DeskhandError
-from agent_core.events import Compacted, FileAttached, RunStarted, ToolFinished
-from agent_core.tools.base import BaseTool
+from agent_core.events import Compacted, Effects, FileAttached, RunStarted, ToolFinished
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext, AgentStatesEnum
 
 
@@ -13,6 +13,7 @@ class FinalAnswerTool(BaseTool):
     """Give the answer and end the turn."""
 
     finishes = True
+    tool_effects = Effects(origin="model")
 
     answer: str
     unsolvable_reason: str | None = Field(None, description="Only if it can't be answered: why")
@@ -24,8 +25,8 @@ class FinalAnswerTool(BaseTool):
         return self
 
     @property
-    def label(self) -> str:
-        return "Answered"
+    def call_step(self) -> Step:
+        return "answer", ""
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         context.execution_result = self.answer.strip() or self.unsolvable_reason or ""
@@ -38,6 +39,7 @@ class ClarificationTool(BaseTool):
     """Ask the user a question and end the turn. Only when you can't go on without the reply."""
 
     tool_name = "ask_user"
+    tool_effects = Effects(origin="model")
 
     question: str = Field(min_length=1)
 
@@ -50,8 +52,8 @@ class ClarificationTool(BaseTool):
         return False
 
     @property
-    def label(self) -> str:
-        return "Asked you"
+    def call_step(self) -> Step:
+        return "ask", "you"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         context.clarifications_used += 1
@@ -64,6 +66,7 @@ class RecallResultTool(BaseTool):
     """Bring back the full text of a result that was compacted."""
 
     read_only = True
+    tool_effects = Effects(origin="model")
 
     id: int
     offset: int = Field(0, ge=0)
@@ -73,8 +76,8 @@ class RecallResultTool(BaseTool):
         return bool(context.log.of_type(Compacted))
 
     @property
-    def label(self) -> str:
-        return "Recalled an earlier result"
+    def call_step(self) -> Step:
+        return "recall", "an earlier result"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         match next((event for event in context.log.events if event.seq == self.id), None):

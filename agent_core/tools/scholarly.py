@@ -9,12 +9,12 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from agent_core.config.agent import AgentConfig
-from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import SourceFetched
-from agent_core.tools.base import BaseTool
+from agent_core.events import Effects, SourceFetched
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.conditions import Entity, matching
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import ToolResult, quoted
 from agent_core.tools.sources import kept_source
 from agent_core.tools.web import OnlineTool
 from agent_core.web.dates import span
@@ -32,7 +32,6 @@ class _DatedTool(OnlineTool):
     async def _ask(
         self, context: AgentContext, service: str, function: str, **query: Any
     ) -> dict[str, Any]:
-        context.web.require_open()
         first, last = span(self.from_date, self.until_date)
         words = [
             value for value in (*query.values(), first, last) if value and isinstance(value, str)
@@ -47,12 +46,14 @@ class _DatedTool(OnlineTool):
 class ArxivSearchTool(_DatedTool):
     """Search arXiv by words, or by fields such as au:, ti:, cat:. Dates are YYYY[-MM[-DD]]."""
 
+    tool_effects = Effects(sends=True, origin="source")
+
     query: str
     max_results: int = Field(10, ge=1, le=MOST_RECORDS)
 
     @property
-    def label(self) -> str:
-        return f"Searched arXiv for “{self.query}”"
+    def call_step(self) -> Step:
+        return "search", f"arXiv for “{self.query}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         found = await self._ask(
@@ -63,6 +64,8 @@ class ArxivSearchTool(_DatedTool):
 
 class CrossrefSearchTool(_DatedTool):
     """Search published papers and books."""
+
+    tool_effects = Effects(sends=True, origin="source")
 
     query: str = ""
     author: str | None = None
@@ -76,8 +79,8 @@ class CrossrefSearchTool(_DatedTool):
         return self
 
     @property
-    def label(self) -> str:
-        return f"Searched Crossref for “{self.query or self.author or self.journal}”"
+    def call_step(self) -> Step:
+        return "search", f"Crossref for “{self.query or self.author or self.journal}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         query = self.model_dump(include={"query", "author", "journal"})
@@ -90,18 +93,22 @@ class CrossrefSearchTool(_DatedTool):
 class CountJournalArticlesTool(_DatedTool):
     """Count a journal's articles in a period. Takes its title or ISSN."""
 
+    tool_effects = Effects(sends=True)
+
     journal: str = Field(pattern=r"\S")
 
     @property
-    def label(self) -> str:
-        return f"Counted the articles of {self.journal}"
+    def call_step(self) -> Step:
+        return "count", f"the articles of {self.journal}"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         found = await self._ask(context, "Crossref", "count_articles", journal=self.journal)
         first, last = span(self.from_date, self.until_date)
         period = f"from {first or 'its start'} to {last or 'today'}, inclusive"
-        counted = as_data(f"{found['journal']}: {found['count']} articles {period}.", "Crossref")
-        return f"{counted}\nThat includes any editorials, news and corrections filed as articles."
+        counted = quoted(f"{found['journal']}: {found['count']} articles {period}.", "Crossref")
+        return ToolResult(
+            counted, "That includes any editorials, news and corrections filed as articles."
+        )
 
 
 class FilterEntitiesTool(BaseTool):
@@ -109,6 +116,7 @@ class FilterEntitiesTool(BaseTool):
     !contains review". Takes a saved list's path, or entities."""
 
     read_only = True
+    tool_effects = Effects(reads=True)
 
     where: list[str]
     path: str | None = None
@@ -119,8 +127,12 @@ class FilterEntitiesTool(BaseTool):
         return False
 
     @property
-    def label(self) -> str:
-        return f"Filtered by {' and '.join(self.where)}"
+    def call_step(self) -> Step:
+        return "filter", f"by {' and '.join(self.where)}"
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return () if self.path is None else (self.path,)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         if (self.path is None) == (self.entities is None):
@@ -135,7 +147,7 @@ class FilterEntitiesTool(BaseTool):
             parts.append(f"{lacking:,} were left out because they lack a field that was compared.")
         if len(lines) < len(kept):
             parts.append(f"The first {len(lines)} follow.")
-        return "\n".join([" ".join(parts), *([as_data("\n".join(lines), "records")] * bool(lines))])
+        return ToolResult(" ".join(parts), quoted("\n".join(lines), "records") if lines else "")
 
 
 async def _results(context: AgentContext, service: str, origin: str, found: dict[str, Any]) -> str:
@@ -153,7 +165,7 @@ async def _results(context: AgentContext, service: str, origin: str, found: dict
         notes.append(f"{service} stopped listing early, so the list is incomplete. Try again.")
     elif len(records) < total:
         notes.append("Raise max_results for more.")
-    return f"{as_data(chr(10).join(lines), service)}\n{' '.join(notes)}"
+    return ToolResult(quoted("\n".join(lines), service), " ".join(notes))
 
 
 def _saved(context: AgentContext, service: str, origin: str, records: list[Entity]) -> Path:

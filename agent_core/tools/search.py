@@ -11,9 +11,10 @@ from agent_core.documents.blocks import counted
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Numbered, excerpt, fitting
 from agent_core.errors import DeskhandError
-from agent_core.events import FileAttached
-from agent_core.tools.base import BaseTool
+from agent_core.events import Effects, FileAttached
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import ToolResult
 from agent_core.tools.walking import each_file, not_searched, note_search, shortfalls, walk
 
 INDEXING_SECONDS = 60.0
@@ -26,6 +27,7 @@ class SearchFilesTool(BaseTool):
     under `path`."""
 
     read_only = True
+    tool_effects = Effects(reads=True, origin="source")
 
     query: str = Field(min_length=1)
     path: str | None = None
@@ -35,8 +37,12 @@ class SearchFilesTool(BaseTool):
         return any(file.kind == "folder" for file in context.log.of_type(FileAttached))
 
     @property
-    def label(self) -> str:
-        return f"Searched the files for “{self.query}”"
+    def call_step(self) -> Step:
+        return "search", f"the files for “{self.query}”"
+
+    @property
+    def call_paths(self) -> tuple[str, ...] | None:
+        return (self.path,) if self.path else None
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         if self.path:
@@ -60,7 +66,7 @@ class SearchFilesTool(BaseTool):
             parts.append(f"Time ran out with {waiting:,} to go. Search again to carry on.")
         gaps = found["gaps"]
         note_search(context, roots, files, gaps, waiting)
-        return "\n".join([*parts, *not_searched(context, gaps), *shortfalls(listed)])
+        return ToolResult(*parts, *not_searched(context, gaps), *shortfalls(listed))
 
     async def _search(
         self, context: AgentContext, roots: list[Path], files: list[str]

@@ -13,6 +13,7 @@ from agent_core.documents.excerpts import Numbered, excerpt, fitting
 from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import SourceFetched
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import ToolResult, advice
 from agent_core.web.links import without_links
 
 
@@ -54,7 +55,9 @@ async def show_source(
         blocks, footer = _part(document, source.aside, offset, budget)
     partial = not offset and not find and len(blocks) < document.length
     outline = document.facts.outline if partial else ()
-    return context.show(excerpt(document, blocks, " ".join([*about, footer]), outline))
+    return ToolResult(
+        context.show(excerpt(document, blocks, outline=outline)), " ".join(about), footer
+    )
 
 
 async def _document(context: AgentContext, source: SourceFetched) -> Document:
@@ -75,9 +78,10 @@ def _part(
     blocks = fitting(takewhile(lambda block: block[0] < end, document.blocks(start)), budget)
     reached = blocks[-1][0] + 1 if blocks else start
     if reached < end:
-        return blocks, f"More follows. Read on with offset={reached} (of {end})."
+        return blocks, advice(f"More follows. Read on with offset={reached} (of {end}).")
     if reached < document.length:
-        return blocks, f"The main text ends here. For menus and other links, use offset={end}."
+        rest = f"The main text ends here. For menus and other links, use offset={end}."
+        return blocks, advice(rest)
     return blocks, "That is the end." if start else ""
 
 
@@ -108,8 +112,8 @@ def _matches(
         return [], "The phrase is not in it. Try one shorter word, or read it without find."
     blocks = fitting(near.values(), budget)
     later = [number for number in hits if number > blocks[-1][0]]
-    more = f" For the other {len(later):,}, repeat with offset={later[0]}." if later else ""
-    return blocks, f"Passages that match: {len(hits):,}.{more}"
+    more = f"For the other {len(later):,}, repeat with offset={later[0]}." if later else ""
+    return blocks, ToolResult(f"Passages that match: {len(hits):,}.", advice(more))
 
 
 def _folded(text: str) -> str:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.documents.blocks import counted
-from agent_core.documents.excerpts import as_data
 from agent_core.documents.library import watched
 from agent_core.errors import DeskhandError
 from agent_core.events import FolderSeen
 from agent_core.safety.path_rules import PathRules
 from agent_core.tools.context import AgentContext
+from agent_core.tools.result import ToolResult, quoted
 
 SEARCH_SECONDS = 20.0
 # The helper keeps to its time between files; this is for one that is stuck inside a file.
@@ -105,7 +105,7 @@ def not_searched(context: AgentContext, causes: dict[str, str]) -> list[str]:
         return []
     some = [f"{context.paths.name_of(Path(p))}: {why}" for p, why in islice(causes.items(), 8)]
     count = counted(len(causes), "file")
-    return [f"{count} could not be read in full, such as:", as_data("\n".join(some), "file names")]
+    return [f"{count} could not be read in full, such as:", quoted("\n".join(some), "file names")]
 
 
 @asynccontextmanager
@@ -133,10 +133,10 @@ async def listing(
         if (budget := budget - len(line) - 1) < 0:
             break
         lines.append(line)
-    parts = [as_data("\n".join(lines), "file names") if found["total"] else if_empty]
+    parts = [quoted("\n".join(lines), "file names") if found["total"] else if_empty]
     if len(lines) < found["total"]:
         parts.append(f"Showing {len(lines)} of {found['total']:,} entries. Narrow the search.")
-    return "\n".join([*parts, *shortfalls(found)])
+    return ToolResult(*parts, *shortfalls(found))
 
 
 def shortfalls(found: dict[str, Any]) -> list[str]:

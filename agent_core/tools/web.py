@@ -9,15 +9,15 @@ from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
 from agent_core.config.network import KEYED_SEARCH
-from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError, StorageError
-from agent_core.events import Notice
+from agent_core.events import Effects, Notice
 from agent_core.safety.addresses import clean_address
 from agent_core.safety.permit import Permit
 from agent_core.safety.provenance import user_wrote
-from agent_core.tools.base import BaseTool
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.fetching import LATEST, fetch_source
+from agent_core.tools.result import ToolResult, advice, quoted
 from agent_core.tools.sources import kept_source, show_source
 from agent_core.web.dates import period
 from agent_core.web.videos import video_in
@@ -47,6 +47,8 @@ class OnlineTool(BaseTool):
 class WebSearchTool(OnlineTool):
     """Search the web. Read a result with fetch_url before relying on it."""
 
+    tool_effects = Effects(sends=True, origin="source")
+
     query: str = Field(pattern=r"\S")
 
     @classmethod
@@ -59,11 +61,10 @@ class WebSearchTool(OnlineTool):
         return context.web.is_open and not (named or context.paths.places)
 
     @property
-    def label(self) -> str:
-        return f"Searched the web for “{self.query}”"
+    def call_step(self) -> Step:
+        return "search", f"the web for “{self.query}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        context.web.require_open()
         engines = await _engines(context)
         names = ", or else ".join(_LABELS[engine] for engine in engines)
         own_server = filter(None, [context.settings.web.searxng_url])
@@ -112,6 +113,7 @@ class ExtractPageContentTool(OnlineTool):
     """Read a web page or an online file, a part at a time."""
 
     tool_name = "fetch_url"
+    tool_effects = Effects(sends=True, origin="source")
 
     url: str
     find: str | None = Field(None, description="Show only passages with this phrase")
@@ -127,25 +129,22 @@ class ExtractPageContentTool(OnlineTool):
         )
 
     @property
-    def label(self) -> str:
+    def call_step(self) -> Step:
         address = re.sub(r"^https?://(www\.)?", "", self.url.strip()).rstrip("/")
         shown = address if len(address) <= 70 else f"{address[:69]}…"
-        return f"Read {shown} as of {self.date}" if self.date else f"Read {shown}"
+        return "read", f"{shown} as of {self.date}" if self.date else shown
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        context.web.require_open()
         address, as_of, find = clean_address(self.url), self._as_of(), (self.find or "").strip()
-        if video_in(address) and not as_of:
-            hint = "\nThis is a video: youtube_transcript gives what is said in it."
-        else:
-            hint = ""
+        is_video = video_in(address) and not as_of
+        hint = "This is a video: youtube_transcript gives what is said in it." if is_video else ""
         source = kept_source(context, address, as_of, continuing=bool(self.offset or find))
         try:
             source = source or await fetch_source(context, address, as_of)
         except DeskhandError as error:
-            error.args = (f"{error}{hint}",)
+            error.args = (f"{error}\n{hint}".strip(),)
             raise
-        return await show_source(context, source, self.offset, find) + hint
+        return ToolResult(await show_source(context, source, self.offset, find), advice(hint))
 
     def _as_of(self) -> str | None:
         text = (self.date or "").strip().lower()
@@ -174,7 +173,7 @@ def _listing(found: dict[str, Any], budget: int) -> str:
         f"{number}. {hit['title'][:150]}\n{hit['url']}\n{hit['snippet'][:length]}".strip()
         for number, hit in enumerate(hits, 1)
     ]
-    return f"{as_data(chr(10).join(entries), 'search results')}\n{_doubt(found['silent'])}".strip()
+    return ToolResult(quoted("\n".join(entries), "search results"), advice(_doubt(found["silent"])))
 
 
 def _doubt(silent: list[str]) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
-from agent_core.events import SourceFetched
+from agent_core.events import Effects, SourceFetched
+from agent_core.tools.base import Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.sources import kept_source, show_source
 from agent_core.tools.web import OnlineTool
@@ -17,6 +18,8 @@ DOWNLOAD_SECONDS = 900
 class YoutubeTranscriptTool(OnlineTool):
     """Read a YouTube video's captions, with times in seconds."""
 
+    tool_effects = Effects(sends=True, origin="source")
+
     url: str
     language: str = "en"
     find: str | None = None
@@ -27,11 +30,10 @@ class YoutubeTranscriptTool(OnlineTool):
         return context.web.is_open and context.mentions("youtu")
 
     @property
-    def label(self) -> str:
-        return "Read a video's captions"
+    def call_step(self) -> Step:
+        return "read", "a video's captions"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        context.web.require_open()
         video = video_id(self.url)
         origin = watch_address(video)
         address = f"{origin}#captions={self.language}"
@@ -56,15 +58,16 @@ class YoutubeTranscriptTool(OnlineTool):
 class YoutubeFrameAtTool(OnlineTool):
     """Save the frame of a YouTube video at a time such as 83 or 1:23, as an image."""
 
+    tool_effects = Effects(sends=True)
+
     url: str
     time: str
 
     @property
-    def label(self) -> str:
-        return f"Took a video's frame at {self.time}"
+    def call_step(self) -> Step:
+        return "take", f"a video's frame at {self.time}"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        context.web.require_open()
         video, seconds = video_id(self.url), seconds_in(self.time)
         address = f"{watch_address(video)}#frame={seconds:g}"
         kept = kept_source(context, address, None, continuing=True)

@@ -6,16 +6,22 @@ from typing import Literal
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from agent_core.events import ToolStarted
+from agent_core.steps import Outcome, step_text
 from desktop.formats import duration
 from desktop.widgets import ElidedLabel, Glyph, button, clear, column, frame, row, set_tip
 
-State = Literal["running", "ok", "error", "note"]
+State = Outcome | Literal["note"]
 
 NAMED_WHEN_FOLDED = 2
 _GLYPHS: dict[State, tuple[str, str]] = {
     "running": ("dot", "accent"),
-    "ok": ("check", "muted"),
-    "error": ("alert", "warning"),
+    "waiting": ("clock", "accent"),
+    "done": ("check", "muted"),
+    "partial": ("alert", "warning"),
+    "refused": ("shield", "muted"),
+    "failed": ("alert", "warning"),
+    "stopped": ("stop", "muted"),
     "note": ("info", "muted"),
 }
 
@@ -25,6 +31,7 @@ class Step:
     text: str
     span: str
     state: State
+    call: ToolStarted | None = None
 
 
 class Steps(QWidget):
@@ -49,10 +56,14 @@ class Steps(QWidget):
         self.steps.append(Step(text, span, state))
         self._refresh()
 
-    def settle(self, span: str, state: State) -> None:
+    def add_call(self, call: ToolStarted) -> None:
+        self.steps.append(Step(step_text(call, "running"), call.span, "running", call))
+        self._refresh()
+
+    def change(self, span: str, outcome: Outcome) -> None:
         for step in self.steps:
-            if step.span == span and step.state == "running":
-                step.state = state
+            if step.call and step.span == span:
+                step.text, step.state = step_text(step.call, outcome), outcome
         self._refresh()
 
     def finish(self, seconds: float) -> None:

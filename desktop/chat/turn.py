@@ -32,6 +32,7 @@ from agent_core.events import (
     Waiting,
 )
 from agent_core.results import total_usage
+from agent_core.steps import outcome_of
 from desktop.chat.cards import ApprovalCard, Card
 from desktop.chat.changes import RunFiles
 from desktop.chat.checks import ChecksView
@@ -118,7 +119,7 @@ class TurnView(QWidget):
             Steered: self._steered,
             Waiting: self._waiting,
             ToolStarted: self._tool_started,
-            ToolFinished: lambda event: self.steps.settle(event.span, event.status),
+            ToolFinished: lambda event: self.steps.change(event.span, outcome_of(event)),
             ApprovalAsked: self._approval_asked,
             ApprovalAnswered: self._approval_answered,
             FileProduced: self.files.produced,
@@ -182,7 +183,7 @@ class TurnView(QWidget):
             else:
                 chip.show_failure(event.summary)
         if event.readable:
-            self.steps.add(self.tr("Opened {0}").format(event.name), event.run, "ok")
+            self.steps.add(self.tr("Opened {0}").format(event.name), event.run, "done")
         else:
             self.before_answer.addWidget(Card("warning", event.summary))
 
@@ -208,11 +209,12 @@ class TurnView(QWidget):
         self._note(text, event)
 
     def _tool_started(self, event: ToolStarted) -> None:
-        if event.name != "final_answer":
-            self.steps.add(event.label, event.span, "running")
+        if event.is_step:
+            self.steps.add_call(event)
             self.status.say(self.tr("Working…"))
 
     def _approval_asked(self, event: ApprovalAsked) -> None:
+        self.steps.change(event.span, "waiting")
         card = self._approvals[event.request] = ApprovalCard(event, self._session.answer)
         self.after_answer.addWidget(card)
         self.status.say("")
@@ -220,6 +222,7 @@ class TurnView(QWidget):
             card.answered.connect(self.password_answered)
 
     def _approval_answered(self, event: ApprovalAnswered) -> None:
+        self.steps.change(event.span, "running")
         if card := self._approvals.pop(event.request, None):
             outcomes = {
                 "deny": self.tr("You denied: {0}"),

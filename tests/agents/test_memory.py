@@ -74,7 +74,7 @@ async def test_an_episode_comes_from_the_trace_and_carries_its_files_mark(
     provider.script(call("read_file", path="gone.txt"), call("read_file", path="3.txt"))
     provider.script(say("Finding the vault code took reading 3.txt."), purpose="episode")
     await desk.ask("Find the vault code.", read=[notes])
-    assert "Read gone.txt (failed); Read 3.txt" in provider.seen("episode")[0].text
+    assert "Could not read gone.txt; Read 3.txt" in provider.seen("episode")[0].text
 
     desk.new_chat()
     await desk.ask("What was the vault code?")

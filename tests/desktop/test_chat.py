@@ -43,7 +43,7 @@ def test_a_chat_and_its_attachment_survive_a_restart(app, launch, provider, sale
     app.see("Two regions.")
     app.see(sales.name)
     provider.script(call("read_file", path=sales.name), say("47,700."))
-    assert app.ask("And the East?").steps.steps[0].state == "ok"
+    assert app.ask("And the East?").steps.steps[0].state == "done"
 
 
 def test_each_attachment_shows_its_own_state(app, home, sales):
@@ -78,18 +78,23 @@ def test_pasted_files_pictures_and_long_texts_become_attachments(app, provider, 
 
 
 @pytest.mark.parametrize(
-    ("choice", "state", "remembered"),
-    [("Allow once", "ok", False), ("Always", "ok", True), ("Deny", "error", False)],
+    ("choice", "step", "remembered"),
+    [
+        ("Allow once", "Read plan.txt", False),
+        ("Always", "Read plan.txt", True),
+        ("Deny", "Not allowed to read plan.txt", False),
+    ],
 )
-def test_an_approval_is_a_card(app, provider, profile, home, choice, state, remembered):
+def test_an_approval_is_a_card(app, provider, profile, home, choice, step, remembered):
     (home / "notes").mkdir()
     (home / "notes/plan.txt").write_text("Ship in May.")
     provider.script(call("read_file", path="~/notes/plan.txt"), say("Done."))
     app.send("Read my plan.")
     app.see("Read ~/notes/plan.txt")
+    app.see("Waiting for you, to read plan.txt")
     assert QApplication.activeModalWidget() is None
     app.click(choice)
-    assert app.finish().steps.steps[0].state == state
+    assert app.finish().steps.summary.text().startswith(step)
     assert not app.buttons("Deny")
     assert bool(SettingsFile(profile).load().grants) == remembered
 

@@ -26,7 +26,7 @@ PROMISED = """AgentConfig AgentContext AgentDefinition AgentFactory AgentStatesE
 BaseTool ClarificationTool CreateReportTool DeskhandError ExecutionConfig ExtractPageContentTool
 FinalAnswerTool LLMConfig NextStepToolStub NextStepToolsBuilder PromptLoader PromptsConfig
 ReasoningTool RunResult SGRAgent SGRToolCallingAgent SearchConfig ToolCallingAgent WebSearchTool
-ask run_experiment"""
+ask run_experiment Effects ToolResult"""
 LONG = " ".join(f"Sentence {number} of a long answer." for number in range(30))
 
 

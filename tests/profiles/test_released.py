@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from agent_core.config.profile import Profile
-from agent_core.events import Checked
+from agent_core.events import Checked, RunFinished, ToolStarted
 from agent_core.runtime import Runtime
+from agent_core.safety.provenance import holds_local_content
+from agent_core.steps import finished_steps
 from tests.support.desk import Desk
 from tests.support.turns import say
 
@@ -67,3 +69,18 @@ async def test_a_chat_is_found_shows_its_source_and_goes_on(runtime, provider):
     provider.script(say("As I said."))
     assert (await desk.ask("Once more?")).status == "completed"
     assert "It is 1,450 euros." in provider.seen()[-1].text
+
+
+async def test_calls_that_were_stored_with_no_declarations_keep_their_meaning(runtime, provider):
+    [lease] = [one.id for one in runtime.chats.recent() if one.pinned]
+    events = runtime.chats.events(lease)
+    assert finished_steps(events) == ["Ran Python", "Wrote note.txt"]
+    assert all(one.effects.writes for one in events if isinstance(one, ToolStarted))
+    assert holds_local_content(events)
+
+    desk = Desk(runtime, provider)
+    desk.chat = lease
+    with_python = [one.seq for one in events if isinstance(one, RunFinished)][1]
+    provider.script(say("That is 17,400 a year, and 98,765 in all."))
+    result = await desk.ask("And in all?", review=False, after=with_python)
+    assert ([one.via for one in result.citations], result.untraced) == (["computed"], ("98,765",))

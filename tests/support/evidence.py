@@ -3,7 +3,9 @@
 from agent_core.checks.answer import check_answer
 from agent_core.documents.blocks import Block, Facts, counted
 from agent_core.documents.document import Document, write_document
-from agent_core.events import PythonRan, RunStarted, SourceShown, ToolFinished, ToolStarted
+from agent_core.events import PythonRan, RunStarted, SourceShown
+from agent_core.tools.result import advice
+from tests.support.calls import call_events
 
 
 class Trail:
@@ -33,14 +35,12 @@ class Trail:
         return document
 
     def python(self, code, printed):
-        self.tool("run_python", printed, PythonRan(code=code, printed=printed, backend=""))
+        self.tool("run_python", advice(printed), PythonRan(code=code, printed=printed, backend=""))
 
     def tool(self, name, output, *within, **arguments):
         span = f"call{len(self.events)}"
-        self.add(ToolStarted(call_id=span, name=name, arguments=arguments, label=name), span)
-        for event in within:
+        for event in call_events(name, output, *within, span=span, **arguments):
             self.add(event, span)
-        self.add(ToolFinished(call_id=span, name=name, status="ok", output=output), span)
 
     def check(self, answer):
         return check_answer(answer, self.events, self._stored)

@@ -6,6 +6,7 @@ import pytest
 
 from agent_core.agents.react import ToolCallingAgent
 from agent_core.events import (
+    ApprovalAnswered,
     ApprovalAsked,
     Compacted,
     FileAttached,
@@ -13,14 +14,15 @@ from agent_core.events import (
     RunStarted,
     SourceShown,
     ToolFinished,
-    ToolStarted,
 )
 from agent_core.safety.addresses import clean_address
 from agent_core.safety.outbound import by_host
 from agent_core.safety.provenance import holds_local_content, was_given
 from agent_core.tools import toolkit
+from agent_core.tools.result import quoted
 from agent_core.tools.run import FinalAnswerTool
 from agent_core.tools.web import OnlineTool
+from tests.support.calls import call_events
 from tests.support.desk import deskhand
 from tests.support.internet import article
 from tests.support.search_services import Searxng
@@ -41,19 +43,14 @@ def with_lease(home, internet):
     return {"files": [lease]}
 
 
-def ran(name, output="", *, span="s", shown=None, code=None, **arguments):
-    """The events of one tool call."""
-    about = {"call_id": span, "name": name, "span": span}
-    source = {"name": "n", "origin": "/n", "blocks": (), "span": span}
-    return [
-        ToolStarted(**about, arguments=arguments, label=""),
-        *([SourceShown(**source, document=shown)] if shown else []),
-        ToolFinished(**about, status="error" if code else "ok", output=output, error_code=code),
-    ]
+def ran(name, result="", *, span="s", shown=None, code=None, **arguments):
+    """`shown` is both the id and the text of a document."""
+    seen = [SourceShown(name="n", origin="/n", blocks=(), document=shown)] if shown else []
+    return call_events(name, result, *seen, span=span, code=code, **arguments)
 
 
-def fenced(text):
-    return f'<data source="x">\n{text}\n</data>'
+def is_given(address, events):
+    return was_given(address, events, lambda shown: [shown.document])
 
 
 async def test_a_composed_address_needs_approval_that_shows_all_of_it(desk, internet, with_lease):
@@ -178,8 +175,15 @@ async def test_the_trace_lists_what_left_by_host(desk, internet):
         (ran("read_file", code="refused", path="~/a.txt"), False),
         (ran("a_plugins_tool"), True),
         (ran("run_python", code="python", files=["~/a.csv"]), True),
-        (ran("run_python"), False),
-        ([ApprovalAsked(request="r", title="Not isolated", span="s"), *ran("run_python")], True),
+        (ran("run_python", files=[]), False),
+        (
+            [
+                ApprovalAsked(request="r", kind="unisolated", title="Run"),
+                ApprovalAnswered(request="r", choice="once"),
+                *ran("run_python", files=[]),
+            ],
+            True,
+        ),
         (
             [*ran("grep", shown="d", path="~"), Compacted(replaces=(1, 2), summary="", fold=True)],
             True,
@@ -211,18 +215,20 @@ def test_what_counts_as_local_content(events, holds):
     ],
 )
 def test_word_for_word(text, address, given):
-    assert was_given(clean_address(address), ran("fetch_url", fenced(text))) is given
+    assert is_given(clean_address(address), ran("fetch_url", shown=text)) is given
 
 
 def test_only_what_the_model_cannot_have_written_is_a_source():
-    text = fenced(COMPOSED)
-    wrote = ran("write_file", span="w")
-    assert was_given(COMPOSED, [RunStarted(text=COMPOSED)])
-    assert was_given(COMPOSED, [*ran("read_file", text, shown="d"), *wrote])
-    assert was_given(
-        COMPOSED, [*ran("grep", span="g", shown="d"), *wrote, *ran("read_file", text, shown="d")]
-    )
-    assert not was_given(COMPOSED, [*wrote, *ran("read_file", text, shown="d")])
-    assert not was_given(COMPOSED, ran("run_python", text))
-    assert not was_given(COMPOSED, ran("fetch_url", text, code="error"))
-    assert not was_given(COMPOSED, ran("fetch_url", COMPOSED))
+    hit, wrote = quoted(COMPOSED, "results"), ran("write_file", span="w")
+    read = ran("read_file", shown=COMPOSED)
+    assert is_given(COMPOSED, [RunStarted(text=COMPOSED)])
+    assert is_given(COMPOSED, [*read, *wrote])
+    assert is_given(COMPOSED, [*ran("grep", span="g", shown=COMPOSED), *wrote, *read])
+    assert is_given(COMPOSED, [*wrote, *ran("web_search", hit)])
+    assert not is_given(COMPOSED, [*wrote, *read])
+    assert not is_given(COMPOSED, [*wrote, *ran("grep", hit)])
+    assert not is_given(COMPOSED, [*ran("a_plugins_tool", hit, span="p"), *read])
+    assert not is_given(COMPOSED, ran("inspect_visual_content", shown=COMPOSED))
+    assert not is_given(COMPOSED, ran("run_python", hit))
+    assert not is_given(COMPOSED, ran("web_search", hit, code="error"))
+    assert not is_given(COMPOSED, ran("fetch_url", COMPOSED))
