@@ -9,7 +9,9 @@ from itertools import chain
 from pathlib import Path
 
 from agent_core.cli.terminal import ProgressLine, printable, read_line
+from agent_core.config.keys import KeyStore
 from agent_core.config.profile import Profile
+from agent_core.config.settings import SettingsFile
 from agent_core.documents.excerpts import heading, lines
 from agent_core.documents.library import Library
 from agent_core.errors import DeskhandError
@@ -44,7 +46,9 @@ async def run(arguments: argparse.Namespace) -> int:
     profile = Profile.current()
     profile.create()
     progress = ProgressLine() if sys.stderr.isatty() else None
-    with closing(Library(profile)) as library:
+    keys = KeyStore(SettingsFile(profile))
+    keys.conceal_stored()
+    with closing(Library(profile, keys)) as library:
         library.choose(path, encoding=arguments.encoding, language=arguments.language)
         try:
             document = await library.open(

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -30,6 +31,13 @@ KeySource = Literal["environment", "memory", "keyring"]
 
 def key_variable(name: str) -> str:
     return re.sub(r"\W", "_", name).upper() + "_API_KEY"
+
+
+def redact(text: str, secrets: Iterable[str]) -> str:
+    """Remove known secrets. Patterns would corrupt file text and signed thinking."""
+    for secret in secrets:
+        text = text.replace(secret, REDACTED)
+    return text
 
 
 class KeyStore:
@@ -114,10 +122,7 @@ class KeyStore:
             self._secrets = tuple(sorted(spellings, key=len, reverse=True))
 
     def redact(self, text: str) -> str:
-        """Remove known secrets. Patterns would corrupt file text and signed thinking."""
-        for secret in self._secrets:
-            text = text.replace(secret, REDACTED)
-        return text
+        return redact(text, self._secrets)
 
     def _conceal_environment(self) -> None:
         for variable, value in self._environment.items():

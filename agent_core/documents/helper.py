@@ -3,13 +3,14 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from agent_core.config.atomic import replacing
+from agent_core.config.keys import REDACTED
 from agent_core.documents import limits
 from agent_core.documents.document import (
     CONTENT_DIGITS,
@@ -24,6 +25,7 @@ from agent_core.documents.readers.containers import extract
 from agent_core.documents.readers.layout import arrange
 from agent_core.documents.readers.ocr import recognise_image
 from agent_core.documents.readers.pictures import picture_at, save_for_model
+from agent_core.documents.redaction import holds_any, redacted
 from agent_core.documents.source import Options, Source
 from agent_core.errors import DeskhandError
 from agent_core.file_names import escaped
@@ -31,6 +33,8 @@ from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
 READERS_VERSION = 8
+# Their members may hold keys unseen, and a member that is read gets a copy of its own.
+_PACKED = ("zip", "tar", "compressed", "eml", "msg")
 
 
 def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str, Any]) -> str:
@@ -39,17 +43,22 @@ def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str,
     with opened(Path(path), member, Path(scratch), Options(**options)) as (source, work):
         original, before = source.path, _version(source.path)
         whole, partial = stores(source, Path(folder))
-        if not (store := next((one for one in (whole, partial) if is_intact(one)), None)):
+        secrets = source.options.secrets
+        # A reading may be older than a key.
+        usable = (one for one in (whole, partial) if is_intact(one) and not holds_any(one, secrets))
+        if not (store := next(usable, None)):
             if not source.options.password:
                 source.recognised = companion(whole, "ocr")
             draft = work / "draft.sqlite"
-            write_document(draft, read(unlocked(source, work)), source.facts, source.extras)
+            blocks = redacted(read(unlocked(source, work)), source)
+            write_document(draft, blocks, source.facts, source.extras)
             if _version(original) != before:
                 raise DeskhandError("it changed while it was being read. Try again")
             store = partial if any(one.deferred for one in source.facts.unread) else whole
             with replacing(store) as kept:
                 shutil.move(draft, kept)
-        _keep_original(original, store)
+        if source.kind not in _PACKED:
+            _keep_original(original, store, secrets)
         return str(store)
 
 
@@ -139,11 +148,15 @@ def stores(source: Source, folder: Path) -> tuple[Path, Path]:
     return folder / f"{content}{whole}.sqlite", folder / f"{content}{partial}.sqlite"
 
 
-def _keep_original(path: Path, store: Path) -> None:
+def _keep_original(path: Path, store: Path, secrets: Sequence[str]) -> None:
+    """Not if it holds a key. In a compressed format, only the mark in its reading shows that."""
     snapshot = companion(store, "original")
     size = path.stat().st_size
-    kept = snapshot.exists() and snapshot.stat().st_size == size
-    if not kept and size <= limits.SNAPSHOT_BYTES:
+    if size > limits.SNAPSHOT_BYTES:
+        return
+    if holds_any(store, [REDACTED]) or holds_any(path, secrets):
+        snapshot.unlink(missing_ok=True)
+    elif not (snapshot.exists() and snapshot.stat().st_size == size):
         with replacing(snapshot) as draft:
             shutil.copyfile(path, draft)
 

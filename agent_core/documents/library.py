@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent_core.config.keys import KeyStore
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.documents.blocks import Block, Facts
@@ -44,12 +45,14 @@ class Picture(NamedTuple):
 
 
 class Library:
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, keys: KeyStore | None = None) -> None:
+        """What `keys` knows is stored nowhere. By default, that is the environment's keys."""
         self.folder = profile.data / "documents"
         """Under data and not cache: answers cite the version that was read."""
         self.search_index = profile.cache / "search" / "index.sqlite"
         self.scratch = profile.cache / "reading"
         self._profile = profile
+        self._keys = keys or KeyStore(SettingsFile(profile))
         self._readers = WorkerPool("agent_core.documents.helper", size=3)
         self._known: dict[tuple[object, ...], tuple[Path, object]] = {}
         """The reading of each version of a file, and its stamp when it was last found intact."""
@@ -110,6 +113,7 @@ class Library:
 
     def derive(self, document: Document, block: Block, summary: str) -> Document:
         """Keep what a machine saw in `document` as evidence of its own, with the same original."""
+        block = block._replace(text=self._keys.redact(block.text))
         how = hashlib.sha256(repr((block, summary)).encode()).hexdigest()[:8]
         store = self.folder / f"{document.id[:CONTENT_DIGITS]}{how}.sqlite"
         if not is_intact(store):
@@ -131,10 +135,10 @@ class Library:
         return str(await self._call_on(document, "recognise", on_progress, at=at))
 
     @property
-    def skimming(self) -> dict[str, str]:
+    def skimming(self) -> dict[str, object]:
         """The fields of a `Skimmer`, for a helper."""
         folders = {"folder": str(self.folder), "scratch": str(self.scratch)}
-        return {**folders, "speech_model": self._speech_model()}
+        return {**folders, "speech_model": self._speech_model(), "secrets": self._keys.secrets}
 
     def forget_searches(self) -> None:
         _remove(self.search_index.parent)
@@ -163,8 +167,15 @@ class Library:
             effort=effort,
             speech_model=self._speech_model(),
             models=str(self._profile.models),
+            secrets=self._keys.secrets,
         )
-        version = (path, stamp, options.password, repr(replace(options, effort="full")))
+        version = (
+            path,
+            stamp,
+            options.password,
+            options.secrets,
+            repr(replace(options, effort="full")),
+        )
         for key in (version, (*version, effort)):
             with suppress(KeyError, OSError):
                 store, checked = self._known[key]

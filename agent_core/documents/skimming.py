@@ -1,5 +1,6 @@
 """A file's text for a search, with its members'. Nothing is kept. This runs in a helper process."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.document import Document, is_intact
 from agent_core.documents.helper import opened, stores
 from agent_core.documents.readers.choice import read, unlocked
+from agent_core.documents.redaction import redacted
 from agent_core.documents.source import Effort, Options
 from agent_core.errors import DeskhandError
 from agent_core.workers.child import report
@@ -31,6 +33,7 @@ class Skimmer:
     folder: str
     scratch: str
     speech_model: str
+    secrets: Sequence[str] = field(default=(), repr=False)
 
     def skim(self, file: Path, effort: Effort) -> Skimmed:
         found, members = Skimmed(), [""]
@@ -60,10 +63,11 @@ class Skimmer:
 
     def _read(self, file: Path, member: str, effort: Effort) -> tuple[list[Block], Facts, Path]:
         """An earlier, whole reading is used if there is one: it may have OCR or a transcript."""
-        options = Options(effort=effort, speech_model=self.speech_model)
+        options = Options(effort=effort, speech_model=self.speech_model, secrets=self.secrets)
         with opened(file, member, Path(self.scratch), options) as (source, work):
             whole, _ = stores(source, Path(self.folder))
             if is_intact(whole):
                 document = Document(whole, source.name, str(file))
-                return [block for _, block in document.whole_blocks()], document.facts, whole
-            return list(read(unlocked(source, work))), source.facts, whole
+                blocks = (block for _, block in document.whole_blocks())
+                return list(redacted(blocks, source)), document.facts, whole
+            return list(redacted(read(unlocked(source, work)), source)), source.facts, whole

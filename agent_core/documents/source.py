@@ -1,5 +1,6 @@
 """What a reader is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -27,6 +28,8 @@ class Options:
     speech_model: str = ""
     models: str = ""
     """The folder of downloaded models."""
+    secrets: Sequence[str] = field(default=(), repr=False)
+    """The keys that must not be stored."""
 
 
 @dataclass

@@ -59,7 +59,7 @@ class Services:
         self._cleanup.callback(embedded.close)
         self.gateway = Gateway(self.keys, embedded, litellm, self.network_policy)
 
-        self.library = Library(profile)
+        self.library = Library(profile, self.keys)
         self._cleanup.callback(self.library.close)
         self.trash = Trash(
             self.database,

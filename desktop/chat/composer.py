@@ -173,7 +173,7 @@ class Composer(QFrame):
     def _attach_pasted(self, suffix: str, content: QImage | str) -> None:
         def as_bytes() -> bytes:
             if isinstance(content, str):
-                return content.encode(errors="replace")
+                return self._bridge.redact(content).encode(errors="replace")
             buffer = QBuffer()
             content.save(buffer, "PNG")  # type: ignore[call-overload]
             return bytes(buffer.data().data())

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from agent_core.config.settings import SettingsFile
@@ -114,3 +114,12 @@ def test_a_terminated_window_quits_properly(qtbot, profile, provider, home):
             window.terminate()
         assert window.wait(30) == -signal.SIGTERM
     assert files_holding("Hushword", home / "profile") == []
+
+
+def test_a_key_in_a_long_paste_is_not_kept(app, home):
+    app.core(lambda runtime: runtime.keys.hold("openai", "sk-0123456789"))
+    data = QMimeData()
+    data.setText("A line of the log.\n" * 2000 + "sk-0123456789")
+    app.composer.editor.insertFromMimeData(data)
+    app.see("pasted-", app.composer)
+    assert files_holding("sk-0123456789", home / "profile") == []

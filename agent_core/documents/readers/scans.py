@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from agent_core.config.atomic import replacing
+from agent_core.config.keys import redact
 from agent_core.documents.blocks import Block, numbered
 from agent_core.documents.source import PAGES_AT_ONCE, Source
 from agent_core.workers.child import report
@@ -43,9 +44,11 @@ class Scans:
         if self._source.recognised is None:
             return recognise()
         kept = self._source.recognised / f"{number}.txt"
+        earlier = None
         with suppress(FileNotFoundError, UnicodeError):
-            return kept.read_text(encoding="utf-8")
-        text = recognise()
-        with replacing(kept) as draft:
-            draft.write_text(text, encoding="utf-8")
+            earlier = kept.read_text(encoding="utf-8")
+        text = redact(recognise() if earlier is None else earlier, self._source.options.secrets)
+        if text != earlier:
+            with replacing(kept) as draft:
+                draft.write_text(text, encoding="utf-8")
         return text
