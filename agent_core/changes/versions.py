@@ -1,5 +1,6 @@
 """Which version of a file the model knows, so that it never replaces one that it has not seen."""
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -37,7 +38,8 @@ class KnownVersions:
                     if step.number in made:
                         self._made(step)
         known = self._known.get(path)
-        if known and path.is_file() and not digest_of(path).startswith(known):
+        changed = known and path.is_file() and not digest_of(path).startswith(known)
+        if changed and not _is_blank(path):
             raise DeskhandError(
                 f"{shown(path)} has changed since you last read or wrote it, so it was left alone. "
                 "Read it again to its end and keep what is new, or use edit_file.",
@@ -66,3 +68,8 @@ class KnownVersions:
             version = self._known.pop(inside)
             if step.to:
                 self._known[step.to / inside.relative_to(path)] = version
+
+
+def _is_blank(path: Path) -> bool:
+    """Such a file can't be read again, and has nothing to lose."""
+    return path.stat().st_size < 1024 and not path.read_bytes().removeprefix(BOM_UTF8).strip()

@@ -64,6 +64,12 @@ async def test_the_models_own_changes_and_a_mere_touch_need_no_new_reading(do, n
     assert notes.read_text() == "third"
 
 
+async def test_a_file_that_the_user_emptied_can_be_written(do, notes):
+    await do("read_file")
+    notes.write_text("\n")
+    assert (await do("write_file", content="mine")).status == "ok"
+
+
 @pytest.mark.parametrize("key", ["placeholder", "maxlength"])
 async def test_a_key_that_is_an_ordinary_word_is_written_as_the_model_wrote_it(
     runtime, do, home, key
