@@ -11,7 +11,6 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from agent_core.agents.base import BaseAgent
-    from agent_core.agents.definition import AgentDefinition
     from agent_core.agents.prompts import PromptLoader
     from agent_core.agents.react import SGRToolCallingAgent, ToolCallingAgent
     from agent_core.agents.sgr import SGRAgent
@@ -22,11 +21,12 @@ if TYPE_CHECKING:
         PromptsConfig,
         SearchConfig,
     )
+    from agent_core.config.definition import AgentDefinition
     from agent_core.errors import DeskhandError
     from agent_core.evaluation.runner import run_experiment
     from agent_core.events import Effects
     from agent_core.results import RunResult
-    from agent_core.scripting import AgentFactory, ask
+    from agent_core.runtime.scripting import AgentFactory, ask
     from agent_core.tools.base import BaseTool
     from agent_core.tools.context import AgentContext, AgentStatesEnum
     from agent_core.tools.reasoning import NextStepToolsBuilder, NextStepToolStub, ReasoningTool
@@ -69,7 +69,7 @@ __all__ = [
 
 _HOMES = {
     "agents.base": ("BaseAgent",),
-    "agents.definition": ("AgentDefinition",),
+    "config.definition": ("AgentDefinition",),
     "agents.prompts": ("PromptLoader",),
     "agents.react": ("SGRToolCallingAgent", "ToolCallingAgent"),
     "agents.sgr": ("SGRAgent",),
@@ -84,7 +84,7 @@ _HOMES = {
     "evaluation.runner": ("run_experiment",),
     "events": ("Effects",),
     "results": ("RunResult",),
-    "scripting": ("AgentFactory", "ask"),
+    "runtime.scripting": ("AgentFactory", "ask"),
     "tools.base": ("BaseTool",),
     "tools.context": ("AgentContext", "AgentStatesEnum"),
     "tools.reasoning": ("NextStepToolStub", "NextStepToolsBuilder", "ReasoningTool"),
@@ -99,6 +99,8 @@ if not TYPE_CHECKING:  # or a checker would accept any name
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
             if name in names:
+                if module.startswith("agents."):  # `execute` needs a runtime, and this provides it
+                    import_module(f"{__name__}.runtime.scripting")
                 return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

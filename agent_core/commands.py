@@ -38,11 +38,18 @@ class RunOptions(Record):
     """Whether anyone is there to answer approvals. If not, they are refused."""
 
 
-class Send(Record):
-    chat: str
+class RunSpec(Record):
+    """All that a run is made from. It holds no key, so it can be stored as JSON."""
+
     text: str = ""
     files: tuple[str, ...] = ()
     options: RunOptions = Field(default_factory=RunOptions)
+
+
+class Send(RunSpec):
+    """A run in a chat."""
+
+    chat: str
     after: int | Literal["head"] | None = "head"
     """The event to continue from. Any but the head starts a branch; None, one from the start."""
 

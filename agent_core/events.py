@@ -65,6 +65,8 @@ class Event(Record):
     parent: int | None = None
     """The event before this one on its branch. Two events with one parent make a fork."""
     run: str = ""
+    parent_run: str | None = None
+    """Set on the events of a child run, which form a chain of their own beside the chat's tree."""
     span: str = ""
     """The run, model call or tool call that this event is part of."""
     within: str | None = None
@@ -120,7 +122,7 @@ class ResultContent(Record):
 
 
 class RunStarted(Event):
-    """The user's turn. With no text and no files, the run carries on from where it is."""
+    """The user's turn, or a child's task. With no text and no files, the run carries on."""
 
     type: Literal["run_started"] = "run_started"
     text: str
@@ -145,6 +147,22 @@ class RunFinished(Event):
     error: str | None = None
     error_code: str | None = None
     unsolvable_reason: str | None = None
+
+
+class ChildStarted(Event):
+    type: Literal["child_started"] = "child_started"
+    child: str
+    """The id of its run."""
+
+
+class ChildFinished(Event):
+    """What a parent takes on from its child, whose own events it never sees."""
+
+    type: Literal["child_finished"] = "child_finished"
+    child: str
+    status: RunStatus
+    usage: Usage
+    holds_local_content: bool
 
 
 class FileAttached(Event):

@@ -5,6 +5,7 @@ from typing import Self
 
 from agent_core.events import (
     Checked,
+    ChildFinished,
     Citation,
     Event,
     FilesChanged,
@@ -62,7 +63,7 @@ def changed_paths(events: Iterable[Event]) -> tuple[str, ...]:
 
 def usage_of(events: Iterable[Event]) -> Usage:
     """With no finished model call, nothing was spent."""
-    spent = [event.usage for event in events if type(event) is ModelFinished and event.usage]
+    spent = _spent(events)
     costs = [one.cost_usd for one in spent]
     return Usage(
         input_tokens=sum(one.input_tokens for one in spent),
@@ -74,5 +75,12 @@ def usage_of(events: Iterable[Event]) -> Usage:
 
 def total_usage(events: Iterable[Event]) -> Usage:
     """With no finished model call to go by, the cost is unknown."""
-    spent = [event.usage for event in events if isinstance(event, ModelFinished) and event.usage]
+    spent = _spent(events)
     return sum(spent, Usage()) if spent else Usage(cost_usd=None)
+
+
+def _spent(events: Iterable[Event]) -> list[Usage]:
+    """A child counts once, whether or not its own events are among these."""
+    ends = [e for e in events if type(e) is ModelFinished or type(e) is ChildFinished]
+    summed_up = {end.child for end in ends if type(end) is ChildFinished}
+    return [end.usage for end in ends if end.usage and end.run not in summed_up]

@@ -49,7 +49,7 @@ def trace(window: MainWindow, chat: str, exported: str) -> dict[str, float]:
 
 
 def sheet(window: MainWindow, path: str) -> dict[str, float]:
-    document = core(window, lambda runtime: runtime.services.library.open(Path(path)))
+    document = core(window, lambda runtime: runtime._services.library.open(Path(path)))
     place = f"cell=Orders!F{document.length - 1}"
     citation = Citation(source="orders.xlsx", place=place, origin=path, document=document.id)
     find = partial(window.sources.findChild, QTableView)
@@ -74,7 +74,7 @@ def frames(grid: QTableView, rows: Iterable[int]) -> list[float]:
 
 def main(subject: str, *words: str) -> None:
     window = open_window(QApplication([]), Launch([]))
-    core(window, lambda runtime: runtime.services.gateway.warm_up())
+    core(window, lambda runtime: runtime.warm_up())
     print(json.dumps(trace(window, *words) if subject == "trace" else sheet(window, *words)))
     window.bridge.close()
 

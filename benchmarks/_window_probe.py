@@ -77,7 +77,7 @@ def finish(window: "MainWindow", work: Callable[["Runtime"], object]) -> list[Pa
 
 
 def warm_up(window: "MainWindow") -> list[Pause]:
-    return finish(window, lambda runtime: runtime.services.gateway.warm_up())
+    return finish(window, lambda runtime: runtime.warm_up())
 
 
 def rest(seconds: float) -> None:

@@ -77,14 +77,14 @@ async def _run_all() -> None:
                 on_notice=tell,
                 on_change=lambda so_far: tell(f"{so_far.done} of {so_far.total}"),
             )
-        suite = await open_suite(SHARED_TASKS, runtime.services.profile, runtime.keys, progress)
+        suite = await open_suite(SHARED_TASKS, runtime.profile, runtime.keys, progress)
         peer = Contestant(MODEL.model, Smolagents(runtime, python).solve, "smolagents")
         await Experiment(suite.problems, [peer], Results(OUT), RULES).run()
 
 
 class Smolagents:
     def __init__(self, runtime: Runtime, python: Path) -> None:
-        self._gateway = runtime.services.gateway
+        self._gateway = runtime._services.gateway
         self._python = python
 
     async def solve(self, model: str, question: Question) -> Solution:

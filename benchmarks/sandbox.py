@@ -7,10 +7,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_core.agents.turn import Turn
+from agent_core.agents.base import BaseAgent
 from agent_core.commands import Send
-from agent_core.config.agent import AgentConfig
 from agent_core.runtime import Runtime
+from agent_core.runtime.run import Run
 from agent_core.tools.context import AgentContext
 from agent_core.tools.python import run_python
 from benchmarks.harness import Figure, seconds, side_by_side, throwaway_profile
@@ -29,7 +29,7 @@ def measure() -> Iterator[Figure]:
         try:
             yield from _figures(runner, runtime, sales)
         finally:
-            runtime.services.close()
+            runtime._services.close()
 
 
 def _figures(runner: asyncio.Runner, runtime: Runtime, sales: Path) -> Iterator[Figure]:
@@ -38,7 +38,7 @@ def _figures(runner: asyncio.Runner, runtime: Runtime, sales: Path) -> Iterator[
 
     def new_chat() -> AgentContext:
         command = Send(chat=runtime.new_chat().id, text="Go.", files=(str(sales),))
-        return Turn(runtime.services, command)._context(settings, AgentConfig())
+        return Run.in_chat(runtime._services, command)._new_context(settings, BaseAgent("Go."))
 
     def call(context: AgentContext) -> float:
         return seconds(lambda: runner.run(run_python(context, CODE)))
@@ -48,7 +48,7 @@ def _figures(runner: asyncio.Runner, runtime: Runtime, sales: Path) -> Iterator[
         return seconds(lambda: subprocess.run(command, cwd=sales.parent, check=True))
 
     def cold() -> float:
-        runtime.services.sandbox.close()
+        runtime._services.sandbox.close()
         return call(chat)
 
     def warm() -> float:

@@ -11,8 +11,8 @@ from pathlib import Path
 from agent_core import events
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
+from agent_core.runtime.services import Services
 from agent_core.storage.run_log import RunLog
-from agent_core.tools.services import Services
 from agent_core.tracing.files import write_trace
 from benchmarks.harness import Figure, seconds, throwaway_profile
 from benchmarks.readers import ROWS, workbook

@@ -38,7 +38,7 @@ def measure() -> Iterator[Figure]:
 def _fetches(runner: asyncio.Runner, desk: Any) -> Iterator[Figure]:
     def step(*delays: float, cold: bool = False) -> float:
         if cold:
-            desk.runtime.services.web.close()
+            desk.runtime._services.web.close()
         desk.new_chat()
         fetches = (call("fetch_url", url=f"https://port.example/?wait={one}") for one in delays)
         runner.run(desk.tool(calls(*fetches)))

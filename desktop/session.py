@@ -137,7 +137,7 @@ class Session(QObject):
                     raise
                 said = runtime.history(command.chat)
                 if not any(isinstance(e, RunStarted) and e.text == text for e in said):
-                    runtime.services.drafts.put_back(command.chat, text)
+                    runtime.drafts.put_back(command.chat, text)
                 raise
 
         def settled(taken: bool) -> None:

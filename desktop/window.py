@@ -83,9 +83,7 @@ class MainWindow(QMainWindow):
         bridge.failed.connect(self._show_problem)
         self.chat.reload_requested.connect(self._load)
         self._load()
-        bridge.call(
-            lambda runtime: runtime.services.gateway.warm_up(), self, on_error=lambda _: None
-        )
+        bridge.call(lambda runtime: runtime.warm_up(), self, on_error=lambda _: None)
 
     @property
     def trace(self) -> "TracePanel":

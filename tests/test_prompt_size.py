@@ -5,9 +5,9 @@ import pytest
 from tests.support.prompt_size import CHATS, standing_tokens
 
 
-async def test_the_prompt_and_the_default_tools_stay_under_3500_tokens(desk, home):
-    assert await standing_tokens(desk, home, "no file", weak=False) < 3500
-    assert "crossref_search" in str(desk.provider.seen()[-1].tools)
+async def test_the_prompt_and_the_default_tools_stay_under_2500_tokens(desk, home):
+    assert await standing_tokens(desk, home, "no file", weak=False) < 2500
+    assert "open_tools" in str(desk.provider.seen()[-1].tools)
 
 
 @pytest.mark.parametrize("chat", CHATS)

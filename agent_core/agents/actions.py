@@ -22,44 +22,37 @@ T = TypeVar("T")
 Action = Callable[[BaseTool], Awaitable[str]]
 
 
-def supervised(action: Action, context: AgentContext, guards: Guards) -> Action:
-    """`action` with logging and guards, and with its failures turned into error results."""
-
-    async def act(tool: BaseTool) -> str:
-        if isinstance(tool, SpokenAnswer):
-            return await action(tool)
-        call: dict[str, Any] = {
-            "call_id": tool._call_id or f"call_{new_id()}",
-            "name": tool.call_name,
-        }
-        effects = tool.tool_effects
-        with context.log.span():
-            context.log.emit(_started(tool, call))
-            try:
-                guards.before(tool)
-                if effects and effects.sends:
-                    context.web.require_open()
-                result = await action(tool)
-                output = result if isinstance(result, str) else str(result)
-                guards.after(tool, output)
-            except StorageError:
-                raise
-            except Exception as error:
-                if not isinstance(error, DeskhandError | OSError):
-                    logging.getLogger(__name__).exception("The tool %s failed", tool.call_name)
-                output = explain(error) + guards.failed(tool, error)
-                code = error.code if isinstance(error, DeskhandError) else None
-                failed = ToolFinished(**call, status="error", output=output, error_code=code)
-                return context.log.emit(failed).output
-            # The answer is in the call already, and need not be paid for twice.
-            logged = "Delivered." if isinstance(tool, FinalAnswerTool) else output or "(no output)"
-            content = content_of(output, effects.origin if effects else None)
-            if content.origin == "model":
-                content = ResultContent(origin="model", pictures=content.pictures)
-            context.log.emit(ToolFinished(**call, status="ok", output=logged, content=content))
-        return output
-
-    return act
+async def act(tool: BaseTool, action: Action, context: AgentContext, guards: Guards) -> str:
+    """Run `action` with logging and guards, and turn its failure into an error result."""
+    if isinstance(tool, SpokenAnswer):
+        return await action(tool)
+    call: dict[str, Any] = {"call_id": tool._call_id or f"call_{new_id()}", "name": tool.call_name}
+    effects = tool.tool_effects
+    with context.log.span():
+        context.log.emit(_started(tool, call))
+        try:
+            guards.before(tool)
+            if effects and effects.sends:
+                context.web.require_open()
+            result = await action(tool)
+            output = result if isinstance(result, str) else str(result)
+            guards.after(tool, output)
+        except StorageError:
+            raise
+        except Exception as error:
+            if not isinstance(error, DeskhandError | OSError):
+                logging.getLogger(__name__).exception("The tool %s failed", tool.call_name)
+            output = explain(error) + guards.failed(tool, error)
+            code = error.code if isinstance(error, DeskhandError) else None
+            failed = ToolFinished(**call, status="error", output=output, error_code=code)
+            return context.log.emit(failed).output
+        # The answer is in the call already, and need not be paid for twice.
+        logged = "Delivered." if isinstance(tool, FinalAnswerTool) else output or "(no output)"
+        content = content_of(output, effects.origin if effects else None)
+        if content.origin == "model":
+            content = ResultContent(origin="model", pictures=content.pictures)
+        context.log.emit(ToolFinished(**call, status="ok", output=logged, content=content))
+    return output
 
 
 def _started(tool: BaseTool, call: dict[str, Any]) -> ToolStarted:

@@ -25,4 +25,4 @@ class Assistant(ToolCallingAgent, SGRAgent):
         return await (await self._strategy())._select_action_phase(self, reasoning)
 
     async def _strategy(self) -> type[BaseAgent]:
-        return ToolCallingAgent if (await self.models.endpoint()).native_tools else SGRAgent
+        return ToolCallingAgent if (await self.models.capabilities()).native_tools else SGRAgent

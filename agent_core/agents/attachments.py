@@ -7,7 +7,7 @@ from agent_core.agents.actions import together
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import first_look, fits_whole
 from agent_core.documents.pointing import closest_lines, pointing_at
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached, RunStarted
 from agent_core.safety.path_rules import real_path
 from agent_core.tools.context import AgentContext
@@ -24,15 +24,19 @@ async def attach(files: list[Path], context: AgentContext) -> None:
     if not files:
         return
     opened = await together(_open(file, context) for file in files)
+    lean = (await context.models.capabilities()).lean
     share = max(await context.reading_budget() // len(files), SMALLEST_SHARE)
     for file, found in zip(files, opened, strict=True):
         name = context.paths.name_of(real_path(file))
+        pasted = file.parent == context.services.profile.pasted
+        where = "" if lean or pasted else f", at {context.paths.location_of(file)}"
         about: dict[str, Any] = {}
         if isinstance(found, DeskhandError):
             summary, text = str(found), f"The user attached {name}, but: {found}"
         elif isinstance(found, Document):
             summary = found.facts.summary
             text, whole = await _first_looks(found, context, share)
+            text = ToolResult(advice(f"Attached file{where}:"), text)
             about = {
                 "kind": found.facts.kind,
                 "notices": tuple(found.facts.notices),
@@ -42,11 +46,11 @@ async def attach(files: list[Path], context: AgentContext) -> None:
                 about["picture"], seen = await _picture(found, context)
                 text = ToolResult(text, seen)
             elif found.facts.kind in ("audio", "video") and not found.length:
-                text = ToolResult(text, "Use transcribe_audio for what is said in it.")
+                text = ToolResult(text, "Use read_file for what is said in it.")
         else:
             summary, about = "folder", {"kind": "folder", "whole": False}
             listing = await list_folder(context, found, None, share)
-            text = ToolResult(advice(f"Attached folder {name}:"), listing)
+            text = ToolResult(advice(f"Attached folder {name}{where}:"), listing)
         about |= {
             "readable": not isinstance(found, DeskhandError),
             "content": content_of(text, "computed"),
@@ -65,16 +69,14 @@ async def _first_looks(document: Document, context: AgentContext, share: int) ->
             path = Path(document.origin, member)
             name = context.paths.name_of(path)
             documents.append(await context.services.library.open(path, name, effort="quick"))
-        except StorageError:
-            raise
         except DeskhandError:  # the model hears why if it asks for that one
             continue
     shares = [share, *[share // len(documents)] * (len(documents) - 1)]
     looks = [first_look(one, own) for one, own in zip(documents, shares, strict=True)]
     whole = len(documents) > len(members) and all(map(fits_whole, documents, shares))
     waiting = any(unread.deferred for one in documents for unread in one.facts.unread)
-    parts = [advice("Attached file:"), *map(context.show, looks)]
-    if whole and (await context.models.endpoint()).weak:
+    parts = [context.show(one) for one in looks]
+    if whole and (await context.models.capabilities()).needs_pointers:
         question = context.log.of_type(RunStarted)[-1].text
         if lines := [line for one in documents for line in closest_lines(one, question)]:
             parts.append(advice(pointing_at(lines)))
@@ -85,13 +87,11 @@ async def _picture(image: Document, context: AgentContext) -> tuple[str | None, 
     """The copy to send along, and for a model that can't see, what another one makes of it."""
     try:
         picture = await context.services.library.picture(image)
-        if (await context.models.endpoint()).vision:
+        if (await context.models.capabilities()).vision:
             return str(picture.path), ""
         asked = context.log.of_type(RunStarted)[-1].text
         question = f"{DESCRIBE} Then say what in it bears on this: {asked}" if asked else DESCRIBE
         return str(picture.path), await look(context, image, question, ocr=False)
-    except StorageError:
-        raise
     except DeskhandError as error:
         return None, str(error)
 
@@ -100,7 +100,5 @@ async def _open(file: Path, context: AgentContext) -> Document | Path | Deskhand
     try:
         path = await context.paths.readable(str(file))
         return path if path.is_dir() else await context.open_document(path)
-    except StorageError:
-        raise
     except DeskhandError as error:
         return error

@@ -1,42 +1,51 @@
-"""The one loop: reason, select, act, until there is an answer.
+"""An agent: the hooks that `loop.py` calls at each step, and what its strategies build on."""
 
-Subclasses override the hooks. Logging, guards, budgets, compaction, review and the fail-safe wrap
-those hooks from outside, so no override can lose them.
-"""
-
-from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import Any, Unpack, cast
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from functools import partial, wraps
+from typing import Any, Unpack
 
 from pydantic import ValidationError
 
-from agent_core.agents.actions import run_calls, supervised
+from agent_core.agents.actions import act, run_calls
 from agent_core.agents.calls import json_object
-from agent_core.agents.compaction import Compactor
 from agent_core.agents.conversation import NUDGE, Conversation
-from agent_core.agents.guards import Guards
-from agent_core.agents.prompts import PromptLoader
-from agent_core.agents.script_options import ScriptOptions
+from agent_core.agents.prompts import PromptLoader, briefing
+from agent_core.agents.scripts import ScriptOptions, script_runner
 from agent_core.agents.streaming import StreamingGenerator
-from agent_core.agents.supervisor import Supervisor
+from agent_core.agents.toolset import described, is_available, needed
+from agent_core.agents.turn import Turn
 from agent_core.assets import prompt
 from agent_core.config.agent import AgentConfig
-from agent_core.errors import DeskhandError, StorageError
-from agent_core.events import Message, Notice, RunFinished, RunStatus
-from agent_core.models.failures import TRANSIENT
+from agent_core.errors import DeskhandError
+from agent_core.events import Message
+from agent_core.models.client import ModelClient
 from agent_core.models.gateway import Reply
 from agent_core.models.history import estimate_tokens
 from agent_core.models.recording import Visible
 from agent_core.results import RunResult
-from agent_core.steps import finished_steps
 from agent_core.storage.chats import new_id
 from agent_core.tools.base import BaseTool, Schema
-from agent_core.tools.context import FINISH_STATES, AgentContext, AgentStatesEnum, RunState
+from agent_core.tools.context import AgentContext, AgentStatesEnum
 from agent_core.tools.reasoning import NextStepToolStub, ReasoningTool
-from agent_core.tools.run import FinalAnswerTool
+from agent_core.tools.run import with_final_answer
 
 Offer = Iterable[type[BaseTool] | Schema] | type[NextStepToolStub]
 """Tools as classes, as function schemas, or as a step built by `NextStepToolsBuilder`."""
+
+
+ActionPhase = Callable[[Any, BaseTool], Coroutine[Any, Any, str]]
+
+
+def _supervised(hook: ActionPhase) -> ActionPhase:
+    """`hook` with logging, guards and error results, unless an override reached it by `super`."""
+
+    @wraps(hook)
+    async def action_phase(agent: "BaseAgent", tool: BaseTool) -> str:
+        if type(agent)._action_phase is not action_phase or agent._latest_turn is None:
+            return await hook(agent, tool)
+        return await act(tool, partial(hook, agent), agent._context, agent._latest_turn.guards)
+
+    return action_phase
 
 
 class BaseAgent:
@@ -45,6 +54,7 @@ class BaseAgent:
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         cls.name = vars(cls).get("name", cls.__name__)
+        cls._action_phase = _supervised(cls._action_phase)  # type: ignore[method-assign, assignment]
 
     def __init__(
         self, task: str, toolkit: Iterable[type[BaseTool]] = (), config: AgentConfig | None = None
@@ -52,17 +62,20 @@ class BaseAgent:
         self.id = new_id()
         self.task = task
         self.config = config or AgentConfig()
-        self.toolkit = list(toolkit)
+        self.toolkit = with_final_answer(toolkit)
         self.conversation = Conversation()
         self.streaming_generator = StreamingGenerator()
-        self._context = cast(AgentContext, RunState())
+        self._context = AgentContext()
+        self._latest_turn: Turn | None = None
         self._script_options: ScriptOptions = {}
+
+    @property
+    def models(self) -> ModelClient:
+        return self._context.models
 
     async def execute(self, **options: Unpack[ScriptOptions]) -> RunResult:
         """Run the task from a script. A run that fails is a result too: check its `status`."""
-        from agent_core.scripting import run_agent  # it sits above the agents that it runs
-
-        result = await run_agent(self, self.task, options)
+        result = await script_runner()(self, options)
         self._script_options = {**options, "chat": result.chat, "files": ()}
         return result
 
@@ -85,7 +98,8 @@ class BaseAgent:
 
     async def _reasoning_phase(self) -> ReasoningTool:
         """Have the model take stock."""
-        tools = "\n".join(f"- {t.tool_name}: {t.description}" for t in await self._offered_tools())
+        offered = described(await self._offered_tools())
+        tools = "\n".join(f"- {tool.tool_name}: {tool.description}" for tool in offered)
         schema, note = ReasoningTool.arguments_schema(), prompt("take_stock", tools=tools)
         reply = await self._ask(purpose="reasoning", schema=schema, note=note)
         try:
@@ -106,106 +120,28 @@ class BaseAgent:
         tools = [selected] if isinstance(selected, BaseTool) else selected
         await run_calls(tools, self._action_phase)
 
-    # The loop
+    # For the loop
 
-    def _begin(self, context: AgentContext) -> None:
-        """Take up one run."""
-        config = self.config
+    def _begin_turn(self, context: AgentContext) -> Turn:
         context.custom_context, self._context = self._context.custom_context, context
-        if not any(issubclass(tool, FinalAnswerTool) for tool in self.toolkit):
-            self.toolkit.append(FinalAnswerTool)
-        self.models = context.models
         self.conversation = self.conversation.continued_in(context.log)
-        self._guards = Guards(context, config.execution, self.conversation)
-        self._compactor = Compactor(self.task, context, self.conversation)
-        self._supervisor = Supervisor(self.task, context, config.execution, self.conversation)
-        self._must_finish = False
-        action = type(self)._action_phase.__get__(self)
-        # On the instance, so that it also wraps an override, and calls from an override.
-        self._action_phase = supervised(action, context, self._guards)  # type: ignore[method-assign, assignment]
+        self._latest_turn = Turn(self.task, context, self.config.execution, self.conversation)
+        return self._latest_turn
 
-    async def _work(self) -> RunFinished:
-        """Work until the turn ends. Returns the closing event, for the caller to log."""
-        try:
-            while not (reason := self._guards.reason_to_stop()):
-                await self._step()
-                if self._context.state in FINISH_STATES and (closing := await self._conclude()):
-                    return closing
-            for_money = self._guards.out_of_money
-        except DeskhandError as error:
-            if error.code != "over_budget" or not self.models.spent:
-                raise
-            reason, for_money = str(error), True
-        closing = await self._fail_safe(reason)
-        return closing.model_copy(update={"error_code": "over_budget"}) if for_money else closing
-
-    async def _step(self) -> None:
-        context = self._context
-        context.steering.deliver(context.log)
-        context.iteration += 1
-        context.state, context.execution_result = AgentStatesEnum.RESEARCHING, None
-        while True:
-            try:
-                return await self._execution_step()
-            except DeskhandError as error:
-                if error.code == "model_changed":
-                    continue
-                if error.code == "overflow" and await self._compactor.recover_from_overflow():
-                    self._guards.forget_results()
-                elif error.code not in TRANSIENT or not self.models.escalate(str(error)):
-                    raise
-
-    async def _conclude(self) -> RunFinished | None:
-        """Close the turn, unless its answer has to go back to the model."""
-        context = self._context
-        if context.state is AgentStatesEnum.WAITING_FOR_CLARIFICATION:
-            return RunFinished(status="needs_input", answer=context.execution_result or "")
-        if context.state is not AgentStatesEnum.COMPLETED:
-            raise DeskhandError(context.execution_result or "The agent gave up without a reason.")
-        if not (candidate := self._candidate()):
-            self.conversation.nudge("That is not an answer. Answer the user's question.")
-            return None
-        answer = await self._supervisor.review(candidate)
-        return None if answer is None else await self._closing("completed", answer)
-
-    async def _fail_safe(self, reason: str) -> RunFinished:
-        """One last pass that may only finish; failing that, the best that the trace supports."""
-        self._context.log.emit(Notice(topic="fail_safe", text=reason))
-        self._must_finish = True
-        self.conversation.nudge(prompt("fail_safe", reason=reason))
-        try:
-            await self._step()
-        except StorageError:
-            raise
-        except Exception as error:  # an override may well raise at its own limit
-            self._context.log.emit(Notice(topic="fail_safe", text=f"No last pass: {error}"))
-        answer = self._candidate() or _own_words(await self._supervisor.best_candidate())
-        if not (answer := answer or self._supervisor.sent_back):
-            self._context.unsolvable_reason = reason
-            answer = "" if self.config.execution.exact else self._account_of_work()
-        return await self._closing("partial", answer, f"{reason} Continue the chat to go further.")
-
-    def _candidate(self) -> str | None:
-        done = self._context.state is AgentStatesEnum.COMPLETED
-        return _own_words(self._context.execution_result) if done else None
-
-    async def _closing(
-        self, status: RunStatus, answer: str, error: str | None = None
-    ) -> RunFinished:
-        answer = await self._supervisor.deliver(answer)
-        reason = self._context.unsolvable_reason
-        return RunFinished(status=status, answer=answer, error=error, unsolvable_reason=reason)
-
-    def _account_of_work(self) -> str:
-        steps = finished_steps(self._context.log.own_events)
-        done = "".join(f"\n- {label}" for label in list(dict.fromkeys(steps))[:10])
-        return "I did not reach an answer." + (f" The steps I tried:\n{done}" if done else "")
+    @property
+    def _current_turn(self) -> Turn:
+        if self._latest_turn is None:
+            raise DeskhandError("This agent has not begun a run. Call execute first.", "usage")
+        return self._latest_turn
 
     # For strategies
 
     async def _instructions(self) -> str:
-        weak = (await self.models.endpoint()).is_limited
-        text = PromptLoader.get_system_prompt(self.toolkit, self.config.prompts, weak=weak)
+        lean, prompts = (await self.models.capabilities()).lean, self.config.prompts
+        tools = described(await self._needed_tools())
+        text = PromptLoader.get_system_prompt(tools, prompts, weak=lean)
+        if not (lean or prompts.system_prompt):
+            text += f"\n{briefing(self._context, self.config.execution, tools)}"
         return f"{text}\n\n{prompt('exact')}" if self.config.execution.exact else text
 
     def _history(self) -> list[Message]:
@@ -218,8 +154,11 @@ class BaseAgent:
             for entry in self.conversation.entries
         ]
 
+    async def _needed_tools(self) -> list[type[BaseTool]]:
+        return needed(self.toolkit, self._context, await self.models.capabilities())
+
     async def _offered_tools(self) -> list[type[BaseTool]]:
-        """What `_prepare_tools` chose, less what limits rule out, in a stable order."""
+        """What `_prepare_tools` chose, less what the model and limits rule out, in one order."""
         offer = await self._prepare_tools()
         known = {tool.tool_name: tool for tool in self.toolkit}
         chosen = {
@@ -227,13 +166,14 @@ class BaseAgent:
             for item in (offer.tools if isinstance(offer, type) else offer)
         }
         extra = sorted(chosen - {*self.toolkit}, key=lambda tool: tool.tool_name)
-        return [
+        self._context.offered_tools = offered = [
             tool
-            for tool in (*self.toolkit, *extra)
+            for tool in (*await self._needed_tools(), *extra)
             if tool in chosen
-            and tool.is_available(self._context, self.config)
-            and (tool.finishes or not self._must_finish)
+            and is_available(tool, self._context, self.config)
+            and (tool.finishes or not self._current_turn.must_finish)
         ]
+        return offered
 
     async def _ask(
         self,
@@ -244,9 +184,12 @@ class BaseAgent:
         **parameters: Any,
     ) -> Reply:
         """Call the working model on `_prepare_context`, compacted to fit, and a passing `note`."""
-        messages = await self._prepare_context()
-        if await self._compactor.fit(estimate_tokens([messages, parameters.get("tools")])):
-            self._guards.forget_results()
+        turn, messages = self._current_turn, await self._prepare_context()
+        tools = await self._needed_tools()
+        if await turn.compactor.fit(estimate_tokens([messages, parameters.get("tools")])):
+            turn.guards.forget_results()
+            if await self._needed_tools() != tools:  # a summary names the tool that undoes it
+                raise DeskhandError("The tools have changed.", "prepare_again")
             messages = await self._prepare_context()
         if note:
             messages = [*messages, {"role": "user", "content": f"{NUDGE} {note}"}]
@@ -260,10 +203,3 @@ class BaseAgent:
                 "declined",
             )
         return reply
-
-
-def _own_words(answer: str | None) -> str | None:
-    """A model under pressure may parrot our note to it, which is no answer."""
-    text = str(answer or "").strip()
-    parroted = NUDGE in text or prompt("fail_safe", reason="")[:60] in text
-    return None if parroted else text or None

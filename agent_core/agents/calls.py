@@ -12,6 +12,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Effects
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
+from agent_core.tools.families import UseToolTool
 from agent_core.tools.run import FinalAnswerTool
 
 # Past this, a call can't be stored as an event.
@@ -65,6 +66,9 @@ def build_call(name: str, arguments: object, offered: Sequence[type[BaseTool]]) 
         names = ", ".join(tool.tool_name for tool in offered)
         problem = f"The tool {name} is not available now. Use one of: {names}."
         return InvalidCall(name=name, arguments=arguments, problem=problem)
+    if tool is UseToolTool and isinstance(wanted := arguments.get("name"), str):
+        others = [one for one in offered if one is not UseToolTool]
+        return build_call(wanted, arguments.get("arguments") or {}, others)
     try:
         # Models often write null for an argument that they mean to leave out.
         required = tool.arguments_schema().get("required", ())
@@ -73,6 +77,8 @@ def build_call(name: str, arguments: object, offered: Sequence[type[BaseTool]]) 
         )
     except ValidationError as error:
         problem = f"Wrong arguments for {name} ({describe_invalid(error)}). Correct them."
+        if tool.tool_family:  # the model may not have opened it
+            problem += f" Its schema: {json.dumps(tool.arguments_schema())}"
         return InvalidCall(name=name, arguments=arguments, problem=problem)
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from agent_core.agents.base import BaseAgent
-from agent_core.agents.definition import DEFAULT_AGENT, AgentDefinition
 from agent_core.agents.factory import build_agent, unknown_classes
 from agent_core.assets import asset
+from agent_core.config.definition import DEFAULT_AGENT, AgentDefinition
 from agent_core.config.layers import Place, misspellings
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile

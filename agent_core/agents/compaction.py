@@ -32,7 +32,7 @@ class Compactor:
 
     async def fit(self, request_tokens: int) -> bool:
         """Compact if a request of this size is near the window. Says whether anything changed."""
-        window = (await self._context.models.endpoint()).context_window
+        window = (await self._context.models.capabilities()).context_window
         excess = request_tokens - int(min(window, self._ceiling) * THRESHOLD)
         return excess > 0 and await self._free(excess)
 
@@ -114,11 +114,11 @@ class Compactor:
         models = self._context.models
         tier: Tier = "cheap"
         try:
-            window = (await models.endpoint(tier)).context_window
+            window = (await models.capabilities(tier)).context_window
         except DeskhandError:
             window = 0
         if window < await self._context.reading_budget():
-            tier, window = models.tier, (await models.endpoint()).context_window
+            tier, window = models.tier, (await models.capabilities()).context_window
         return tier, min(window, LARGEST_WINDOW) * 6 // 10
 
     async def _summary_length(self) -> int:

@@ -6,11 +6,11 @@ from pathlib import Path
 from agent_core.agents.assistant import Assistant
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.classes import ClassFinder
-from agent_core.agents.definition import AgentDefinition
 from agent_core.agents.direct import DirectAgent
 from agent_core.agents.react import SGRToolCallingAgent, ToolCallingAgent
 from agent_core.agents.sgr import SGRAgent
 from agent_core.config.agent import EVERY_SERVER, AgentConfig
+from agent_core.config.definition import AgentDefinition
 from agent_core.config.layers import Place, layered
 from agent_core.errors import DeskhandError
 from agent_core.tools.base import BaseTool

@@ -6,7 +6,7 @@ from collections import Counter
 
 from agent_core.agents.conversation import Conversation
 from agent_core.config.agent import ExecutionConfig
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, code_of
 from agent_core.events import Notice
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
@@ -33,7 +33,7 @@ class Guards:
         self._context = context
         self._limits = limits
         self._conversation = conversation
-        self._started = time.monotonic()
+        self._started = self._clock()
         self._warned = False
         self.out_of_money = False
         self._results: dict[str, int] = {}
@@ -46,6 +46,17 @@ class Guards:
         self._step_stalled = ""
         self._step_advanced = False
         self._step_failed = False
+
+    @property
+    def time_limit(self) -> str:
+        return f"The time limit of {self._limits.max_seconds:g} s"
+
+    def seconds_left(self, more: float = 0) -> float:
+        return self._started + self._limits.max_seconds + more - self._clock()
+
+    def _clock(self) -> float:
+        """It stands still while the user is being asked."""
+        return time.monotonic() - self._context.approvals.seconds_waited
 
     def before(self, tool: BaseTool) -> None:
         """Raise if `tool` should not run."""
@@ -75,7 +86,7 @@ class Guards:
 
     def failed(self, tool: BaseTool, error: Exception) -> str:
         """Note the failure, and return any advice to add to its result."""
-        if getattr(error, "code", "") == "repeat":
+        if code_of(error) == "repeat":
             self._step_stalled = "it keeps repeating a call"
             return ""
         self._step_failed, self._last_call_worked = True, False
@@ -99,15 +110,15 @@ class Guards:
         if stalled := self._judge_step():
             return f"The model was getting nowhere: {stalled}."
         context, limits = self._context, self._limits
-        seconds = time.monotonic() - self._started - context.approvals.seconds_waited
+        seconds = self._clock() - self._started
         used = {
             f"The limit of {limits.max_iterations} steps": context.iteration
             / limits.max_iterations,
-            f"The time limit of {limits.max_seconds:g} s": seconds / limits.max_seconds,
+            self.time_limit: seconds / limits.max_seconds,
         }
         if limits.max_cost:
             # Stop while there is still money for the last pass.
-            committed = context.models.spent + 2 * context.models.dearest_call
+            committed = context.models.budget.spent + 2 * context.models.budget.dearest_call
             used[f"The money cap of ${limits.max_cost:g}"] = committed / limits.max_cost
             self.out_of_money = committed >= limits.max_cost
         budget = max(used, key=used.__getitem__)

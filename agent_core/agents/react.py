@@ -1,10 +1,13 @@
 """ReAct: the model calls tools natively, and reasons as it pleases in the same reply."""
 
+import json
 from collections.abc import Sequence
+from typing import Any
 
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, SpokenAnswer, build_call
 from agent_core.agents.conversation import tool_call
+from agent_core.agents.toolset import described
 from agent_core.assets import prompt
 from agent_core.events import Notice
 from agent_core.models.gateway import Reply
@@ -21,7 +24,7 @@ class ToolCallingAgent(BaseAgent):
 
     async def _select_action_phase(self, reasoning: ReasoningTool) -> BaseTool | Sequence[BaseTool]:
         offered = await self._offered_tools()
-        schemas = [tool.function_schema() for tool in offered]
+        schemas = [tool.function_schema() for tool in described(offered)]
         reply = await self._ask(tools=schemas or None, visible=lambda text: text)
         if reply.calls:
             return self._accept_calls(reply, offered)
@@ -45,11 +48,18 @@ class ToolCallingAgent(BaseAgent):
             tool._call_id = call["id"] if fresh else f"call_{new_id()}"
             taken.add(tool._call_id)
             if isinstance(tool, InvalidCall) or not call["function"].get("arguments"):
-                call = {**call, **tool_call("", name, tool.call_arguments)}
+                call = {**call, **tool_call("", name, _stored(tool, name))}
             tools.append(tool)
             calls.append({**call, "id": tool._call_id})
         self.conversation.append({**reply.message, "tool_calls": calls})
         return tools
+
+
+def _stored(tool: BaseTool, name: str) -> dict[str, Any]:
+    """The arguments of a call that the model made under `name`, which may be `use_tool`."""
+    if name == tool.call_name:
+        return tool.call_arguments
+    return {"name": tool.call_name, "arguments": json.dumps(tool.call_arguments)}
 
 
 class SGRToolCallingAgent(ToolCallingAgent):

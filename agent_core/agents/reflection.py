@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from agent_core.agents.side_calls import ask, ask_for
 from agent_core.assets import prompt
-from agent_core.errors import DeskhandError
+from agent_core.errors import KnownError
 from agent_core.events import (
     FileAttached,
     RunFinished,
@@ -16,6 +16,7 @@ from agent_core.events import (
 from agent_core.models.history import clip
 from agent_core.safety.provenance import holds_local_content
 from agent_core.steps import finished_steps
+from agent_core.storage.chats import ChatStore
 from agent_core.storage.memory import Memory, MemoryStore
 from agent_core.storage.terms import words
 from agent_core.tools.context import AgentContext
@@ -38,22 +39,21 @@ class _Facts(BaseModel):
     facts: list[_Fact]
 
 
-async def reflect(context: AgentContext, task: str, *, give_title: bool) -> None:
+async def reflect(context: AgentContext, chats: ChatStore, task: str, *, give_title: bool) -> None:
     try:
-        # What a weak model makes of a title or a fact is worse than none, and slow besides.
-        capable = not (await context.models.endpoint("cheap")).weak
+        capable = (await context.models.capabilities("cheap")).can_judge
         if capable and give_title:
-            await _title(context)
-        if context.memory and capable:
-            await _learn_facts(context, context.memory)
-        if context.memory:
-            await _write_episode(context, context.memory, task, by_model=capable)
-    except DeskhandError as error:  # the chat was deleted meanwhile, or the disk is full
+            await _title(context, chats)
+        if context.scope.memory and capable:
+            await _learn_facts(context, context.scope.memory)
+        if context.scope.memory:
+            await _write_episode(context, context.scope.memory, task, by_model=capable)
+    except KnownError as error:  # the chat was deleted meanwhile, or the disk is full
         logging.getLogger(__name__).info("Nothing was remembered: %s", error)
 
 
-async def _title(context: AgentContext) -> None:
-    chats, log = context.services.chats, context.log
+async def _title(context: AgentContext, chats: ChatStore) -> None:
+    log = context.log
     first, *later = log.of_type(RunStarted)
     if later or 0 < len(first.text) <= LONGEST_PLAIN_TITLE:
         return
@@ -73,7 +73,7 @@ async def _learn_facts(context: AgentContext, store: MemoryStore) -> None:
     said = clip(context.log.of_type(RunStarted)[-1].text, 4000)
     if len(words(said)) < FEWEST_WORDS_IN_A_FACT:
         return
-    local_only = context.local_only
+    local_only = context.scope.local_only
     related = store.search(said, local_only=local_only, limit=FACTS_COMPARED)
     latest = store.latest(local_only=local_only, kinds=("fact", "preference"), limit=FACTS_COMPARED)
     known = {memory.id: memory.text for memory in (*related, *latest) if memory.kind != "episode"}
@@ -113,7 +113,7 @@ async def _write_episode(
             kind="episode",
             text=(text or plain)[:LONGEST_MEMORY],
             chat=context.log.chat,
-            local_only=context.local_only,
+            local_only=context.scope.local_only,
             about_files=holds_local_content(context.log.events),
         )
     )

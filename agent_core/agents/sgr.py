@@ -11,6 +11,7 @@ from pydantic_core import from_json
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_object
 from agent_core.agents.conversation import tool_call
+from agent_core.agents.toolset import described
 from agent_core.assets import asset_text, prompt
 from agent_core.events import FileAttached, Message, ToolFinished
 from agent_core.models.history import clip
@@ -38,11 +39,12 @@ class SGRAgent(BaseAgent):
 
         The tools differ from chat to chat, so they follow the examples, which then stay cached.
         """
-        weak = (await self.models.endpoint()).weak
+        terse = (await self.models.capabilities()).terse_steps
+        toolkit = described(await self._needed_tools())
         system = {"role": "system", "content": f"{await self._instructions()}\n\n{prompt('sgr')}"}
-        names = {tool.tool_name for tool in self.toolkit}
+        names = {tool.tool_name for tool in toolkit}
         examples = _examples(names, exact=self.config.execution.exact)
-        listing = "\n".join(_signature(tool, weak=weak) for tool in self.toolkit)
+        listing = "\n".join(_signature(tool, terse=terse) for tool in toolkit)
         tools = [
             {"role": "user", "content": prompt("sgr_tools", tools=listing)},
             {"role": "assistant", "content": "Understood."},
@@ -50,14 +52,14 @@ class SGRAgent(BaseAgent):
         return [system, *examples, *tools, *as_steps(self._history())]
 
     async def _reasoning_phase(self) -> ReasoningTool:
-        offered = await self._offered_tools()
-        if (weak := (await self.models.endpoint()).weak) and self._has_yet_to_look():
+        offered, model = await self._offered_tools(), await self.models.capabilities()
+        if model.needs_pointers and self._has_yet_to_look():
             offered = [tool for tool in offered if not tool.finishes] or offered
-        step = NextStepToolsBuilder.build_NextStepTools(offered)
-        # By the end of a result, a weak model has forgotten what it was looking for.
-        forgetful = weak and self._context.iteration > 1
+        step = NextStepToolsBuilder.build_NextStepTools(described(offered))
+        # By the end of a result, a small model has forgotten what it was looking for.
+        forgetful = model.needs_pointers and self._context.iteration > 1
         note = f"The question: {clip(self.task, LONGEST_REMINDER)}" if forgetful else ""
-        schema = step.reply_schema(weak=weak)
+        schema = step.reply_schema(terse=model.terse_steps)
         reply = await self._ask(schema=schema, note=note, visible=answer_so_far)
         written = json_object(reply.text) or {}
         function = written.pop("function", None)
@@ -81,7 +83,7 @@ class SGRAgent(BaseAgent):
         return tool
 
     def _has_yet_to_look(self) -> bool:
-        """Left to itself, a weak model answers from an overview, also after a call has failed."""
+        """Left to itself, a small model answers from an overview, also after a call has failed."""
         events = self._context.log.own_events
         in_part = any(isinstance(event, FileAttached) and not event.whole for event in events)
         looked = any(isinstance(event, ToolFinished) and event.status == "ok" for event in events)
@@ -124,8 +126,8 @@ def _step(thought: str, tool: str, arguments: dict[str, Any] | None) -> str:
     return json.dumps(step, ensure_ascii=False)
 
 
-def _signature(tool: type[BaseTool], *, weak: bool) -> str:
-    schema = arguments_for(tool, weak=weak)
+def _signature(tool: type[BaseTool], *, terse: bool) -> str:
+    schema = arguments_for(tool, terse=terse)
     required = schema.get("required", ())
     names = [name if name in required else f"{name}?" for name in schema["properties"]]
     return f"- {tool.tool_name}({', '.join(names)}): {tool.description}"

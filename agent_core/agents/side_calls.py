@@ -6,15 +6,12 @@ from pydantic import BaseModel, ValidationError
 
 from agent_core.agents.calls import json_object
 from agent_core.config.models import Tier
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.events import Notice
 from agent_core.tools.base import Schema, compact_schema
 from agent_core.tools.context import AgentContext
 
 M = TypeVar("M", bound=BaseModel)
-
-# A weak model can go on until its window is full.
-WEAK_MODEL_TOKENS = 400
 
 
 async def ask(
@@ -26,16 +23,13 @@ async def ask(
 ) -> str | None:
     """The reply's text. A failure goes into the trace and gives None."""
     try:
-        weak = (await context.models.endpoint(tier)).weak
         reply = await context.models.complete(
             [{"role": "user", "content": request}],
             purpose=purpose,
             tier=tier,
             schema=schema,
-            max_tokens=WEAK_MODEL_TOKENS if weak else None,
+            max_tokens=(await context.models.capabilities(tier)).side_call_tokens,
         )
-    except StorageError:
-        raise
     except DeskhandError as error:
         context.log.emit(Notice(topic=purpose, text=f"The {purpose} call failed: {error}"))
         return None

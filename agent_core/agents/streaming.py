@@ -16,7 +16,7 @@ from agent_core.events import (
     ToolStarted,
 )
 from agent_core.results import RunResult
-from agent_core.steps import Outcome, outcome_of, step_text
+from agent_core.steps import outcome_of, step_text
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.run_log import RunLog
 
@@ -102,9 +102,9 @@ class _Chunker:
             case ToolStarted() if event.is_step:
                 self._live = False
                 self._steps[event.span] = event
-                return self._step(event, "running")
-            case ToolFinished(status="error") if event.span in self._steps:
-                return self._step(self._steps[event.span], outcome_of(event))
+            case ToolFinished() if event.span in self._steps:
+                step = step_text(self._steps[event.span], outcome_of(event))
+                return self._chunk({"reasoning_content": f"{step}\n"})
             case ModelStarted():
                 self._written, self._live = "", self._live and not self._sent
             case TextDelta() if self._live and not self._exact():
@@ -129,9 +129,6 @@ class _Chunker:
             "deskhand": result.model_dump(mode="json")
             | {"run": closing.run, "error_code": closing.error_code},
         }
-
-    def _step(self, started: ToolStarted, outcome: Outcome) -> Chunk:
-        return self._chunk({"reasoning_content": f"{step_text(started, outcome)}\n"})
 
     def _content(self, text: str) -> Chunk | None:
         fresh = text[len(self._sent) :] if text.startswith(self._sent) else CORRECTION + text

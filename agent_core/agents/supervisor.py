@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from agent_core.agents.checking import Checker
 from agent_core.agents.conversation import Conversation, transcript
-from agent_core.agents.finalizer import finalize
 from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
+from agent_core.checks.exact import finalize
 from agent_core.checks.wording import UNTRACED
 from agent_core.config.agent import ExecutionConfig
 from agent_core.events import Reviewed, ToolStarted
@@ -101,13 +101,13 @@ class Supervisor:
         self._conversation.nudge(note)
 
     async def _is_wanted(self) -> bool:
-        """Small talk costs no extra call. A weak model only agrees with itself, and slowly."""
+        """Small talk costs no extra call."""
         used_tools = any(
             isinstance(event, ToolStarted) and event.is_step
             for event in self._context.log.own_events
         )
         called_for = self._limits.review and (used_tools or self._limits.exact)
-        return called_for and not (await self._context.models.endpoint()).weak
+        return called_for and (await self._context.models.capabilities()).can_judge
 
     def _is_faithful(self, tightened: str, candidate: str, evidence: str) -> bool:
         """Tightening may not bring in a figure from nowhere, nor cost a chat its citations."""
@@ -117,7 +117,7 @@ class Supervisor:
 
     async def _evidence(self) -> str:
         """The latest messages, each cut to a fair share so that a long one hides no other."""
-        window = (await self._context.models.endpoint()).context_window
+        window = (await self._context.models.capabilities()).context_window
         room = min(window, LONGEST_EVIDENCE)
         pieces = [transcript([message]) for message in self._conversation[-40:]]
         share = room

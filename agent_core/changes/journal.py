@@ -4,11 +4,12 @@ A journal is a folder with `journal.jsonl` and what was replaced or deleted. It 
 event log, which redacts text and is not flushed to the disk at every line.
 """
 
+import asyncio
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -39,6 +40,19 @@ class Step:
     after: str | None = None
     state: State = "begun"
     """One still `begun` was cut short by a crash. The files show how far it got."""
+
+
+class SharedJournal:
+    """A run's journal, which its children write to as well, one at a time."""
+
+    def __init__(self, profile: Profile, chat: str, run: str) -> None:
+        self._journal = Journal(profile, chat, run)
+        self._lock = asyncio.Lock()
+
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator["Journal"]:
+        async with self._lock:
+            yield self._journal
 
 
 class Journal:

@@ -9,9 +9,9 @@ from agent_core.checks.coverage import coverage
 from agent_core.checks.evidence import Evidence, Source, Stored
 from agent_core.checks.figures import Figure, figures_in
 from agent_core.checks.footnotes import replace_marks, split_footnotes
+from agent_core.checks.origins import Tracer
 from agent_core.checks.rows import cell_place
 from agent_core.checks.saved import false_claims
-from agent_core.checks.tracing import Tracer
 from agent_core.documents.blocks import Block
 from agent_core.events import Checked, Citation, Event
 

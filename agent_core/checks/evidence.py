@@ -15,6 +15,7 @@ from agent_core.checks.typed import large, leaves, typed_in_arguments, typed_in_
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
 from agent_core.events import (
+    ChildStarted,
     Event,
     FileAttached,
     FileProduced,
@@ -107,7 +108,8 @@ class Evidence:
             case RunStarted():
                 self.question = event.text or self.question
                 names = (PurePath(file).name for file in event.files)
-                self._heard("\n".join([event.text, *names, str(date.fromtimestamp(event.at))]))
+                said = "" if event.parent_run else event.text  # a model wrote a child's task
+                self._heard("\n".join([said, *names, str(date.fromtimestamp(event.at))]))
             case Steered():
                 self._heard(event.text)
             case Recalled():
@@ -129,6 +131,8 @@ class Evidence:
                 self._calls[event.span] = len(self._calls) + 1, event
             case ModelStarted():
                 self._asked_a_model.add(event.within)
+            case ChildStarted():
+                self._asked_a_model.add(event.span)
             case PythonRan():
                 self._python_ran(event)
             case ToolFinished() if event.span in self._calls:

@@ -6,7 +6,7 @@ from agent_core.cli.options import add_run_options, existing, run_options
 from agent_core.cli.signals import ending_by_cancelling
 from agent_core.cli.terminal import can_ask, run_turn, show_result
 from agent_core.commands import Send
-from agent_core.errors import DeskhandError, explain
+from agent_core.errors import DeskhandError, code_of, explain
 from agent_core.events import Usage
 from agent_core.results import RunResult
 from agent_core.runtime import Runtime
@@ -47,7 +47,7 @@ async def _ask(arguments: argparse.Namespace) -> int:
             _show(result, arguments)
             await runtime.settle()
     except (DeskhandError, OSError) as error:
-        if not arguments.json or getattr(error, "code", "") in ("usage", "no_chat"):
+        if not arguments.json or code_of(error) in ("usage", "no_chat"):
             raise
         result = RunResult(
             status="failed",

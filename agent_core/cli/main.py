@@ -10,7 +10,7 @@ from importlib import import_module
 
 from agent_core import __version__
 from agent_core.cli import COMMANDS
-from agent_core.errors import DeskhandError, explain
+from agent_core.errors import KnownError, code_of, explain
 
 FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
@@ -42,8 +42,8 @@ def main(words: Sequence[str]) -> int:
     except BrokenPipeError:  # as in `deskhand read big.csv | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (DeskhandError, OSError) as error:
+    except (KnownError, OSError) as error:
         print(f"deskhand: {explain(error)}", file=sys.stderr)
-        wrong_call = getattr(error, "code", "") in ("usage", "no_chat", "changed")
+        wrong_call = code_of(error) in ("usage", "no_chat", "changed")
         return WRONG_CALL if wrong_call else FAILED
     return exit_code

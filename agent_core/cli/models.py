@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 async def run(arguments: argparse.Namespace) -> int:
     async with Runtime() as runtime:
-        embedded = runtime.services.gateway.embedded
+        embedded = runtime.embedded_models
         if arguments.action == "download":
             installed = await embedded.install(arguments.name, ProgressLine(), tell)
             tell(f"{installed} is ready.")
@@ -51,7 +51,7 @@ async def _use(runtime: Runtime, arguments: argparse.Namespace) -> None:
 
 def _list(runtime: Runtime) -> None:
     for name, model in CATALOG.items():
-        here = runtime.services.gateway.embedded.is_installed(name)
+        here = runtime.embedded_models.is_installed(name)
         state = "downloaded" if here else f"{model.download_bytes / 1e9:.1f} GB to download"
         print(f"{name:<14} {model.title}{' (weak)' if model.weak else ''}, {state}")
     tiers = runtime.settings.load().tiers

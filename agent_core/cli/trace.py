@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 async def run(arguments: argparse.Namespace) -> int:
     async with Runtime() as runtime:
-        events = runtime.chats.events(runtime.chats.get(arguments.chat).id)
+        events = runtime.chats.events(runtime.chats.get(arguments.chat).id, child=None)
     if arguments.hosts:
         for host, sent in by_host(events).items():
             print(json.dumps({"host": host, "requests": [one.model_dump() for one in sent]}))

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 async def run(arguments: argparse.Namespace) -> int:
     async with Runtime() as runtime:
         undone = await runtime.undo(arguments.chat, arguments.run_id)
-        earlier = runtime.services.changes.runs(arguments.chat, undone=False)
+        earlier = runtime.runs_to_undo(arguments.chat)
     for change in undone.changes:
         print(printable(f"Undone: {describe_change(change)}"))
     for note in undone.notes:

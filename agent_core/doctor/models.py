@@ -8,7 +8,7 @@ from agent_core.errors import DeskhandError
 from agent_core.models.embedded.catalog import CATALOG
 from agent_core.models.gateway import Gateway
 from agent_core.models.probe import probe
-from agent_core.tools.services import Services
+from agent_core.runtime.services import Services
 
 
 async def engine(context: CheckContext) -> str:

@@ -13,10 +13,10 @@ from agent_core.doctor.context import REINSTALL, CheckContext, in_helper
 from agent_core.doctor.reading import SAMPLES, WORDS
 from agent_core.errors import DeskhandError
 from agent_core.mcp.connection import Connection
+from agent_core.runtime.services import NOTEBOOK
 from agent_core.safety.network import NetworkPolicy
 from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.sandbox import Sandbox
-from agent_core.tools.services import NOTEBOOK
 from agent_core.workers.process import worker_command
 
 PYTHON_SECONDS = 180

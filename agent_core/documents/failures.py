@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agent_core.documents import limits
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError, code_of
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _UNWRITABLE = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
@@ -64,11 +64,9 @@ def naming(name: str) -> Iterator[None]:
     """Readers give the cause alone. This makes a sentence of it."""
     try:
         yield
-    except StorageError:
-        raise
     except (DeskhandError, OSError) as error:
         cause = (error.strerror if isinstance(error, OSError) else str(error)) or ""
-        code = getattr(error, "code", "")
+        code = code_of(error)
         if code == "helper_died":
             cause = "its reader crashed. The file may be damaged, or need too much memory"
         raise DeskhandError(

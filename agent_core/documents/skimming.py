@@ -10,7 +10,7 @@ from agent_core.documents.helper import opened, stores
 from agent_core.documents.readers.choice import read, unlocked
 from agent_core.documents.redaction import redacted
 from agent_core.documents.source import Effort, Options
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, code_of
 from agent_core.workers.child import report
 
 LARGEST_SEARCHED = 200 * 2**20
@@ -45,7 +45,7 @@ class Skimmer:
                 report(label=f"Searching {Path(path).name}")
                 found.parts[path], facts, whole = self._read(file, member, effort)
             except (DeskhandError, OSError) as error:
-                code = getattr(error, "code", "")
+                code = code_of(error)
                 if code == "storage":  # no fault of this file's, so not to be remembered as one
                     raise DeskhandError(f"The search failed: {error}.", code) from error
                 if code != "blank":

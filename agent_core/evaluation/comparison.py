@@ -46,7 +46,7 @@ async def compare(
     on_change: Callable[[Comparison], object],
 ) -> Comparison:
     """The reports in `out` cover all its results, and are written even if this is stopped."""
-    suite = await open_suite(selection, runtime.services.profile, runtime.keys, on_progress)
+    suite = await open_suite(selection, runtime.profile, runtime.keys, on_progress)
     for notice in suite.notices:
         on_notice(notice)
     with_answers = (RESULTS, SUPERSEDED, DETAILS, PAGE, TRACES, LEADERBOARD)
@@ -69,7 +69,7 @@ async def compare(
         for agent in agents:
             # A download and a start are no part of the first task's time. A fault will recur.
             with suppress(DeskhandError):
-                await runtime.services.gateway.connect(agent.spec, on_progress, on_notice)
+                await runtime.prepare_model(agent.spec, on_progress, on_notice)
         try:
             await experiment.run(lambda: on_change(_so_far(experiment)))
         finally:

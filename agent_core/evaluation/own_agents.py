@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from agent_core.agents.catalog import Catalog
 from agent_core.commands import Confinement, RunOptions, Send
 from agent_core.config.layers import changed
 from agent_core.config.models import ModelSpec
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, ErrorCode
 from agent_core.evaluation.runner import digest
 from agent_core.evaluation.solving import Contestant, Question, Solution
 from agent_core.events import Event, RunFinished, ToolFinished, ToolStarted
@@ -38,7 +38,7 @@ class OwnAgent:
         memory = options.memory and "isolated"
         self._options = options.model_copy(update={"execution": execution, "memory": memory})
 
-        settings, catalog = runtime.settings.load(), Catalog(runtime.services.profile)
+        settings, catalog = runtime.settings.load(), Catalog(runtime.profile)
         agent = catalog.build(options.agent, "")
         tiers = settings.tiers.overridden_by(options.tiers)
         specs = assign_tiers(tiers, options.tier or "strong", local_only=options.local_only)
@@ -74,13 +74,13 @@ class OwnAgent:
         try:
             result = await runtime.send(command)
         finally:
-            events = runtime.chats.events(chat, passing=False)
+            events = runtime.chats.events(chat, passing=False, child=None)
             self._keep(question.task_id, events)
             runtime.chats.delete(chat)
         code = next(e.error_code for e in reversed(events) if isinstance(e, RunFinished))
         reason = result.unsolvable_reason
         if code == "over_budget" or (result.status in ("failed", "cancelled") and not reason):
-            raise DeskhandError(result.error or "It was stopped.", code or "error")
+            raise DeskhandError(result.error or "It was stopped.", cast(ErrorCode, code or "error"))
         answer = "" if reason else result.answer
         return Solution(final_answer=answer, is_solvable=not reason, unsolvable_reason=reason)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import math
 import os
 import time
 from collections import deque
@@ -12,12 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_core.config.settings import ProviderLimits
-from agent_core.errors import DeskhandError, StorageError, explain
-from agent_core.evaluation.purse import Purse
+from agent_core.errors import DeskhandError, code_of, explain
 from agent_core.evaluation.results import Key, Results, Row, held
 from agent_core.evaluation.scoring import Scorer, gaia_match, judge
 from agent_core.evaluation.solving import Contestant, Question, Solution, Solve
 from agent_core.evaluation.tasks import Problem, load_problems, problems_from
+from agent_core.models.budget import Budget
 
 # These say nothing of a task, so it is left to do, with the others that would fare the same.
 STOPS_THE_PROVIDER = ("no_quota", "bad_key", "no_key", "rate_limited", "unreachable")
@@ -90,7 +91,10 @@ class Experiment:
         self._contestants = contestants
         self._results = results
         self._rules = rules
-        self._purse = Purse(rules.max_cost)
+        self._budget = Budget(rules.max_cost)
+        self._cap_notice = (
+            f"The money cap of ${rules.max_cost or 0:g} was reached. Run again to go on."
+        )
         self.trials: list[Trial] = []
         self.stops: dict[str, str] = {}
         """Why each provider or model was given no more tasks."""
@@ -154,19 +158,28 @@ class Experiment:
     async def _work(self, queue: deque[Trial], on_change: Callable[[], object]) -> None:
         while queue:
             trial = queue.popleft()
-            contestant = trial.contestant
-            allowance = await self._purse.open(contestant)
-            found: dict[str, Any] = {"cost_usd": 0.0}
-            try:
-                if allowance is not None and allowance <= 0:
-                    self.stops[contestant.model] = self._purse.notice
-                if not self.stops.keys() & {contestant.provider, contestant.model}:
-                    found = await self._attempt(trial, allowance)
-            finally:
-                self._purse.close(contestant, found["cost_usd"], ran="seconds" in found)
+            found = await self._attempt_within_budget(trial)
             if "prediction" in found:
                 self._results.add(self._scored(trial, found))
                 on_change()
+
+    async def _attempt_within_budget(self, trial: Trial) -> dict[str, Any]:
+        """A contestant's first task runs alone, since nothing says what it will cost."""
+        who = trial.contestant
+        try:
+            async with self._budget.reserve((who.model, who.agent), 0, math.inf) as reservation:
+                if reservation.free is not None and reservation.free <= 0:
+                    self.stops[who.model] = self._cap_notice
+                if self.stops.keys() & {who.provider, who.model}:
+                    return {}
+                found = await self._attempt(trial, reservation.free)
+                reservation.cost = found["cost_usd"] or 0
+                return found
+        except DeskhandError as error:
+            if error.code != "over_budget":
+                raise
+            self.stops[who.model] = self._cap_notice
+            return {}
 
     async def _attempt(self, trial: Trial, allowance: float | None) -> dict[str, Any]:
         """Fields of the row. They have no `prediction` if the task is left to do."""
@@ -182,15 +195,15 @@ class Experiment:
                 solution = Solution.of(await contestant.solve(contestant.model, question))
             found = solution.model_dump(exclude={"final_answer"})
             found["prediction"] = solution.final_answer or ""
-        except StorageError:
-            raise
         except Exception as error:
+            if code_of(error) == "storage":
+                raise
             late = f"The time limit of {self._rules.seconds or 0:g} s was reached."
             found["error"] = late if limit.expired() else explain(error)
-            if (code := getattr(error, "code", None)) in (*STOPS_THE_PROVIDER, *STOPS_THE_MODEL):
+            if (code := code_of(error)) in (*STOPS_THE_PROVIDER, *STOPS_THE_MODEL):
                 stopped = contestant.model if code in STOPS_THE_MODEL else contestant.provider
                 capped = code == "over_budget" and allowance is not None
-                self.stops[stopped] = self._purse.notice if capped else found["error"]
+                self.stops[stopped] = self._cap_notice if capped else found["error"]
                 del found["prediction"]
         seconds = round(time.monotonic() - started, 2)
         return {**found, "seconds": seconds, **contestant.receipt(problem.task_id)}

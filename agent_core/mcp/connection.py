@@ -9,7 +9,7 @@ from typing import Any, Literal
 from agent_core.config.keys import KeyStore
 from agent_core.config.mcp import MCPServer
 from agent_core.config.mcp_secrets import with_secrets
-from agent_core.errors import DeskhandError, explain
+from agent_core.errors import DeskhandError, ErrorCode, explain
 from agent_core.events import Record
 from agent_core.safety.network import NetworkPolicy
 from agent_core.workers.worker import Worker
@@ -93,6 +93,7 @@ class Connection:
         if (await self.start()).state != "running" or (life := self._life) is None:
             raise self._failure()
         seconds = self.server.timeout_seconds
+        code: ErrorCode
         try:
             async with asyncio.timeout(seconds):
                 result = await self._worker.call("call_tool", name=tool, arguments=arguments)
@@ -134,6 +135,6 @@ class Connection:
     def _become(self, state: str, problem: str = "") -> None:
         self.status = self.status.model_copy(update={"state": state, "problem": problem})
 
-    def _failure(self, advice: str = "", code: str = "mcp") -> DeskhandError:
+    def _failure(self, advice: str = "", code: ErrorCode = "mcp") -> DeskhandError:
         problem = self.status.problem or f"The MCP server {self.name} was stopped or changed."
         return DeskhandError(problem + advice, code)

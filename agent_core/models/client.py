@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from agent_core.config.agent import ExecutionConfig
 from agent_core.config.models import ModelSpec, Tier
 from agent_core.config.settings import ProviderLimits
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.events import Message, ModelFinished, ModelStarted, Notice, Waiting
+from agent_core.models.budget import Budget, Reservation
+from agent_core.models.capabilities import Capabilities
 from agent_core.models.failures import TRANSIENT, UNUSABLE, failure, without_remedy
 from agent_core.models.gateway import Endpoint, Gateway, Reply
 from agent_core.models.history import estimate_tokens
@@ -16,11 +19,12 @@ from agent_core.models.lanes import Lane
 from agent_core.models.pictures import PICTURE
 from agent_core.models.recording import Request, RequestRecorder, TextStream, Visible
 from agent_core.storage.run_log import RunLog
-from agent_core.storage.spending import DailyCap
 
 # Past this, the user is better served by a stop that they can resume.
 LONGEST_WAIT = 300.0
 ATTEMPTS_WHEN_HOPELESS = 3
+# For the most that a call may cost. Output is up to eight times as dear as input.
+DEAREST_INPUT_PRICE, OUTPUT_TO_INPUT, LONGEST_OUTPUT = 15e-6, 8, 8192
 _HOPELESS = ("unreachable", "silent", "empty")
 
 
@@ -32,16 +36,14 @@ class ModelClient:
         log: RunLog,
         limits: ProviderLimits,
         execution: ExecutionConfig,
+        budget: Budget,
         tier: Tier = "strong",
-        daily_cap: DailyCap | None = None,
     ) -> None:
-        self._daily_cap = daily_cap
+        self.budget = budget
         self.specs = dict(specs)
         self.tier = tier
         """The tier that does the work, and so the default for every call."""
         self._first_tier = tier
-        self.spent = 0.0
-        self.dearest_call = 0.0
         self._gateway = gateway
         self._log = log
         self._limits = limits
@@ -61,6 +63,9 @@ class ModelClient:
                 raise
         return await self.endpoint(tier)
 
+    async def capabilities(self, tier: Tier | None = None) -> Capabilities:
+        return Capabilities.of(await self.endpoint(tier))
+
     async def _connect(self, spec: ModelSpec) -> Endpoint:
         key = spec.model_dump_json()
         async with self._connecting:
@@ -68,7 +73,7 @@ class ModelClient:
                 endpoint = await self._gateway.connect(spec, self._log.progress, self._tell_user)
                 self._endpoints[key] = endpoint
                 unpriced = not (endpoint.is_priced or endpoint.local)
-                if unpriced and (self._execution.max_cost is not None or self._daily_cap):
+                if unpriced and self.budget.is_capped:
                     self._tell_user(
                         f"{spec.model} has no known price, so the money cap can't hold."
                     )
@@ -127,7 +132,7 @@ class ModelClient:
         With `schema` the reply is JSON of that shape. With `visible`, text streams to the user.
         Other `parameters`, such as `tools`, are litellm's.
 
-        Raises `model_changed` if the request was made for a model or a window that turned out not
+        Raises `prepare_again` if the request was made for a model or a window that turned out not
         to be there. The caller prepares it again. One message of plain text is just sent again.
         """
         if schema:
@@ -152,7 +157,7 @@ class ModelClient:
                     raise
                 suits_any_model = len(messages) == 1 and PICTURE not in messages[0]
                 if not (handed_back and suits_any_model):
-                    raise DeskhandError(str(error), "model_changed") from error
+                    raise DeskhandError(str(error), "prepare_again") from error
 
     async def _with_retries(
         self,
@@ -169,11 +174,10 @@ class ModelClient:
             request = self._gateway.build_request(
                 endpoint, messages, parameters, replay_state=self._replay_state
             )
-            async with lane.slots:
+            async with self._reserve(endpoint, started.purpose, request) as reservation, lane.slots:
                 await self._wait_for(lane)
-                self._check_money(endpoint, request)
                 try:
-                    reply = await self._attempt(started, endpoint, request, visible)
+                    reply = await self._attempt(started, endpoint, request, visible, reservation)
                 except DeskhandError as error:
                     attempts += 1
                     if attempts == most_attempts:
@@ -185,7 +189,12 @@ class ModelClient:
             return reply
 
     async def _attempt(
-        self, started: ModelStarted, endpoint: Endpoint, request: Request, visible: Visible | None
+        self,
+        started: ModelStarted,
+        endpoint: Endpoint,
+        request: Request,
+        visible: Visible | None,
+        reservation: Reservation,
     ) -> Reply:
         with self._log.span():
             self._recorder.record(started, request)
@@ -196,17 +205,13 @@ class ModelClient:
                     reply = await self._gateway.attempt(endpoint, *request, silence, stream.add)
                 finally:
                     stream.flush()
-            except StorageError:
-                raise
             except DeskhandError as error:
                 if error.code != "content_filter":
                     self._log.emit(ModelFinished(error=str(error)))
                     raise
                 message = {"role": "assistant", "content": str(error)}
                 reply = Reply(message=message, finish_reason="content_filter")
-            cost = reply.usage.cost_usd or 0
-            self.spent += cost
-            self.dearest_call = max(self.dearest_call, cost)
+            reservation.cost = reply.usage.cost_usd
             usable = reply.text.strip() or reply.calls or reply.refused
             empty = None if usable else failure("empty", endpoint.who)
             self._log.emit(ModelFinished(**dict(reply), error=str(empty) if empty else None))
@@ -242,22 +247,16 @@ class ModelClient:
             self._log.emit(Waiting(seconds=seconds, reason=lane.reason))
             await asyncio.sleep(seconds + 0.002)  # timers may fire a little early
 
-    def _check_money(self, endpoint: Endpoint, request: Request) -> None:
-        cap = self._execution.max_cost
-        if endpoint.input_price == 0 or not endpoint.is_priced:
-            return
-        if cap is None and not self._daily_cap:
-            return
+    def _reserve(
+        self, endpoint: Endpoint, purpose: str, request: Request
+    ) -> AbstractAsyncContextManager[Reservation]:
         price = endpoint.input_price
-        expected = estimate_tokens(request) * price if price else self.dearest_call
-        if self._daily_cap:
-            self._daily_cap(expected)
-        if cap is not None and self.spent + expected > cap:
-            raise DeskhandError(
-                f"The next model call would pass the money cap of ${cap:g} (${self.spent:.4f} is "
-                "spent). Raise the cap and continue this chat.",
-                "over_budget",
-            )
+        if price == 0 or not endpoint.is_priced:
+            return nullcontext(Reservation(None))
+        tokens = estimate_tokens(request) if self.budget.is_capped else 0
+        output = request[1].get("max_tokens") or LONGEST_OUTPUT
+        most = (price or DEAREST_INPUT_PRICE) * (2 * tokens + OUTPUT_TO_INPUT * output)
+        return self.budget.reserve((endpoint.name, purpose), tokens * (price or 0), most)
 
     def _tell_user(self, text: str) -> None:
         self._log.emit(Notice(topic="model", text=text, for_user=True))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, ErrorCode
 
 TRANSIENT = frozenset(
     {"rate_limited", "overloaded", "cut_off", "silent", "empty", "unreachable", "helper_died"}
@@ -43,7 +43,7 @@ _UNREACHABLE = re.compile(
     r"|Name or service not known|getaddrinfo failed",
     re.IGNORECASE,
 )
-_BY_STATUS = {
+_BY_STATUS: dict[int, ErrorCode] = {
     400: "bad_request",
     401: "bad_key",
     402: "no_quota",
@@ -75,7 +75,7 @@ _MESSAGES = {
 }
 
 
-def failure(code: str, who: str, detail: str = "", **details: Any) -> DeskhandError:
+def failure(code: ErrorCode, who: str, detail: str = "", **details: Any) -> DeskhandError:
     return DeskhandError(_MESSAGES[code].format(who=who, detail=detail), code, **details)
 
 
@@ -102,7 +102,7 @@ def without_remedy(error: DeskhandError) -> str:
     return f"{cause})." if bracket else str(error).partition(". ")[0].rstrip(".") + "."
 
 
-def _code(error: BaseException, text: str) -> str | None:
+def _code(error: BaseException, text: str) -> ErrorCode | None:
     kind = type(error).__name__
     if _NO_QUOTA.search(text):
         return "no_quota"

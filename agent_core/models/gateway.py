@@ -20,7 +20,6 @@ from agent_core.models.pictures import inlined, with_pictures
 from agent_core.safety.network import NetworkPolicy
 from agent_core.workers.worker import OnProgress, Worker
 
-SMALL_WINDOW = 8192
 HOSTED_SILENCE = 180.0
 # A local model says nothing while it reads, which on a small processor takes minutes.
 LOCAL_SILENCE = 900.0
@@ -79,11 +78,6 @@ class Endpoint:
     def is_priced(self) -> bool:
         """Whether the cost of a call is known, at the latest once it is made."""
         return self.input_price is not None or self.reports_cost
-
-    @property
-    def is_limited(self) -> bool:
-        """Whether it should get the short prompt, and only the tools that the chat needs."""
-        return self.weak or self.context_window <= SMALL_WINDOW
 
     @property
     def host(self) -> str | None:
@@ -222,7 +216,7 @@ class Gateway:
                 network=await self._policy(),
             )
         except DeskhandError as error:
-            code = "model_changed" if self._learn_rejected_tool(endpoint, error) else error.code
+            code = "prepare_again" if self._learn_rejected_tool(endpoint, error) else error.code
             # Providers quote a wrong key back.
             raise DeskhandError(self._keys.redact(str(error)), code, **error.details) from None
         answer["message"][AUTHOR] = endpoint.model

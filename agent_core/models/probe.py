@@ -8,7 +8,7 @@ from agent_core.events import Record
 from agent_core.models.gateway import Endpoint, Gateway, Reply
 
 _QUESTION = "Call the tool named ping. If you can't, say hello."
-_MAY_BE_THE_TOOLS = ("bad_request", "overloaded", "model_changed")
+_MAY_BE_THE_TOOLS = ("bad_request", "overloaded", "prepare_again")
 _PING = {
     "type": "function",
     "function": {

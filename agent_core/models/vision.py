@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_core.assets import asset_text
 from agent_core.config.models import ModelSpec, Tier
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.models.client import ModelClient
 from agent_core.models.pictures import PICTURE
 
@@ -56,8 +56,6 @@ async def ask_about(models: ModelClient, breaker: Breaker, picture: Path, questi
             reply = await models.complete(
                 [message], purpose="vision", tier=tier, most_attempts=ATTEMPTS
             )
-        except StorageError:
-            raise
         except DeskhandError as error:
             sight.failures.append(f"{spec.model} failed: {error}")
             if error.code != "over_budget":

@@ -1,6 +1,7 @@
 """Asking the user, and remembering what they allowed."""
 
 import asyncio
+import time
 from collections.abc import Iterable
 
 from agent_core.commands import Answer
@@ -26,7 +27,14 @@ class Approvals:
         self._refused: set[tuple[str, str]] = set()
         earlier = [e.grant for e in log.of_type(ApprovalAnswered) if e.grant and e.choice == "chat"]
         self.grants: set[Grant] = {*earlier, *grants}
-        self.seconds_waited = 0.0
+        self._waited = 0.0
+        self._waiting_since: float | None = None
+
+    @property
+    def seconds_waited(self) -> float:
+        """For the user, with a wait that is still going on."""
+        since = self._waiting_since
+        return self._waited + (0 if since is None else time.monotonic() - since)
 
     async def require(
         self, kind: ApprovalKind, title: str, detail: str = "", grant: Grant | None = None
@@ -74,15 +82,16 @@ class Approvals:
 
     async def _ask(self, question: ApprovalAsked) -> Answer:
         future = self._pending[question.request] = asyncio.get_running_loop().create_future()
+        self._waiting_since = time.monotonic()
         try:
-            asked = self._log.emit(question)
+            self._log.emit(question)
             answer: Answer = await future
         finally:
             del self._pending[question.request]
-        answered = self._log.emit(
+            self._waited, self._waiting_since = self.seconds_waited, None
+        self._log.emit(
             ApprovalAnswered(request=question.request, choice=answer.choice, grant=question.grant)
         )
-        self.seconds_waited += answered.at - asked.at
         return answer
 
     def _remember(self, grant: Grant | None, answer: Answer) -> None:

@@ -85,6 +85,10 @@ class PathGate:
                 return escaped((Path(attachment.name) / path.relative_to(root)).as_posix())
         return shown(path, self._stand_in)
 
+    def location_of(self, path: Path) -> str:
+        """Where it lies, as the user would write it."""
+        return shown(path, self._stand_in)
+
     def locate(self, text: str, *, follow: bool = True) -> Path:
         """The real path that `text` means, whether or not it exists or is allowed.
 
@@ -161,7 +165,8 @@ class PathGate:
     def destination(self, text: str, source: Path) -> Path:
         """A new name stays beside `source`, and a new folder goes in the place that holds it."""
         given = self._expanded(text)
-        if given.anchor or not given.parts or given.parts[0] == SCRATCH:
+        first = given.parts[0] if given.parts else SCRATCH
+        if given.anchor or first == SCRATCH or self._attached_as(first):
             return self.entry(text)
         holders = [place for place in self.places if place in source.parents]
         base = holders[0] if holders and not _is_bare(text) else source.parent

@@ -12,6 +12,8 @@ from agent_core.events import (
     ApprovalAnswered,
     ApprovalAsked,
     ApprovalKind,
+    ChildFinished,
+    ChildStarted,
     Effects,
     Event,
     FileAttached,
@@ -43,11 +45,20 @@ def holds_local_content(events: Sequence[Event]) -> bool:
     own: set[str] = set()
     """Scratch files that were fetched, or made while the chat still held nothing local."""
     calls: dict[str, ToolStarted] = {}
+    with_children: set[str] = set()
     for event in events:
+        # A child reports its files at once, but its marks only when it ends.
+        in_child = isinstance(event, FileProduced) and event.span in with_children
         match event:
-            case FileAttached() | Recalled(about_files=True):
+            case ChildStarted():
+                with_children.add(event.span)
+            case (
+                FileAttached()
+                | Recalled(about_files=True)
+                | ChildFinished(holds_local_content=True)
+            ):
                 return True
-            case SourceFetched(file=str(file)) | FileProduced(path=file):
+            case SourceFetched(file=str(file)) | FileProduced(path=file) if not in_child:
                 own |= {file, f"{SCRATCH}/{PurePath(file).name}"}
             case SourceShown() if not _is_web(event.origin) and event.origin not in own:
                 return True
@@ -80,7 +91,9 @@ def was_given(address: str, events: Sequence[Event], texts_of: TextsOf) -> bool:
 
 
 def user_wrote(pattern: re.Pattern[str], events: Sequence[Event]) -> bool:
-    return any(isinstance(e, RunStarted | Steered) and pattern.search(e.text) for e in events)
+    """A child's task is a model's words."""
+    said = (e.text for e in events if isinstance(e, RunStarted | Steered) and not e.parent_run)
+    return any(map(pattern.search, said))
 
 
 def source_texts(events: Sequence[Event], texts_of: TextsOf) -> Iterator[str]:
@@ -97,7 +110,7 @@ def source_texts(events: Sequence[Event], texts_of: TextsOf) -> Iterator[str]:
                 calls[event.span] = event.effects or _ANYTHING
                 may_have_written |= calls[event.span].writes
             case SourceShown() if event.span not in calls or calls[event.span].origin == "source":
-                if event.span not in calls or not may_have_written:
+                if not may_have_written or not (event.span in calls or event.parent_run):
                     genuine.add(event.document)
                 if event.document in genuine:
                     yield from texts_of(event)

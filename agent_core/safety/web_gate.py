@@ -61,7 +61,7 @@ class WebGate:
         self.require_open()
         granted = self._granted("host") + self._granted("site")
         free = not self._is_private() or is_allowed(address, granted)
-        if not (free or was_given(address, self._log.events, self._texts_of)):
+        if not (free or was_given(address, self._log.lineage, self._texts_of)):
             action = "Ask an archive for" if archived else "Fetch"
             title = f"{action} an address that the model wrote, and could have put file content in"
             await self._approvals.require(
@@ -73,7 +73,7 @@ class WebGate:
         """A host in a special range is put to the user only if they named it themselves."""
         host = host_of(address)
         named = re.compile(rf"(?<![\w.-]){re.escape(host)}(?![\w-]|\.\w)", re.IGNORECASE)
-        if not (self._approvals.interactive and user_wrote(named, self._log.events)):
+        if not (self._approvals.interactive and user_wrote(named, self._log.lineage)):
             raise refusal
         target = f"{f'[{host}]' if ':' in host else host}:{port_of(address)}"
         detail = f"{address}\n\nIt is on this computer or your own network, not on the public web."
@@ -84,7 +84,7 @@ class WebGate:
 
     async def video(self, video: str, address: str) -> Permit:
         """A video's id is all that is sent, in whatever form of address it was given."""
-        events = self._log.events
+        events = self._log.lineage
         in_sources = (video in text for text in source_texts(events, self._texts_of))
         if user_wrote(re.compile(re.escape(video)), events) or any(in_sources):
             return await self._permit("video")
@@ -102,10 +102,10 @@ class WebGate:
         return await self._permit("search", *hosts)
 
     def _is_private(self) -> bool:
-        return holds_local_content(self._log.events)
+        return holds_local_content(self._log.lineage)
 
     def _may_search(self) -> bool:
-        return SEARCH_GRANT in self._approvals.grants or was_allowed("search", self._log.events)
+        return SEARCH_GRANT in self._approvals.grants or was_allowed("search", self._log.lineage)
 
     def _granted(self, kind: str) -> list[str]:
         return [grant.target for grant in self._approvals.grants if grant.kind == kind]

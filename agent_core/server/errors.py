@@ -6,14 +6,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from agent_core.errors import DeskhandError, explain
+from agent_core.errors import code_of, explain
 
 _STATUSES = {"usage": 400, "no_chat": 404, "busy": 409}
 
 
-class ApiError(DeskhandError):
+class ApiError(Exception):
     def __init__(self, status: int, code: str, message: str, param: str | None = None) -> None:
-        super().__init__(message, code)
+        super().__init__(message)
+        self.code = code
         self.status = status
         self.param = param
 
@@ -39,5 +40,5 @@ async def respond_to(request: Request, error: Exception) -> JSONResponse:
         case HTTPException():
             message = f"There is no route {request.method} {request.url.path}."
             return ApiError(error.status_code, "unknown_url", message).response()
-    code = error.code if isinstance(error, DeskhandError) else "unexpected"
+    code = code_of(error)
     return ApiError(_STATUSES.get(code, 500), code, explain(error)).response()

@@ -15,7 +15,7 @@ from agent_core.agents.base import BaseAgent
 from agent_core.agents.catalog import Catalog, Entry
 from agent_core.commands import RunOptions, Send
 from agent_core.config.layers import changed
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, KnownError
 from agent_core.events import RunFinished, RunStarted
 from agent_core.runtime import Runtime
 from agent_core.server.bodies import (
@@ -41,7 +41,7 @@ class Api:
         self._runtime = runtime
         self._options = options
         self.runs = Runs(runtime)
-        failures = (DeskhandError, HTTPException, ClientDisconnect, Exception)
+        failures = (ApiError, KnownError, HTTPException, ClientDisconnect, Exception)
         self.app = Starlette(
             routes=[
                 Route("/v1/models", self._models),
@@ -115,7 +115,7 @@ class Api:
         return completion(chunks, asked, lambda: self.runs.abandon(run_id))
 
     async def _agent(self, name: str | None, asked: RunRequest) -> BaseAgent:
-        profile = self._runtime.services.profile
+        profile = self._runtime.profile
         try:
             agent = await asyncio.to_thread(lambda: Catalog(profile).build(name, ""))
         except DeskhandError as error:

@@ -106,31 +106,34 @@ class ChatStore:
             event = event.model_copy(update={"seq": numbered[0][0], "at": time.time()})
             body = self._redact(to_json(event))
             event = type(event).model_validate_json(body)
-            self._database.query(
-                "INSERT INTO events (chat, seq, type, passing, body) VALUES (?,?,?,?,?)",
-                *(event.chat, event.seq, event.type, not event.on_branch, body),
-            )
+            insert_event(self._database, event.chat, event, body)
             if advance:
                 self._advance(event)
         self.publish(event)
         return event
 
-    def events(self, chat: str, *, after: int = 0, passing: bool = True) -> list[Event]:
-        """Every branch's events in order. Leaving out the `passing` ones is much faster."""
-        only_lasting = "" if passing else "AND passing = 0"
+    def events(
+        self, chat: str, *, after: int = 0, passing: bool = True, child: str | None = ""
+    ) -> list[Event]:
+        """Every branch's events in order. Leaving out the `passing` ones is much faster.
+
+        With `child`, they are those of that child run instead. None gives the chat's and all.
+        """
+        conditions = ["chat = ?1", "seq > ?2", "?3 IS NULL" if child is None else "child = ?3"]
+        conditions += [] if passing else ["passing = 0"]
         rows = self._database.query(
-            f"SELECT type, body FROM events WHERE chat = ? {only_lasting} AND seq > ? ORDER BY seq",
-            *(chat, after),
+            f"SELECT type, body FROM events WHERE {' AND '.join(conditions)} ORDER BY seq",
+            *(chat, after, child),
         )
         return [upgraded(EVENT_TYPES[kind].model_validate_json(body)) for kind, body in rows]
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """Call `listener` with each new event, until the returned function is called."""
+        """Call `listener` with each new event but a child's, until the result is called."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
     def publish(self, event: Event) -> None:
-        for listener in tuple(self._listeners):
+        for listener in () if event.parent_run else tuple(self._listeners):
             try:
                 listener(event)
             except Exception:  # a broken view must not end the run
@@ -150,6 +153,14 @@ class ChatStore:
     def _select(self, condition: str, *values: object) -> list[Chat]:
         rows = self._database.query(f"SELECT * FROM chats {condition}", *values)
         return [Chat.model_validate(dict(row)) for row in rows]
+
+
+def insert_event(database: Database, chat: str, event: Event, body: str) -> None:
+    child = event.run if event.parent_run else ""
+    database.query(
+        "INSERT INTO events (chat, seq, type, passing, child, body) VALUES (?,?,?,?,?,?)",
+        *(chat, event.seq, event.type, not event.on_branch, child, body),
+    )
 
 
 def branch_to(leaf: int | None, events: Iterable[Event]) -> list[Event]:

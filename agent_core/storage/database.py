@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.config.atomic import replacing
-from agent_core.errors import StorageError, explain
+from agent_core.errors import DeskhandError, explain
 from agent_core.storage.migrations import MIGRATIONS
 from agent_core.storage.terms import indexed
 
@@ -67,7 +67,7 @@ class Database:
             "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         )
         if size <= REWRITTEN_UP_TO:
-            with suppress(StorageError):  # it needs room, and the deletion itself has succeeded
+            with suppress(DeskhandError):  # it needs room, and the deletion itself has succeeded
                 self.query("VACUUM")
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -84,7 +84,7 @@ class Database:
     def _version(self, migrations: Migrations) -> int:
         version: int = self.query("PRAGMA user_version")[0][0]
         if version > len(migrations):
-            raise StorageError(
+            raise DeskhandError(
                 f"{self.path} was written by a newer Deskhand. Upgrade to open it; it has not "
                 "been changed.",
                 "newer_version",
@@ -123,6 +123,6 @@ class Database:
         except sqlite3.Error as error:
             remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
             message = f"The chat history in {self.path} can't be used ({error}). {remedy}"
-            raise StorageError(message, "storage") from error
+            raise DeskhandError(message, "storage") from error
         except OSError as error:
-            raise StorageError(explain(error), "storage") from error
+            raise DeskhandError(explain(error), "storage") from error

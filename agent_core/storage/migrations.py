@@ -132,4 +132,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             WHERE chat = new.chat AND seq = new.seq; END""",
         "INSERT OR IGNORE INTO holdings SELECT kind, item, chat FROM held",
     ),
+    (
+        # A child run's id, on its events. A chat opens, and is searched, without them.
+        "ALTER TABLE events ADD COLUMN child TEXT NOT NULL DEFAULT ''",
+        "CREATE INDEX events_by_child ON events (chat, child, passing, seq)",
+        "DROP VIEW said",
+        """CREATE VIEW said AS SELECT chat, seq, json_extract(body, CASE type
+                WHEN 'run_finished' THEN '$.answer' WHEN 'file_attached' THEN '$.name'
+                ELSE '$.text' END) AS text
+            FROM events
+            WHERE type IN ('run_started', 'steered', 'file_attached', 'run_finished')
+            AND child = ''""",
+    ),
 )

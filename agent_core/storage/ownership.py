@@ -10,12 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from agent_core.errors import DeskhandError
-from agent_core.events import RunFinished
+from agent_core.errors import DeskhandError, KnownError
 from agent_core.storage.chats import ChatStore
-from agent_core.storage.run_log import RunLog
-
-INTERRUPTED = "Deskhand closed during this run. The work so far is kept; continue to pick it up."
+from agent_core.storage.run_log import INTERRUPTED, RunLog
 
 
 class Ownership:
@@ -43,11 +40,10 @@ class Ownership:
             ) from None
         try:
             if crashed := self._store.get(chat).open_run:
-                closing = RunFinished(status="failed", error=INTERRUPTED, error_code="interrupted")
                 log = RunLog(self._store, chat, run=crashed)
-                with suppress(DeskhandError, OSError):
+                with suppress(KnownError, OSError):
                     self._catch_up(log)
-                log.close(closing)
+                log.close(INTERRUPTED)
             yield
         finally:
             lock.release()

@@ -1,34 +1,49 @@
 """Writing one run's events to a branch of a chat."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from types import MappingProxyType
 from typing import Literal, TypeVar
 
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, StorageError
 from agent_core.events import (
     ApprovalAnswered,
     ApprovalAsked,
+    ChildFinished,
+    ChildStarted,
     Event,
+    FileProduced,
+    FilesChanged,
     MessageAdded,
     ModelFinished,
     ModelStarted,
     Progress,
     RunFinished,
+    RunStarted,
     TextDelta,
     ToolFinished,
     ToolStarted,
 )
+from agent_core.results import usage_of
 from agent_core.storage.chats import ChatStore, branch_to, new_id
 
 E = TypeVar("E", bound=Event)
 
 PROGRESS_INTERVAL = 0.25
 UNFINISHED_CALL = "The run ended before this call finished. Its effects, if any, are unknown."
+INTERRUPTED = RunFinished(
+    status="failed",
+    error="Deskhand closed during this run. The work so far is kept; continue to pick it up.",
+    error_code="interrupted",
+)
 
 # Per task, so that calls running side by side each stamp their own span on what they emit.
-_open_spans: ContextVar[tuple[str, ...]] = ContextVar("open_spans", default=())
+_open_spans: ContextVar[Mapping[str, tuple[str, ...]]] = ContextVar(
+    "open_spans", default=MappingProxyType({})
+)
+"""Each run's, the innermost last."""
 
 
 class RunLog:
@@ -44,14 +59,26 @@ class RunLog:
         chat: str,
         after: int | Literal["head"] | None = "head",
         run: str | None = None,
+        parent: "RunLog | None" = None,
     ) -> None:
+        """With a `parent`, it is a child's log, which starts empty and is no part of a branch."""
+        self.parent = parent
         self.chat = chat
         self.run = run or new_id()
         self.closed = False
         self._store = store
         self._last_progress = 0.0
-        leaf = store.get(chat).head if after == "head" else after
-        self.events = branch_to(leaf, store.events(chat, passing=False))
+        self._within = (parent.run, *_open_spans.get().get(parent.run, ()))[-1] if parent else None
+        if parent:
+            self.events = store.events(chat, passing=False, child=self.run)
+        else:
+            leaf = store.get(chat).head if after == "head" else after
+            self.events = branch_to(leaf, store.events(chat, passing=False))
+
+    @property
+    def lineage(self) -> list[Event]:
+        """With the events of its ancestors first. The privacy rules go by these."""
+        return [*self.parent.lineage, *self.events] if self.parent else self.events
 
     @property
     def own_events(self) -> list[Event]:
@@ -62,11 +89,21 @@ class RunLog:
 
     def emit(self, event: E) -> E:
         """Store and publish `event`, and return it as stored."""
+        if self.parent and isinstance(event, RunStarted):
+            self.parent.emit(ChildStarted(child=self.run))
         advance = event.on_branch and not self.closed
-        stored = self._store.append(self._placed(event), advance=advance)
+        try:
+            stored = self._store.append(self._placed(event), advance=advance and not self.parent)
+        except DeskhandError as error:
+            raise StorageError(str(error), error.code) from error
         if advance:
             self.events.append(stored)
+        if self.parent and isinstance(event, FileProduced | FilesChanged):
+            self.parent.emit(event)  # the user's cards and Undo are in the chat
         return stored
+
+    def child(self) -> "RunLog":
+        return RunLog(self._store, self.chat, parent=self)
 
     def progress(self, label: str, fraction: float | None = None) -> None:
         """Emit `Progress`, a few times a second at most."""
@@ -77,41 +114,68 @@ class RunLog:
     @contextmanager
     def span(self) -> Iterator[None]:
         """Events emitted in this block, and by tasks that it starts, share a new span."""
-        token = _open_spans.set((*_open_spans.get(), new_id()))
+        spans = _open_spans.get()
+        token = _open_spans.set({**spans, self.run: (*spans.get(self.run, ()), new_id())})
         try:
             yield
         finally:
             _open_spans.reset(token)
 
-    def close(self, closing: RunFinished) -> None:
+    def close(self, closing: RunFinished, *, holds_local_content: bool = True) -> None:
         """End whatever is still open, then the run. Stop and crash recovery both come here.
 
         If the log can't be written, listeners are still told; the next start closes the run.
         """
         try:
-            cut_off = self._end_open_spans()
+            cut_off = self.end_open_spans()
             if cut_off and not closing.answer:
                 closing = closing.model_copy(update={"answer": cut_off})
             self.emit(closing)
-        except DeskhandError as error:
+            self._report_to_parent(closing, holds_local_content)
+        except (DeskhandError, StorageError) as error:
             failure = {"status": "failed", "error": str(error), "error_code": error.code}
             self.events.append(self._placed(closing.model_copy(update=failure)))
             self._store.publish(self.events[-1])
         self.closed = True
 
     def _placed(self, event: E) -> E:
-        spans = (None, self.run, *_open_spans.get())
+        spans = (self._within, self.run, *_open_spans.get().get(self.run, ()))
         place = {
             "chat": self.chat,
             "run": self.run,
+            "parent_run": self.parent and self.parent.run,
             "parent": self.events[-1].seq if self.events else None,
         }
         if not event.span:
             place |= {"span": spans[-1], "within": spans[-2]}
         return event.model_copy(update=place)
 
-    def _end_open_spans(self) -> str:
+    def _report_to_parent(self, closing: RunFinished, holds_local_content: bool) -> None:
+        if self.parent:
+            self.parent.emit(
+                ChildFinished(
+                    child=self.run,
+                    status=closing.status,
+                    usage=usage_of(self.events),
+                    holds_local_content=holds_local_content,
+                )
+            )
+
+    def _end_open_children(self) -> None:
+        """Only a crash leaves any. It may have come before a child began, or after it ended."""
+        ended = {event.child for event in self.of_type(ChildFinished)}
+        for started in self.of_type(ChildStarted):
+            if started.run == self.run and started.child not in ended:
+                child = RunLog(self._store, self.chat, run=started.child, parent=self)
+                closings = child.of_type(RunFinished)
+                if child.events and not closings:
+                    child.close(INTERRUPTED)
+                else:
+                    child._report_to_parent([INTERRUPTED, *closings][-1], bool(child.events))
+
+    def end_open_spans(self) -> str:
         """Emit the missing ends, and return the text of a reply that was cut off."""
+        self._end_open_children()
         cut_off = ""
         for ending, start in reversed(_missing_ends(self.own_events)):
             if isinstance(start, ModelStarted) and (text := self._streamed_text(start)):
@@ -122,7 +186,9 @@ class RunLog:
         return cut_off
 
     def _streamed_text(self, start: ModelStarted) -> str:
-        later = self._store.events(self.chat, after=start.seq)
+        later = self._store.events(
+            self.chat, after=start.seq, child=self.run if self.parent else ""
+        )
         return "".join(e.text for e in later if isinstance(e, TextDelta) and e.span == start.span)
 
 

@@ -1,17 +1,12 @@
 """What model calls have cost. The ledger outlives a deleted chat, so the daily cap still holds."""
 
-from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from functools import partial
 from typing import Literal
 
-from agent_core.errors import DeskhandError
 from agent_core.events import Record
 from agent_core.storage.database import Database
 
 Grouping = Literal["day", "model", "chat"]
-DailyCap = Callable[[float], None]
-"""Raises if a call that costs this much would take the day past its cap."""
 
 _KEYS: dict[Grouping, str] = {
     "day": "date(at, 'unixepoch', 'localtime')",
@@ -52,17 +47,6 @@ class Ledger:
             _midnight(days - 1),
         )
         return [Spent.model_validate(dict(row)) for row in rows]
-
-    def capped_at(self, cap: float | None) -> DailyCap | None:
-        return None if cap is None else partial(self._require_room, cap)
-
-    def _require_room(self, cap: float, cost: float) -> None:
-        if (spent := self.today()) + cost > cap:
-            raise DeskhandError(
-                f"The next model call would pass the daily cap of ${cap:g} (${spent:.4f} is spent "
-                "today). Raise the cap, use a local model, or continue tomorrow.",
-                "daily_cap",
-            )
 
 
 def _midnight(days_ago: int) -> float:

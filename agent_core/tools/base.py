@@ -33,6 +33,10 @@ class BaseTool(BaseModel):
     """It changes nothing, so it may run beside others, and again."""
     finishes: ClassVar[bool] = False
     """It is still offered when the budget is spent."""
+    tool_family: ClassVar[str | None] = None
+    """Set on a tool that few chats need. It is described only once the model opens its family."""
+    terse_arguments: ClassVar[tuple[str, ...]] = ("offset",)
+    """The optional arguments that even a small model is told of."""
     tool_effects: ClassVar[Effects | None] = None
     """Undeclared, the privacy rules assume that it reads and writes any file."""
 
@@ -61,8 +65,8 @@ class BaseTool(BaseModel):
         return True
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
-        """A weak model chooses badly among many tools, so it gets those that the chat needs."""
+    def is_needed(cls, context: AgentContext) -> bool:
+        """A small model chooses badly among many tools, so it gets those that the chat needs."""
         return True
 
     @classmethod

@@ -12,7 +12,7 @@ from agent_core.changes.journal import Journal, changed_meanwhile
 from agent_core.changes.plan import Change, Plan, Region
 from agent_core.changes.preview import detail_of, title_of
 from agent_core.config.agent import AgentConfig
-from agent_core.errors import DeskhandError, StorageError, explain
+from agent_core.errors import DeskhandError, ErrorCode, StorageError, code_of, explain
 from agent_core.events import Effects, FilesChanged
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
@@ -33,12 +33,12 @@ class ChangeTool(BaseTool):
     tool_effects = Effects(reads=True, writes=True, origin="model")
     deletes: ClassVar[bool] = False
     asked_for_by: ClassVar[str] = ""
-    """Words in a question which show that a weak model needs this tool."""
+    """Words in a question which show that a small model needs this tool."""
 
     _step: "ChangeStep | None" = PrivateAttr(None)
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         granted = any(grant.kind == "write" for grant in context.approvals.grants)
         return granted or context.mentions(rf"\b({cls.asked_for_by})\b")
 
@@ -67,7 +67,6 @@ class ChangeStep:
     def __init__(self, tools: Sequence[ChangeTool]) -> None:
         self._tools = [(tool, tool.call_arguments) for tool in tools]
         self._proposals: dict[int, Proposal | Exception] | None = None
-        self._journal: Journal | None = None
         self._barred: dict[Change, Exception] = {}
         self._made, self._not_made = Region(), Region()
 
@@ -77,24 +76,22 @@ class ChangeStep:
         # An agent may have altered or replaced a call since the step was formed.
         as_planned = any(tool is one and tool.call_arguments == said for one, said in self._tools)
         if not as_planned or (proposal := self._proposals.pop(id(tool), None)) is None:
-            self._journal = None
             return await ChangeStep([tool]).carry_out(tool, context)
         if isinstance(proposal, Exception):
             raise proposal
-        log = context.log
-        journal = self._journal or Journal(context.services.profile, log.chat, log.run)
-        self._journal, start = journal, len(journal.steps)
-        try:
-            failures = await in_thread(self._apply, journal, proposal.changes)
-        finally:
-            if made := journal.changes(start):
-                log.emit(FilesChanged(changes=tuple(made)))
+        async with context.scope.journal.held() as journal:
+            start = len(journal.steps)
+            try:
+                failures = await in_thread(self._apply, journal, proposal.changes)
+            finally:
+                if made := journal.changes(start):
+                    context.log.emit(FilesChanged(changes=tuple(made)))
         done = [change for change in proposal.changes if change not in failures]
         lines = _some([_tell(change, context) for change in done])
         if failures:
             reasons = _some(list(dict.fromkeys(map(explain, failures.values()))))
-            refused = all(getattr(one, "code", "") == "refused" for one in failures.values())
-            code = "partial" if done else "refused" if refused else "error"
+            refused = all(code_of(one) == "refused" for one in failures.values())
+            code: ErrorCode = "partial" if done else "refused" if refused else "error"
             raise DeskhandError("\n".join([*reasons, *lines]), code)
         return "\n".join([*lines, *proposal.notes])
 

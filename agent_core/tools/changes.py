@@ -88,6 +88,7 @@ class MoveFileTool(ChangeTool):
     """Move or rename files or folders; never overwrites. For many, give a list of sources, and one
     folder or a destination for each."""
 
+    tool_family = "organise"
     asked_for_by = "move|rename|organi[sz]e|tidy"
 
     source: str | list[str]
@@ -117,6 +118,7 @@ class MoveFileTool(ChangeTool):
 class DeleteFileTool(ChangeTool):
     """Delete files or folders. The user can undo it."""
 
+    tool_family = "organise"
     deletes = True
     asked_for_by = "delete|remove"
 

@@ -1,12 +1,12 @@
 """What a tool is given to work with."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from agent_core.config.settings import Settings
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Excerpt
 from agent_core.documents.source import Effort
@@ -16,14 +16,9 @@ from agent_core.models.client import ModelClient
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.web_gate import WebGate
-from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.result import ToolResult, advice
-from agent_core.tools.services import Services
-from agent_core.tools.steering import Steering
-
-LONGEST_READING = 32_000
-LONGEST_WEAK_READING = 2_400
+from agent_core.tools.scope import RunScope, ToolServices
 
 
 class AgentStatesEnum(StrEnum):
@@ -38,10 +33,11 @@ class AgentStatesEnum(StrEnum):
 FINISH_STATES = frozenset(AgentStatesEnum) - {AgentStatesEnum.INITED, AgentStatesEnum.RESEARCHING}
 
 
-@dataclass(kw_only=True)
-class RunState:
-    """How far a run has got. It is all the context that an agent has before its first."""
+@dataclass
+class AgentContext:
+    """How far an agent has got, and the parts of its run. Before its first run it has no parts."""
 
+    _scope: RunScope | None = None
     state: AgentStatesEnum = AgentStatesEnum.INITED
     iteration: int = 0
     clarifications_used: int = 0
@@ -49,28 +45,41 @@ class RunState:
     execution_result: str | None = None
     unsolvable_reason: str | None = None
     custom_context: Any = None
+    offered_tools: Sequence[Any] = ()
+    """The tool classes that the model may call in this step."""
 
+    @property
+    def scope(self) -> RunScope:
+        if self._scope is None:
+            raise DeskhandError("This agent has not begun a run. Call execute first.", "usage")
+        return self._scope
 
-@dataclass
-class AgentContext(RunState):
-    """One run: its state, and the parts that serve it."""
+    @property
+    def services(self) -> ToolServices:
+        return self.scope.services
 
-    services: Services
-    settings: Settings
-    log: RunLog
-    models: ModelClient
-    approvals: Approvals
-    paths: PathGate
-    web: WebGate
-    local_only: bool
-    memory: MemoryStore | None
-    steering: Steering = field(default_factory=Steering)
+    @property
+    def log(self) -> RunLog:
+        return self.scope.log
+
+    @property
+    def models(self) -> ModelClient:
+        return self.scope.models
+
+    @property
+    def approvals(self) -> Approvals:
+        return self.scope.approvals
+
+    @property
+    def paths(self) -> PathGate:
+        return self.scope.paths
+
+    @property
+    def web(self) -> WebGate:
+        return self.scope.web
 
     async def reading_budget(self) -> int:
-        """How many characters one result may take: about a quarter of the model's window."""
-        endpoint = await self.models.endpoint()
-        longest = LONGEST_WEAK_READING if endpoint.weak else LONGEST_READING
-        return min(endpoint.context_window * 2 // 3, longest)
+        return (await self.models.capabilities()).reading_budget
 
     async def open_document(self, path: Path, effort: Effort = "usual") -> Document:
         """`path` has passed the gate. If it is locked, the user is asked for its password."""

@@ -77,7 +77,7 @@ async def _download(
 def _may_tell_archive(context: AgentContext, permit: Permit, address: str) -> bool:
     """Unasked, a third party gets no address that could be private or carry a token."""
     private = special_host(host_of(address)) or is_allowed(address, permit.allowed_hosts)
-    return not (private or "?" in address or holds_local_content(context.log.events))
+    return not (private or "?" in address or holds_local_content(context.log.lineage))
 
 
 async def _keep(context: AgentContext, download: Any, asked: str, body: Path) -> dict[str, Any]:

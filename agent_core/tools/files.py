@@ -21,6 +21,7 @@ from agent_core.documents.pointing import MOST_LINES, pointing_at, with_column_n
 from agent_core.documents.source import PAGES_AT_ONCE, Effort
 from agent_core.errors import DeskhandError
 from agent_core.events import Compacted, Effects, FileAttached, ToolFinished
+from agent_core.safety.scratch import SCRATCH
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import ToolResult, advice, quoted
@@ -60,7 +61,7 @@ class ReadFileTool(BaseTool):
     offset: int = Field(0, ge=0, description="To read on, as the last result said")
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return _has_more_to_read(context)
 
     @property
@@ -100,23 +101,33 @@ class ReadFileTool(BaseTool):
 
 
 class LsTool(BaseTool):
-    """List a folder. ~ is the home folder."""
+    """List a folder, or with no path the places that you may use. ~ is the home folder."""
 
     read_only = True
+    terse_arguments = ("path",)
     tool_effects = Effects(reads=True)
 
-    path: str
+    path: str = ""
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return _looks_beyond_attachments(context)
 
     @property
     def call_step(self) -> Step:
-        return "list", self.path
+        return "list", self.path or "the allowed places"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        return await list_folder(context, await context.paths.readable(self.path), depth=1)
+        gate = context.paths
+        if self.path:
+            return await list_folder(context, await gate.readable(self.path), depth=1)
+        places = [
+            gate.location_of(place)
+            + "/" * place.is_dir()
+            + " (may be written)" * (gate.rules.judge(place, "write") == "allow")
+            for place in gate.places
+        ]
+        return quoted("\n".join([*places, f"{SCRATCH}/ (may be written)"]), "file names")
 
 
 class GrepTool(BaseTool):
@@ -130,7 +141,7 @@ class GrepTool(BaseTool):
     path: str
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return _has_more_to_read(context)
 
     @property
@@ -191,7 +202,7 @@ class GrepTool(BaseTool):
             parts += [quoted("\n".join(unread), "what was not read")] if unread else []
         elif shown < total:
             parts.append(f"Showing {shown} of {total:,} matches. Narrow the pattern for the rest.")
-        elif 0 < len(lines) <= MOST_LINES and (await context.models.endpoint()).weak:
+        elif 0 < len(lines) <= MOST_LINES and (await context.models.capabilities()).needs_pointers:
             parts.append(advice(pointing_at(lines)))
         return ToolResult(*parts)
 
@@ -199,7 +210,7 @@ class GrepTool(BaseTool):
 async def _with_columns(context: AgentContext, document: Document, hits: list[Numbered]) -> Excerpt:
     """A row means little without the names of its columns."""
     facts = document.facts
-    if (await context.models.endpoint()).weak:
+    if (await context.models.capabilities()).needs_pointers:
         return excerpt(document, [(n, with_column_names(block, facts)) for n, block in hits])
     return excerpt(document, hits, outline=facts.outline[:MOST_SHEETS] if facts.columns else ())
 
@@ -207,13 +218,14 @@ async def _with_columns(context: AgentContext, document: Document, hits: list[Nu
 class GlobFilesTool(BaseTool):
     """List files by pattern, such as ~/reports/**/*.pdf. ~ is the home folder."""
 
+    tool_family = "organise"
     read_only = True
     tool_effects = Effects(reads=True)
 
     pattern: str = Field(min_length=1)
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return False
 
     @property
@@ -246,7 +258,7 @@ class FindFilesTool(BaseTool):
     root: str
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return _looks_beyond_attachments(context)
 
     @property
@@ -266,14 +278,16 @@ def _looks_beyond_attachments(context: AgentContext) -> bool:
 
 
 def _has_more_to_read(context: AgentContext) -> bool:
-    """Offered a way to read what it has just been shown, a weak model reads it again."""
+    """Offered a way to read what it has just been shown, a small model reads it again."""
     attached = context.log.of_type(FileAttached)
     # A recording has its own tool. So has a sum over a table, which no search can give.
     tables = ("table", "workbook") if context.mentions(OVER_ALL_ROWS) else ()
     in_part = any(not e.whole and e.kind not in ("audio", "video", *tables) for e in attached)
     # A long transcript or page goes on in read_file, and compaction takes back what was shown.
-    more = any(isinstance(event, ToolFinished | Compacted) for event in context.log.events)
-    return in_part or more or _looks_beyond_attachments(context) or context.mentions("http")
+    # A result of this run doesn't count: a changed list of tools has the prompt read again.
+    log = context.log
+    more = log.of_type(Compacted) or any(e.run != log.run for e in log.of_type(ToolFinished))
+    return in_part or bool(more) or _looks_beyond_attachments(context) or context.mentions("http")
 
 
 def _known_places(context: AgentContext) -> list[Path]:

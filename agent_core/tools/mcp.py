@@ -48,7 +48,7 @@ class MCPTool(BaseTool):
         return may_use(cls.connection.server, context.web)
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return context.mentions(f"{re.escape(cls.connection.name)}|{re.escape(cls.remote_name)}")
 
     @property
@@ -69,7 +69,7 @@ class MCPTool(BaseTool):
         text, budget = result["text"], await context.reading_budget()
         parts: list[str] = [quoted(text[:budget], self.tool_name)] if text else []
         if len(text) > budget:
-            whole = await self._keep(context, ".txt", context.services.keys.redact(text).encode())
+            whole = await self._keep(context, ".txt", context.services.redact(text).encode())
             rest = f"That is {budget:,} of {len(text):,} characters. All are in"
             parts.append(advice(f"{rest} {context.offer_file(whole)}."))
         for file in result["files"][:MOST_FILES]:
@@ -114,7 +114,7 @@ async def mcp_tools(
                 tools[name] = _tool(name, connection, remote)
             except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
                 _tell(context, f"{remote.name} of {connection.name} has a schema that is unusable.")
-    room = max(MOST_TOOLS - besides - 1, 0)  # the loop may add `final_answer`
+    room = max(MOST_TOOLS - besides, 0)
     if len(tools) > room:
         _tell(context, f"Only {room} of {len(tools)} MCP tools fit. Switch some servers off.")
     return list(tools.values())[:room]
@@ -122,7 +122,7 @@ async def mcp_tools(
 
 def _connections(context: AgentContext, config: AgentConfig, agent: str) -> list[Connection]:
     saved, own, wanted = (
-        context.settings.mcpServers,
+        context.scope.settings.mcpServers,
         config.mcp.mcpServers,
         config.mcp.servers or (),
     )
@@ -130,7 +130,7 @@ def _connections(context: AgentContext, config: AgentConfig, agent: str) -> list
         _tell(context, f"This agent wants the MCP server {name}. Add it in Settings.")
     chosen = {name: one for name, one in saved.items() if {name, EVERY_SERVER} & {*wanted}} | own
     return [
-        context.services.mcp.connection(name, server, agent if name in own else None)
+        context.services.mcp_connection(name, server, agent if name in own else None)
         for name, server in chosen.items()
         if may_use(server, context.web)
     ]

@@ -31,7 +31,7 @@ class InspectPdfTool(BaseTool):
     ocr_all: bool = Field(False, description="Also read all scanned pages; slow")
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return any(e.kind == "pdf" and not e.whole for e in context.log.of_type(FileAttached))
 
     @property
@@ -66,6 +66,7 @@ class InspectPdfTool(BaseTool):
 class TranscribeAudioTool(BaseTool):
     """Transcribe the speech in an audio or video file, with times in seconds."""
 
+    tool_family = "recordings"
     read_only = True
     tool_effects = Effects(reads=True, origin="source")
 
@@ -73,7 +74,7 @@ class TranscribeAudioTool(BaseTool):
     language: str | None = Field(None, description="Such as de; detected if left out")
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return _has_attached(context, "audio", "video")
 
     @property
@@ -113,7 +114,7 @@ class InspectVisualContentTool(BaseTool):
     second: float | None = Field(None, ge=0, allow_inf_nan=False)
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return _has_attached(context, "image", "video")
 
     @property

@@ -31,10 +31,10 @@ class SearchMemoryTool(BaseTool):
 
     @classmethod
     def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
-        return context.memory is not None
+        return context.scope.memory is not None
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return False
 
     @property
@@ -42,9 +42,11 @@ class SearchMemoryTool(BaseTool):
         return "search", f"memory for “{self.query}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        if context.memory is None:
+        if context.scope.memory is None:
             raise DeskhandError("Memory is switched off in this chat. Go on without it.")
-        found = context.memory.search(self.query, local_only=context.local_only, limit=MOST_FOUND)
+        found = context.scope.memory.search(
+            self.query, local_only=context.scope.local_only, limit=MOST_FOUND
+        )
         if not found:
             return "Nothing is remembered about that. Try other words, or ask the user."
         context.log.emit(_recalled(found))
@@ -53,15 +55,17 @@ class SearchMemoryTool(BaseTool):
 
 def offer_hints(context: AgentContext, question: str) -> None:
     """Put the memories that bear on `question` before it, unless this chat has them already."""
-    if (store := context.memory) is None:
+    if (store := context.scope.memory) is None:
         return
     known = {memory for event in context.log.of_type(Recalled) for memory in event.memories}
 
     def search(shared: int) -> list[Memory]:
-        return store.search(question, local_only=context.local_only, limit=50, shared=shared)
+        return store.search(question, local_only=context.scope.local_only, limit=50, shared=shared)
 
     relevant = [
-        *store.latest(local_only=context.local_only, kinds=("preference",), limit=MOST_PREFERENCES),
+        *store.latest(
+            local_only=context.scope.local_only, kinds=("preference",), limit=MOST_PREFERENCES
+        ),
         *[memory for memory in search(1) if memory.kind == "fact"][:MOST_FACTS],
         *[m for m in search(SHARED_WITH_EPISODE) if m.kind == "episode"][:MOST_EPISODES],
     ]

@@ -16,6 +16,7 @@ from agent_core.safety.scratch import SCRATCH
 from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.output import OUTPUT, both_ends
 from agent_core.sandbox.session import Outcome, Session
+from agent_core.storage.run_log import RunLog
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import advice
@@ -42,7 +43,7 @@ class RunPythonTool(BaseTool):
     timeout: float | None = Field(None, gt=0, description="Seconds; 60 by default")
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         attached = context.paths.attachments
         tables = any(path.suffix.lower() in TABLE_SUFFIXES or path.is_dir() for path in attached)
         seen = [file.whole for file in context.log.of_type(FileAttached)]
@@ -69,7 +70,9 @@ async def run_python(
     earlier = context.log.of_type(PythonRan)
     brought = [await context.paths.readable(file) for file in files]
     session = await context.services.sandbox.session(
-        context.log.chat, context.settings.sandbox, after=earlier[-1].seq if earlier else None
+        session_name(context.log),
+        context.scope.settings.sandbox,
+        after=earlier[-1].seq if earlier else None,
     )
     await _require_consent(context, session, code)
     notes = [LOST] if earlier and session.last_call is None else []
@@ -102,10 +105,15 @@ async def run_python(
     return advice("\n".join(parts) or "It ran, and printed nothing.")  # `PythonRan` is the evidence
 
 
+def session_name(log: RunLog) -> str:
+    """A chat's variables last from run to run. A child run has its own."""
+    return log.run if log.parent else log.chat
+
+
 async def _require_consent(context: AgentContext, session: Session, code: str) -> None:
     if session.backend.isolates:
         return
-    if context.local_only:
+    if context.scope.local_only:
         raise DeskhandError(
             "This chat is kept on this computer, and Python has no sandbox here to keep it off the "
             "network. Go on without it, and tell the user to check the sandbox in the settings.",

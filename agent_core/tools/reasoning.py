@@ -11,9 +11,9 @@ from agent_core.events import Effects
 from agent_core.tools.base import BaseTool, Schema
 from agent_core.tools.context import AgentContext
 
-# Left unbounded, a weak model can write one string until its window is full.
-_WEAK_STRING_LENGTHS = {"current_situation": 200, "answer": 1500, "code": 600, "content": 1500}
-_WEAK_STRING_LENGTH = 300
+# Left unbounded, a small model can write one string until its window is full.
+_TERSE_STRING_LENGTHS = {"current_situation": 200, "answer": 1500, "code": 600, "content": 1500}
+_TERSE_STRING_LENGTH = 300
 
 
 class ReasoningTool(BaseTool):
@@ -41,17 +41,17 @@ class NextStepToolStub(ReasoningTool):
     function: BaseTool
 
     @classmethod
-    def reply_schema(cls, *, weak: bool) -> Schema:
-        """For a `weak` model, one short thought and only the required arguments."""
+    def reply_schema(cls, *, terse: bool) -> Schema:
+        """If `terse`, one short thought and only the required arguments."""
         reasoning = ReasoningTool.arguments_schema()["properties"]
-        if weak:
+        if terse:
             reasoning = {"current_situation": reasoning["current_situation"]}
         calls = [
             _closed({"tool": {"type": "string", "enum": [tool.tool_name]}, "arguments": arguments})
             for tool in cls.tools
-            for arguments in [arguments_for(tool, weak=weak)]
+            for arguments in [arguments_for(tool, terse=terse)]
         ]
-        reasoning = {name: _plain(name, field, weak=weak) for name, field in reasoning.items()}
+        reasoning = {name: _plain(name, field, terse=terse) for name, field in reasoning.items()}
         return _closed({**reasoning, "function": {"anyOf": calls}})
 
 
@@ -61,12 +61,12 @@ class NextStepToolsBuilder:
         return _next_step(tuple(tools))
 
 
-def arguments_for(tool: type[BaseTool], *, weak: bool) -> Schema:
+def arguments_for(tool: type[BaseTool], *, terse: bool) -> Schema:
     schema = tool.arguments_schema()
     fields = schema.get("properties", {})
-    if weak:
-        kept = (*schema.get("required", ()), "offset")
-        fields = {name: _plain(name, fields[name], weak=True) for name in kept if name in fields}
+    if terse:
+        kept = (*schema.get("required", ()), *tool.terse_arguments)
+        fields = {name: _plain(name, fields[name], terse=True) for name in kept if name in fields}
     return {**schema, "properties": fields, "additionalProperties": False}
 
 
@@ -84,8 +84,8 @@ def _closed(properties: dict[str, Any]) -> Schema:
     }
 
 
-def _plain(name: str, field: Schema, *, weak: bool) -> Schema:
+def _plain(name: str, field: Schema, *, terse: bool) -> Schema:
     field = {key: value for key, value in field.items() if key != "default"}
-    if weak and field.get("type") == "string":
-        field.setdefault("maxLength", _WEAK_STRING_LENGTHS.get(name, _WEAK_STRING_LENGTH))
+    if terse and field.get("type") == "string":
+        field.setdefault("maxLength", _TERSE_STRING_LENGTHS.get(name, _TERSE_STRING_LENGTH))
     return field

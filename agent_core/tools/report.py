@@ -26,7 +26,7 @@ class CreateReportTool(BaseTool):
     content: str = Field(pattern=r"\S")
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return False
 
     @property

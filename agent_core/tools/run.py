@@ -1,5 +1,7 @@
 """Tools that steer the run itself."""
 
+from collections.abc import Iterable
+
 from pydantic import Field, model_validator
 
 from agent_core.config.agent import AgentConfig
@@ -35,6 +37,12 @@ class FinalAnswerTool(BaseTool):
         return context.execution_result
 
 
+def with_final_answer(tools: Iterable[type[BaseTool]]) -> list[type[BaseTool]]:
+    tools = list(tools)
+    can_answer = any(issubclass(tool, FinalAnswerTool) for tool in tools)
+    return tools if can_answer else [*tools, FinalAnswerTool]
+
+
 class ClarificationTool(BaseTool):
     """Ask the user a question and end the turn. Only when you can't go on without the reply."""
 
@@ -48,7 +56,7 @@ class ClarificationTool(BaseTool):
         return context.clarifications_used < config.execution.max_clarifications
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return False
 
     @property
@@ -72,7 +80,7 @@ class RecallResultTool(BaseTool):
     offset: int = Field(0, ge=0)
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return bool(context.log.of_type(Compacted))
 
     @property

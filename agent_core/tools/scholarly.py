@@ -46,6 +46,7 @@ class _DatedTool(OnlineTool):
 class ArxivSearchTool(_DatedTool):
     """Search arXiv by words, or by fields such as au:, ti:, cat:. Dates are YYYY[-MM[-DD]]."""
 
+    tool_family = "scholarly"
     tool_effects = Effects(sends=True, origin="source")
 
     query: str
@@ -65,6 +66,7 @@ class ArxivSearchTool(_DatedTool):
 class CrossrefSearchTool(_DatedTool):
     """Search published papers and books."""
 
+    tool_family = "scholarly"
     tool_effects = Effects(sends=True, origin="source")
 
     query: str = ""
@@ -93,6 +95,7 @@ class CrossrefSearchTool(_DatedTool):
 class CountJournalArticlesTool(_DatedTool):
     """Count a journal's articles in a period. Takes its title or ISSN."""
 
+    tool_family = "scholarly"
     tool_effects = Effects(sends=True)
 
     journal: str = Field(pattern=r"\S")
@@ -115,6 +118,7 @@ class FilterEntitiesTool(BaseTool):
     """Count and list the records that meet every condition, such as "date >= 2020" or "title
     !contains review". Takes a saved list's path, or entities."""
 
+    tool_family = "scholarly"
     read_only = True
     tool_effects = Effects(reads=True)
 
@@ -123,7 +127,7 @@ class FilterEntitiesTool(BaseTool):
     entities: list[Entity] | None = None
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return False
 
     @property

@@ -33,7 +33,7 @@ class SearchFilesTool(BaseTool):
     path: str | None = None
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return any(file.kind == "folder" for file in context.log.of_type(FileAttached))
 
     @property

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Numbered, excerpt, fitting
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.events import SourceFetched
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import ToolResult, advice
@@ -42,8 +42,6 @@ async def show_source(
         about.append(f"Saved as {context.paths.name_of(Path(source.file))}, for other tools.")
     try:
         document = await _document(context, source)
-    except StorageError:
-        raise
     except DeskhandError as error:
         return " ".join([*about, str(error)])
     if offset and offset >= document.length:

@@ -2,6 +2,7 @@
 
 from agent_core.tools.base import BaseTool
 from agent_core.tools.changes import DeleteFileTool, EditFileTool, MoveFileTool, WriteFileTool
+from agent_core.tools.families import OpenToolsTool, UseToolTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, GrepTool, LsTool, ReadFileTool
 from agent_core.tools.media import InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool
 from agent_core.tools.memory import SearchMemoryTool
@@ -34,6 +35,8 @@ SCHOLARLY_TOOLS = (
 )
 
 RUN_TOOLS = (
+    OpenToolsTool,
+    UseToolTool,
     CreateReportTool,
     SearchMemoryTool,
     RecallResultTool,

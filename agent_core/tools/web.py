@@ -9,7 +9,7 @@ from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
 from agent_core.config.network import KEYED_SEARCH
-from agent_core.errors import DeskhandError, StorageError
+from agent_core.errors import DeskhandError
 from agent_core.events import Effects, Notice
 from agent_core.safety.addresses import clean_address
 from agent_core.safety.permit import Permit
@@ -25,22 +25,19 @@ from agent_core.web.videos import video_in
 RESULTS = 8
 LONGEST_SNIPPET = 400
 
+_USE_TRANSCRIPT = "This is a video. For what is said, use youtube_transcript (tools: recordings)."
 _KEYLESS = "ddgs"
 _LABELS = {**KEYED_SEARCH, "searxng": "SearXNG", _KEYLESS: "public search engines"}
 _ADDRESS = re.compile(r"https?://|\bwww\.")
 
 
 class OnlineTool(BaseTool):
-    """A tool that uses the web. It is not offered in a chat that is kept on this computer."""
+    """A tool that only reads, from the web."""
 
     read_only = True
 
     @classmethod
-    def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
-        return context.web.is_open
-
-    @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return False
 
 
@@ -53,10 +50,10 @@ class WebSearchTool(OnlineTool):
 
     @classmethod
     def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
-        return context.web.is_open and context.searches_used < config.search.max_searches
+        return context.searches_used < config.search.max_searches
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         named = user_wrote(_ADDRESS, context.log.own_events)
         return context.web.is_open and not (named or context.paths.places)
 
@@ -67,7 +64,7 @@ class WebSearchTool(OnlineTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         engines = await _engines(context)
         names = ", or else ".join(_LABELS[engine] for engine in engines)
-        own_server = filter(None, [context.settings.web.searxng_url])
+        own_server = filter(None, [context.scope.settings.web.searxng_url])
         permit = await context.web.search(self.query, names, *own_server)
         # Checked here too: one step may hold several searches.
         if context.searches_used >= config.search.max_searches:
@@ -81,10 +78,8 @@ class WebSearchTool(OnlineTool):
         for engine, setting in engines.items():
             try:
                 found = await self._ask(context, permit, engine, setting)
-            except StorageError:
-                raise
             except DeskhandError as error:
-                cause = context.services.keys.redact(str(error)).rstrip(".")
+                cause = context.services.redact(str(error)).rstrip(".")
                 problems.append(f"{_LABELS[engine]}: {cause}.")
                 context.log.emit(Notice(topic="search", text=problems[-1]))
                 continue
@@ -123,7 +118,7 @@ class ExtractPageContentTool(OnlineTool):
     )
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return context.web.is_open and (
             context.mentions(_ADDRESS.pattern) or not context.paths.places
         )
@@ -137,7 +132,7 @@ class ExtractPageContentTool(OnlineTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         address, as_of, find = clean_address(self.url), self._as_of(), (self.find or "").strip()
         is_video = video_in(address) and not as_of
-        hint = "This is a video: youtube_transcript gives what is said in it." if is_video else ""
+        hint = _USE_TRANSCRIPT if is_video else ""
         source = kept_source(context, address, as_of, continuing=bool(self.offset or find))
         try:
             source = source or await fetch_source(context, address, as_of)
@@ -159,10 +154,10 @@ async def _engines(context: AgentContext) -> dict[str, str]:
     engines = {}
     for name in KEYED_SEARCH:
         try:
-            engines[name] = await asyncio.to_thread(context.services.keys.get, name)
+            engines[name] = await asyncio.to_thread(context.services.search_key, name)
         except DeskhandError as error:  # a locked keyring must not stop the keyless search
             context.log.emit(Notice(topic="search", text=f"{KEYED_SEARCH[name]}: {error}"))
-    engines["searxng"] = context.settings.web.searxng_url
+    engines["searxng"] = context.scope.settings.web.searxng_url
     return {**{name: setting for name, setting in engines.items() if setting}, _KEYLESS: ""}
 
 

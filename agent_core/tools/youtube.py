@@ -18,6 +18,7 @@ DOWNLOAD_SECONDS = 900
 class YoutubeTranscriptTool(OnlineTool):
     """Read a YouTube video's captions, with times in seconds."""
 
+    tool_family = "recordings"
     tool_effects = Effects(sends=True, origin="source")
 
     url: str
@@ -26,7 +27,7 @@ class YoutubeTranscriptTool(OnlineTool):
     offset: int = Field(0, ge=0)
 
     @classmethod
-    def suits_weak_model(cls, context: AgentContext) -> bool:
+    def is_needed(cls, context: AgentContext) -> bool:
         return context.web.is_open and context.mentions("youtu")
 
     @property
@@ -58,6 +59,7 @@ class YoutubeTranscriptTool(OnlineTool):
 class YoutubeFrameAtTool(OnlineTool):
     """Save the frame of a YouTube video at a time such as 83 or 1:23, as an image."""
 
+    tool_family = "recordings"
     tool_effects = Effects(sends=True)
 
     url: str

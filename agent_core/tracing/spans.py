@@ -138,7 +138,7 @@ class SpanTree:
         else:
             key, around = event.request if type(event) is ApprovalAsked else "", event.span
         parent = None
-        if type(event) is not RunStarted:
+        if type(event) is not RunStarted or event.parent_run:
             parent = self.spans.get(around or "") or self.spans.get(event.run)
         span = Span(key or f"#{event.seq}", event, parent, parent.depth + 1 if parent else 0)
         self.spans[span.id] = span

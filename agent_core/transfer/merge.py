@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from agent_core.events import Event, Record
-from agent_core.storage.chats import Chat, as_title, to_json
+from agent_core.storage.chats import Chat, as_title, insert_event, to_json
 from agent_core.storage.database import Database
 from agent_core.workers.child import report
 
@@ -81,10 +81,7 @@ class Merger:
         for event in whole.events[len(ours) :]:
             # The id is also in the paths of the chat's own files.
             body = self._rewrite(to_json(event)).replace(chat.id, target)
-            query(
-                "INSERT INTO events (chat, seq, type, passing, body) VALUES (?,?,?,?,?)",
-                *(target, event.seq, event.type, not event.on_branch, body),
-            )
+            insert_event(self._database, target, event, body)
         query(
             """UPDATE chats SET head = ?, last_seq = ?, open_run = ?, updated = max(updated, ?),
                 local_only = local_only OR ? WHERE id = ?""",

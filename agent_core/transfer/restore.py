@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from agent_core.config.atomic import replacing
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings, SettingsFile, describe_invalid
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, code_of
 from agent_core.hub import require_space
 from agent_core.storage.chats import Chat, ChatStore, branch_to
 from agent_core.storage.database import Database
@@ -104,7 +104,7 @@ class _Backup:
         self.drafts = {chat: drafts.get(chat) for chat in (None, *(one.id for one in self.chats))}
 
     def whole(self, chat: Chat) -> WholeChat:
-        events = self._store.events(chat.id)
+        events = self._store.events(chat.id, child=None)
         in_order = all(
             event.seq == number and (event.parent or 0) < number and event.chat == chat.id
             for number, event in enumerate(events, 1)
@@ -151,7 +151,7 @@ def _filled(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
 
 
 def _cause(error: Exception) -> str:
-    code = getattr(error, "code", "")
+    code = code_of(error)
     if code == "newer_version":
         return "a newer Deskhand made it. Upgrade to restore it"
     if code == "storage":

@@ -8,16 +8,15 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QActionGroup, QDesktopServices, QIcon
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from agent_core.agents.definition import DEFAULT_AGENT, AgentDefinition
-from agent_core.errors import DeskhandError
+from agent_core.config.definition import DEFAULT_AGENT, AgentDefinition
+from agent_core.errors import DeskhandError, ErrorCode
 from agent_core.events import RunStarted
 from desktop.session import Session
 from desktop.theme import icon
 from desktop.widgets import literal, set_tip
 
 if TYPE_CHECKING:
-    from agent_core.agents.catalog import Catalog, Problem
-    from agent_core.runtime import Runtime
+    from agent_core.runtime import Catalog, Problem, Runtime
 
 WIDEST_NAME = 130
 
@@ -104,12 +103,12 @@ class AgentPicker(QPushButton):
         menu.addAction(icon("folder"), self.tr("Your own agents…"), self._show_folder)
 
     def _explain(self, problem: "Problem") -> None:
-        code = "notice" if problem.is_warning else "usage"
+        code: ErrorCode = "notice" if problem.is_warning else "usage"
         self._session.bridge.failed.emit(DeskhandError(str(problem), code))
 
     def _show_folder(self) -> None:
         def made(runtime: "Runtime") -> Path:
-            folder = runtime.services.profile.agents
+            folder = runtime.profile.agents
             folder.mkdir(exist_ok=True)
             return folder
 

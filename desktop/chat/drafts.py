@@ -61,7 +61,7 @@ class DraftKeeper(QObject):
 
         if not incognito:
             self._session.bridge.call(
-                lambda runtime: unseen.append(runtime.services.drafts.get(chat)),
+                lambda runtime: unseen.append(runtime.drafts.get(chat)),
                 self,
                 loaded,
                 lambda _: None,
@@ -79,7 +79,7 @@ class DraftKeeper(QObject):
 
             # Calls run in order, so a draft that was still on its way has been read by now.
             typed = Draft(text=text, files=files)
-            runtime.services.drafts.keep(chat, unseen[0].followed_by(typed) if unseen else typed)
+            runtime.drafts.keep(chat, unseen[0].followed_by(typed) if unseen else typed)
 
         if not incognito:
             self._session.bridge.call(keep, self)
@@ -88,6 +88,4 @@ class DraftKeeper(QObject):
         if chat == self._session.chat_id:
             self._composer.put_back(text)
         else:
-            self._session.bridge.call(
-                lambda runtime: runtime.services.drafts.put_back(chat, text), self
-            )
+            self._session.bridge.call(lambda runtime: runtime.drafts.put_back(chat, text), self)

@@ -150,4 +150,4 @@ class Choices(QWidget):
 
 
 def _own(runtime: "Runtime") -> OwnTests:
-    return OwnTests(runtime.services.profile)
+    return OwnTests(runtime.profile)

@@ -77,7 +77,7 @@ class CompareDialog(QDialog):
         selection = self.choices.selection
 
         async def load(runtime: "Runtime") -> tuple[Path, list[Standing]]:
-            folder = usual_folder(runtime.services.profile, selection)
+            folder = usual_folder(runtime.profile, selection)
             return folder, await asyncio.to_thread(earlier_standings, folder)
 
         def loaded(found: tuple[Path, list[Standing]]) -> None:
@@ -106,7 +106,7 @@ class CompareDialog(QDialog):
         async def work(runtime: "Runtime") -> Comparison:
             return await compare(
                 *(runtime, selection, entrants),
-                *(usual_folder(runtime.services.profile, selection), rules),
+                *(usual_folder(runtime.profile, selection), rules),
                 on_progress=relay(self, self._progressed),
                 on_notice=relay(self, self._notices.say),
                 on_change=relay(self, self._changed),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
 
-from agent_core.agents.finalizer import finalize
+from agent_core.checks.exact import finalize
 from agent_core.events import RunFinished, RunStarted
 from desktop.session import Session
 from desktop.settings.page import form
@@ -56,7 +56,7 @@ class SaveTestDialog(QDialog):
             from agent_core.evaluation.own_tests import OwnTests
             from agent_core.workers.threads import in_thread
 
-            await in_thread(OwnTests(runtime.services.profile).add, *test)
+            await in_thread(OwnTests(runtime.profile).add, *test)
 
         def failed(error: Exception) -> None:
             self._save.setEnabled(True)

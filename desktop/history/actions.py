@@ -58,7 +58,7 @@ class ChatActions(QObject):
 
         def put_away(runtime: "Runtime") -> str:
             runtime.cancel(chat)
-            runtime.services.trash.put(chat)
+            runtime.trash.put(chat)
             return runtime.chats.get(chat).title
 
         def offer_undo(title: str) -> None:
@@ -104,12 +104,12 @@ class ChatActions(QObject):
 
     def _take_back(self, chat: str) -> None:
         _, was_in_view = self._deleted.pop(chat)
-        self._bridge.call(lambda runtime: runtime.services.trash.take_back(chat), self)
+        self._bridge.call(lambda runtime: runtime.trash.take_back(chat), self)
         if was_in_view:
             self._session.open(chat)
         self._sidebar.refresh()
 
     def _let_go(self, chat: str) -> None:
         if self._deleted.pop(chat, None):
-            self._bridge.call(lambda runtime: runtime.services.trash.empty(chat), self)
+            self._bridge.call(lambda runtime: runtime.trash.empty(chat), self)
         self.undo_changed.emit(bool(self._deleted))

@@ -154,7 +154,7 @@ async def _export(runtime: "Runtime", chat: str, suffix: str, target: Path) -> N
     if suffix != "pdf":
         return await runtime.transfers.export(chat, suffix, target)
     with closing(Worker("desktop.printing")) as printer:
-        folders = [str(folder) for folder in runtime.services.profile.folders]
+        folders = [str(folder) for folder in runtime.profile.folders]
         await printer.call("write_pdf", folders=folders, chat=chat, path=str(target))
     return None
 

@@ -89,7 +89,7 @@ class FirstRun(QWidget):
             )
         else:
             self._bridge.call(
-                lambda runtime: runtime.services.gateway.ollama_models(),
+                lambda runtime: runtime.ollama_models(),
                 self,
                 self._offer_ollama,
                 self.ollama_test.fail,

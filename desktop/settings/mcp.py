@@ -35,7 +35,7 @@ from desktop.widgets import (
 )
 
 if TYPE_CHECKING:
-    from agent_core.mcp.connection import ServerStatus
+    from agent_core.runtime import ServerStatus
 
 REFRESH_MS = 500
 EXAMPLE = '{"mcpServers": {\n  "time": {"command": "uvx", "args": ["mcp-server-time"]}\n}}'
@@ -92,9 +92,7 @@ class MCPPage(Page):
             for name in statuses.keys() & self.cards.keys():
                 self.cards[name].show_status(statuses[name])
 
-        self.bridge.call(
-            lambda runtime: runtime.services.mcp.statuses(), self, show, lambda _: None
-        )
+        self.bridge.call(lambda runtime: runtime.mcp.statuses(), self, show, lambda _: None)
 
     def _add(self, keyring: bool = True) -> None:
         def added(names: list[str]) -> None:
@@ -111,7 +109,7 @@ class MCPPage(Page):
         text = self.pasted.toPlainText()
         self._hold.hide()
         self.bridge.call(
-            lambda runtime: runtime.services.mcp.add(text, keyring=keyring), self, added, failed
+            lambda runtime: runtime.mcp.add(text, keyring=keyring), self, added, failed
         )
 
     def _edit(self, text: str) -> None:
@@ -235,11 +233,11 @@ class ServerCard(QFrame):
     def _remove(self) -> None:
         bridge, name = self._bridge, self._name
         bridge.call(
-            lambda runtime: runtime.services.mcp.remove(name),
+            lambda runtime: runtime.mcp.remove(name),
             bridge,
             lambda _: bridge.refresh_settings(),
         )
 
 
 def restart(bridge: Bridge, name: str) -> None:
-    bridge.call(lambda runtime: runtime.services.mcp.restart(name), bridge)
+    bridge.call(lambda runtime: runtime.mcp.restart(name), bridge)

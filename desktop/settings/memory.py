@@ -58,7 +58,7 @@ class MemoryPage(Page):
         query = self.search.text().strip()
 
         def load(runtime: "Runtime") -> "list[Memory]":
-            store = runtime.services.memory
+            store = runtime.memory
             if query:
                 return store.search(query, local_only=True, limit=MOST_LISTED)
             facts = store.latest(local_only=True, kinds=("fact", "preference"), limit=MOST_LISTED)
@@ -117,10 +117,10 @@ class MemoryRow(QFrame):
 
     def _save(self) -> None:
         memory, text = self._memory.id, self.editor.text().strip() or self._memory.text
-        self._page.bridge.call(lambda runtime: runtime.services.memory.edit(memory, text), self)
+        self._page.bridge.call(lambda runtime: runtime.memory.edit(memory, text), self)
         self._page.refresh()
 
     def _forget(self) -> None:
         memory = self._memory.id
-        self._page.bridge.call(lambda runtime: runtime.services.memory.delete(memory), self)
+        self._page.bridge.call(lambda runtime: runtime.memory.delete(memory), self)
         self._page.refresh()

@@ -110,7 +110,7 @@ class TierEditor(QWidget):
         self._arrange()
         if self.provider.currentData() == OLLAMA:
             self._bridge.call(
-                lambda runtime: runtime.services.gateway.ollama_models(),
+                lambda runtime: runtime.ollama_models(),
                 self,
                 self._offer,
                 self.test.fail,

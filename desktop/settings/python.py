@@ -12,7 +12,7 @@ from desktop.settings.page import Page, form, section
 from desktop.widgets import STRETCH, Status, button, clear, column, row
 
 if TYPE_CHECKING:
-    from agent_core.sandbox.sandbox import Health
+    from agent_core.runtime import Health
 
 
 class PythonPage(Page):

@@ -66,7 +66,7 @@ class SpendingPage(Page):
         grouping, days = _GROUPINGS[self.grouping.currentIndex()], self.period.currentData()
 
         def load(runtime: "Runtime") -> "tuple[float, list[Spent]]":
-            ledger = runtime.services.ledger
+            ledger = runtime.ledger
             return ledger.today(), ledger.by(grouping, days)
 
         self.bridge.call(load, self, lambda loaded: self._show(grouping, *loaded))

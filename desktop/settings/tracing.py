@@ -54,9 +54,7 @@ class TracingPage(Page):
             return
 
         async def send_nothing(runtime: "Runtime") -> None:
-            from agent_core.tracing.telemetry import send_spans
-
-            await send_spans(runtime.services, collector, [])
+            await runtime.check_collector(collector)
 
         worked = self.tr("The collector answered.")
         self.status.say(self.tr("Testing…"))

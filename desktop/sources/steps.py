@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QTabWidget
 from agent_core.errors import DeskhandError
 from agent_core.events import PythonRan, ToolFinished, ToolStarted
 from agent_core.viewing.passages import passage_from
-from agent_core.viewing.replay import UNISOLATED, Replay, calls_up_to, replay
+from agent_core.viewing.python_calls import calls_up_to
 from desktop.chat.text_view import TextView
 from desktop.session import Session
 from desktop.sources.text import PassageView
@@ -19,7 +19,7 @@ from desktop.trace.wording import fields_as_text
 from desktop.widgets import STRETCH, Status, button, column, frame, row
 
 if TYPE_CHECKING:
-    from agent_core.runtime import Runtime
+    from agent_core.runtime import Replay, Runtime
 
 
 class StepSource(QFrame):
@@ -76,8 +76,8 @@ class StepSource(QFrame):
         bridge = self._session.bridge
         said = bridge.relay(self, self._progress)
 
-        async def run(runtime: "Runtime") -> Replay:
-            return await replay(runtime.services, step, events, said, unisolated=consented)
+        async def run(runtime: "Runtime") -> "Replay":
+            return await runtime.replay(step, events, said, unisolated=consented)
 
         self._running = running = bridge.call(run, self, self._show, self._failed)
         self.destroyed.connect(lambda: running.cancel())
@@ -89,7 +89,7 @@ class StepSource(QFrame):
         if self._running:
             self.status.say(f"{label}…")
 
-    def _show(self, result: Replay) -> None:
+    def _show(self, result: "Replay") -> None:
         self._ended()
         self.new_output.show_passage(passage_from(result.printed, self._quote))
         self.outputs.setTabVisible(1, True)
@@ -100,7 +100,7 @@ class StepSource(QFrame):
     def _failed(self, error: DeskhandError) -> None:
         self._ended()
         self.status.failed(error)
-        if error.code == UNISOLATED:
+        if error.code == "unisolated":
             self._consented = True
             self._set_button(self.tr("Run without isolation"), "alert")
 

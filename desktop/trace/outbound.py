@@ -47,7 +47,7 @@ class OutboundPanel(QFrame):
         self._clear()
         if self.isVisible() and (chat := self._session.chat_id):
             self._session.bridge.call(
-                lambda runtime: runtime.chats.events(chat, passing=False),
+                lambda runtime: runtime.chats.events(chat, passing=False, child=None),
                 self,
                 lambda events: self._replace(chat, events),
             )

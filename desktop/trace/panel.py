@@ -107,7 +107,7 @@ class TracePanel(QFrame):
         async def write(runtime: "Runtime") -> None:
             from agent_core.tracing.files import write_trace
 
-            events = runtime.chats.events(chat)
+            events = runtime.chats.events(chat, child=None)
             await asyncio.to_thread(write_trace, path, events, runtime.keys.redact)
 
         saved = self.tr("Saved {0}. It holds what the models were shown of your files.")

@@ -78,7 +78,7 @@ def fill_history(runtime: Runtime) -> None:
     runtime.chats.set_pinned(converse(runtime, PINNED), True)
     for title, days in EARLIER_CHATS.items():
         chat = converse(runtime, title)
-        runtime.services.database.query(
+        runtime._services.database.query(
             "UPDATE chats SET updated = updated - ? WHERE id = ?", days * DAY, chat
         )
 
@@ -106,7 +106,7 @@ def main() -> None:
         window.resize(*SIZE)
         window.bridge.call(fill_history, window)
         warm: list[None] = []
-        window.bridge.call(lambda runtime: runtime.services.gateway.warm_up(), window, warm.append)
+        window.bridge.call(lambda runtime: runtime.warm_up(), window, warm.append)
         wait(lambda: warm)
         window.activity.unread.clear()
         session = window.chat.session

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_core.agents.finalizer import finalize
+from agent_core.checks.exact import finalize
 
 UNTOUCHED = [
     *("St. Louis", "-3.50", "The Castle", "U.S.", "3 * 4 * 5", "snake_case_name", "C++", "1,234.5"),

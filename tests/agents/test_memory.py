@@ -14,7 +14,7 @@ EVERYTHING = {"local_only": True, "kinds": ("fact", "preference", "episode"), "l
 @pytest.fixture
 def store(runtime, provider):
     provider.script(then=say("Noted."))
-    return runtime.services.memory
+    return runtime.memory
 
 
 def will_extract(provider, text, quote, **more):

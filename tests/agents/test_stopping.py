@@ -118,7 +118,7 @@ def interrupt(desk, how, after):
         seen.append(event)
         if how and len(seen) == after:
             if how == "crash":
-                desk.runtime.services.database.query("PRAGMA query_only = ON")
+                desk.runtime._services.database.query("PRAGMA query_only = ON")
             desk.runtime.cancel(desk.chat)
 
     desk.runtime.subscribe(count)

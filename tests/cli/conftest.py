@@ -1,7 +1,7 @@
 import pytest
 
 from agent_core.cli.main import main
-from agent_core.tools import services
+from agent_core.runtime import services
 
 
 @pytest.fixture

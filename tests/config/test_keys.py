@@ -137,7 +137,7 @@ async def test_a_key_is_redacted_from_errors_and_from_what_tools_find(
 
 
 async def test_the_secrets_of_an_mcp_server_come_and_go_with_it(vault, runtime, home):
-    servers = runtime.services.mcp
+    servers = runtime.mcp
     await servers.add(json.dumps({"wiki": {"command": "wiki", "env": {"TOKEN": KEY}}}))
     assert (vault.entries, files_holding(KEY, home)) == ({"mcp/wiki/TOKEN": KEY}, [])
     stored = runtime.settings.load().mcpServers["wiki"].model_dump()

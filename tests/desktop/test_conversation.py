@@ -167,7 +167,7 @@ def test_no_draft_is_kept_of_what_was_sent_or_was_incognito(app, launch, provide
     app.chat.start_new(incognito=True)
     app.composer.editor.setPlainText("A secret")
     app = launch()
-    assert app.core(lambda runtime: runtime.services.database.query("SELECT * FROM drafts")) == []
+    assert app.core(lambda runtime: runtime._services.database.query("SELECT * FROM drafts")) == []
 
 
 def test_a_paste_of_five_megabytes_becomes_an_attachment(app):

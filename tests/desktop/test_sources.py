@@ -87,8 +87,8 @@ def test_a_locked_pdf_asks_for_its_password_again(app, launch, home):
     locked = pdf_of(home / "pay.pdf", "Salary 51,000", encrypt="sesame")
 
     async def read(runtime):
-        runtime.services.library.choose(locked, password="sesame")
-        return (await runtime.services.library.open(locked)).id
+        runtime._services.library.choose(locked, password="sesame")
+        return (await runtime._services.library.open(locked)).id
 
     citation = Citation(source="pay.pdf", origin=str(locked), document=app.core(read))
     app = launch()
@@ -178,7 +178,7 @@ def test_a_recording_plays_from_its_second_until_it_is_out_of_sight(app, home):
     video = video_of(home / "clip.mp4", *films)
 
     async def watch(runtime):
-        library = runtime.services.library
+        library = runtime._services.library
         seen = Block("t=5", "A blue wall.", "vision")
         return library.derive(await library.open(video), seen, "").id
 

@@ -48,16 +48,16 @@ async def test_not_its_reading_nor_a_copy_nor_the_search_index(desk, runtime, do
     found = await desk.tool(call("search_files", query="token"), files=[docs])
     assert "token [secret]" in found.output
     for path in (*docs.iterdir(), docs / "all.zip" / "inner.txt"):
-        await runtime.services.library.open(path)
+        await runtime._services.library.open(path)
     assert kept() == kept(KEY[:10]) == []
     assert "No match" in (await desk.tool(call("grep", pattern=KEY[:8], path="docs"))).output
 
 
 async def test_a_key_that_is_learned_later_goes_when_the_file_is_read_again(runtime, docs, kept):
-    before = await runtime.services.library.open(docs / "memo.pdf")
+    before = await runtime._services.library.open(docs / "memo.pdf")
     assert len(kept()) > 1
     runtime.keys.hold("openai", KEY)
-    after = await runtime.services.library.open(docs / "memo.pdf")
+    after = await runtime._services.library.open(docs / "memo.pdf")
     assert (after.id, kept()) == (before.id, [])
 
     cited = Citation(
@@ -74,7 +74,7 @@ async def test_a_key_that_is_learned_later_goes_when_the_file_is_read_again(runt
 
 async def test_nor_what_was_recognised_or_seen_in_a_scan(runtime, home, kept):
     runtime.keys.hold("openai", key := "4310772596")
-    library = runtime.services.library
+    library = runtime._services.library
     scan = await library.open(pdf_of(home / "scan.pdf", picture_of(f"Token {key}")))
     assert "[secret]" in next(scan.blocks())[1].text
     library.derive(scan, Block("page=1", f"It says {key}.", "vision"), "seen")

@@ -57,5 +57,5 @@ async def test_the_readers_find_the_answer_of_each_look_up(suite, runtime):
     for task in suite[0].values():
         needs_more = task.task_id in ("recorded-message", "archived-note", "missing-item")
         if task.level == "1" and not needs_more:
-            document = await runtime.services.library.open(task.files[0])
+            document = await runtime._services.library.open(task.files[0])
             assert any(task.answer in block.text.replace(",", "") for _, block in document.blocks())

@@ -8,7 +8,7 @@ from contextlib import suppress
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from agent_core.agents.finalizer import finalize
+from agent_core.checks.exact import finalize
 from agent_core.checks.footnotes import split_footnotes
 from agent_core.documents.decoding import decode
 from agent_core.documents.tables.delimited import delimited_sheet

@@ -1,7 +1,7 @@
 import pytest
 
-from agent_core import scripting
 from agent_core.config.settings import SettingsFile
+from agent_core.runtime import scripting
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ async def test_the_researcher_narrows_its_tools(model, internet, capsys):
         {"fetch_url", "create_report", "final_answer"},
     ]
     printed = capsys.readouterr().out
-    assert "Searched the web for “bridge opening”" in printed
+    assert "Could not search the web for “bridge opening”" in printed
     assert "I found no source." in printed
     assert "A guess." not in printed
 

@@ -22,7 +22,7 @@ TOKEN = "s3cret-value-of-the-test"
 
 
 async def add(desk, *, trusted=True, **servers):
-    await desk.runtime.services.mcp.add(pasted(**servers), keyring=False)
+    await desk.runtime.mcp.add(pasted(**servers), keyring=False)
     if trusted:
         desk.runtime.settings.update(lambda _: {"grants": [*map(trust_in, servers)]})
 
@@ -95,7 +95,7 @@ async def test_a_lost_server_is_an_error_result_and_restarts(desk, fault, cause)
     first = pids_in((await desk.tool(call("bench__pids"))).output)
     result = await desk.tool(fault)
     assert (result.status, cause in result.output) == ("error", True), result.output
-    assert desk.runtime.services.mcp.statuses()["bench"].state == "failed"
+    assert desk.runtime.mcp.statuses()["bench"].state == "failed"
     assert all_end(first)
     assert pids_in((await desk.tool(call("bench__pids"))).output) != first
 
@@ -160,7 +160,7 @@ async def test_a_server_over_http_gets_its_token_and_may_come_back(desk):
         )
         assert "Hello at sea" in (await desk.tool(hello)).output
         assert "bad refused access (HTTP 401)" in told(desk)
-        await desk.runtime.services.mcp.remove("bad")
+        await desk.runtime.mcp.remove("bad")
         assert "more than 16 MB" in (await desk.tool(call("far__text", size=17 * 2**20))).output
         assert "Hello at sea" in (await desk.tool(hello)).output
         assert (await desk.tool(call("far__die"))).status == "error"
@@ -201,7 +201,7 @@ async def test_a_server_that_is_removed_in_mid_run_is_not_started_again(desk, pr
     asked = desk.next_event(ApprovalAsked)
     run = asyncio.create_task(desk.tool(call("time__get_current_time", timezone="UTC")))
     question = await asked
-    await desk.runtime.services.mcp.remove("time")
+    await desk.runtime.mcp.remove("time")
     desk.runtime.answer(Answer(request=question.request, choice="once"))
     assert "time was stopped or changed" in (await run).output
 

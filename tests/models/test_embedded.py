@@ -76,7 +76,7 @@ async def test_where_the_default_is_refused_the_weak_model_is_used_and_labelled(
     monkeypatch.setitem(CATALOG, DEFAULT, replace(small, repo="gated/large", file="large.gguf"))
     monkeypatch.setitem(CATALOG, SMALL, small)
     notices, progress = [], []
-    models: EmbeddedModels = runtime.services.gateway.embedded
+    models: EmbeddedModels = runtime.embedded_models
     had = await models.install(
         DEFAULT, lambda label, fraction: progress.append(fraction), notices.append
     )
@@ -93,7 +93,7 @@ async def test_where_the_default_is_refused_the_weak_model_is_used_and_labelled(
 async def test_too_little_disk_is_said_before_the_download(hub, runtime, monkeypatch):
     monkeypatch.setitem(CATALOG, SMALL, replace(CATALOG[SMALL], download_bytes=10**18))
     with pytest.raises(DeskhandError, match="Free some disk space"):
-        await runtime.services.gateway.embedded.install(SMALL, print, print)
+        await runtime.embedded_models.install(SMALL, print, print)
     assert hub.ranges == []
 
 
@@ -107,7 +107,7 @@ async def test_a_file_that_is_no_model_is_named(desk, home):
 async def test_a_real_model_answers_from_a_file(model_cache, runtime, home, monkeypatch):
     monkeypatch.setitem(CATALOG, "local/tiny", TINY)
     try:
-        await runtime.services.gateway.embedded.install("local/tiny", lambda **_: None, print)
+        await runtime.embedded_models.install("local/tiny", lambda **_: None, print)
     except DeskhandError as error:
         if not error.code.startswith("download_"):
             raise

@@ -19,7 +19,7 @@ def connect(runtime):
 
     async def connect(model, **fields):
         runtime.keys.hold(model.partition("/")[0], "sk-not-a-real-key-0123456789")
-        return await runtime.services.gateway.connect(
+        return await runtime._services.gateway.connect(
             ModelSpec(model=model, **fields), print, print
         )
 
@@ -31,7 +31,7 @@ def send(runtime, provider):
     """Send the fake what the real provider would get."""
 
     async def send(endpoint, messages=CHAT):
-        gateway = runtime.services.gateway
+        gateway = runtime._services.gateway
         provider.script(say("Hello."))
         request = gateway.build_request(endpoint, messages, {"temperature": 0})
         reply = await gateway.attempt(replace(endpoint, api_base=provider.url), *request, 30)
@@ -96,7 +96,7 @@ async def test_reasoning_that_only_openai_kept_is_not_referred_to(connect, send)
     ],
 )
 async def test_claude_gets_cache_marks_whoever_serves_it(runtime, connect, model, marked):
-    messages, _ = runtime.services.gateway.build_request(await connect(model), CHAT, {})
+    messages, _ = runtime._services.gateway.build_request(await connect(model), CHAT, {})
     assert json.dumps(messages).count("cache_control") == (2 if marked else 0)
 
 

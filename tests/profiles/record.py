@@ -60,8 +60,8 @@ async def hold_chats(desk, home):
     await desk.tool(call("write_file", path="~/note.txt", content="Rent"), write=[home], after=fork)
     runtime.chats.rename(first, "The lease")
     runtime.chats.set_pinned(first, True)
-    runtime.services.drafts.keep(first, Draft(text="And the deposit?"))
-    runtime.services.memory.add(Memory(kind="fact", text="The user lives in Köln.", chat=first))
+    runtime.drafts.keep(first, Draft(text="And the deposit?"))
+    runtime.memory.add(Memory(kind="fact", text="The user lives in Köln.", chat=first))
 
     desk.new_chat(local_only=True)
     provider.script(then=fail("bad_key"))

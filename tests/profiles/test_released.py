@@ -52,7 +52,7 @@ async def test_settings_chats_and_events_are_whole(runtime, stored):
 
 
 async def test_a_chat_is_found_shows_its_source_and_goes_on(runtime, provider):
-    services, [lease] = runtime.services, [one.id for one in runtime.chats.recent() if one.pinned]
+    services, [lease] = runtime._services, [one.id for one in runtime.chats.recent() if one.pinned]
     assert lease in [hit.chat for hit in runtime.search("Köln")]
     assert services.drafts.get(lease).text == "And the deposit?"
     [memory] = services.memory.search("Köln lives", local_only=False, limit=5, shared=2)

@@ -19,7 +19,7 @@ def docs(home):
 @pytest.fixture
 def notices(runtime):
     notices = []
-    runtime.services.changes.on_notice = notices.append
+    runtime._services.changes.on_notice = notices.append
     return notices
 
 
@@ -46,7 +46,7 @@ async def test_what_a_chat_replaced_or_deleted_goes_to_the_trash(desk, docs, tra
     [notice] = notices
     assert "trash" in notice
     assert next(trash.iterdir()).name in notice
-    assert not desk.runtime.services.profile.chat_folder(desk.chat).exists()
+    assert not desk.runtime.profile.chat_folder(desk.chat).exists()
 
 
 async def test_a_file_that_was_moved_into_scratch_is_still_the_users(desk, docs, trash):
@@ -95,7 +95,7 @@ async def test_without_a_trash_they_wait_in_the_profile(
 
 async def test_an_incognito_chat_lasts_exactly_as_long_as_its_process(runtime, profile):
     live = runtime.new_chat(incognito=True).id
-    runtime.services.database.query("UPDATE chats SET updated = updated - 7 * 86400")
+    runtime._services.database.query("UPDATE chats SET updated = updated - 7 * 86400")
     abandoned = runtime.chats.create(incognito=True).id
     async with Runtime(profile) as later:
         assert later.chats.get(live)

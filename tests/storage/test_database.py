@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from agent_core.errors import StorageError
+from agent_core.errors import DeskhandError
 from agent_core.events import RunFinished
 from agent_core.storage.database import Database
 from tests.support.turns import say
@@ -32,7 +32,7 @@ def test_a_migration_is_preceded_by_a_backup(old):
 
 
 def test_a_migration_that_fails_changes_nothing(old):
-    with pytest.raises(StorageError):
+    with pytest.raises(DeskhandError):
         Database(old, [FIRST, SECOND, ("DELETE FROM notes", "NOT SQL")])
     assert rows(old, "SELECT * FROM notes") == [("kept",)]
     assert rows(old, "PRAGMA user_version") == [(1,)]
@@ -40,14 +40,14 @@ def test_a_migration_that_fails_changes_nothing(old):
 
 def test_a_newer_database_is_refused_and_left_alone(old):
     before = old.read_bytes()
-    with pytest.raises(StorageError, match=r"newer Deskhand\. Upgrade"):
+    with pytest.raises(DeskhandError, match=r"newer Deskhand\. Upgrade"):
         Database(old, [])
     assert old.read_bytes() == before
 
 
 def test_a_damaged_database_is_named_and_left_alone(old):
     old.write_bytes(b"not a database " * 100)
-    with pytest.raises(StorageError, match=r"old\.sqlite.*damaged"):
+    with pytest.raises(DeskhandError, match=r"old\.sqlite.*damaged"):
         Database(old, [FIRST])
     assert old.read_bytes() == b"not a database " * 100
 
@@ -55,7 +55,7 @@ def test_a_damaged_database_is_named_and_left_alone(old):
 async def test_a_full_disk_is_reported_and_loses_no_chat(desk, provider, runtime):
     provider.script(say("The first answer."), say("x" * 200_000, piece=50_000), say("The third."))
     await desk.ask()
-    database = runtime.services.database
+    database = runtime._services.database
     database.query(f"PRAGMA max_page_count = {database.query('PRAGMA page_count')[0][0] + 8}")
     result = await desk.ask()
     assert result.status == "failed"

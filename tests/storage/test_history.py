@@ -46,7 +46,7 @@ async def test_search_ignores_case_accents_and_width_in_any_script(runtime, answ
 async def test_search_finds_phrases_and_titles_but_no_hidden_chat(runtime):
     chat = converse(runtime, "Which lease?", "The rent is due monthly.")
     converse(runtime, "Secret rent", incognito=True)
-    runtime.services.trash.put(converse(runtime, "Deleted rent"))
+    runtime.trash.put(converse(runtime, "Deleted rent"))
     runtime.chats.rename(chat, "Flat in Graz")
     assert [hit.chat for hit in runtime.search("rent")] == [chat]
     assert runtime.search('"due monthly"')
@@ -104,7 +104,7 @@ async def test_switching_shows_each_branch_to_its_end(runtime):
 async def test_pinned_chats_come_first_and_deleting_can_be_undone(runtime):
     first, second = converse(runtime, "First"), converse(runtime, "Second")
     runtime.chats.set_pinned(first, True)
-    trash = runtime.services.trash
+    trash = runtime.trash
     trash.put(second)
     assert [chat.id for chat in runtime.chats.recent()] == [first]
     trash.take_back(second)
@@ -121,24 +121,24 @@ async def test_a_deleted_chat_takes_its_cached_content_but_not_what_is_shared(
     provider.script(then=say("It says zanzibar."))
     await desk.ask("On zanzibar", files=[shared, pasted])
     doomed = desk.chat
-    runtime.services.drafts.keep(doomed, Draft(text="More on zanzibar"))
+    runtime.drafts.keep(doomed, Draft(text="More on zanzibar"))
     desk.new_chat()
     provider.script(then=say("Fine."))
     await desk.ask(files=[shared])
 
-    runtime.services.trash.put(doomed)
-    runtime.services.trash.empty(doomed)
+    runtime.trash.put(doomed)
+    runtime.trash.empty(doomed)
     stored = b"".join(file.read_bytes() for file in profile.data.rglob("*") if file.is_file())
     assert b"zanzibar" not in stored
     assert shared.exists()
-    assert len(list(runtime.services.library.folder.glob("*.sqlite"))) == 1
+    assert len(list(runtime._services.library.folder.glob("*.sqlite"))) == 1
 
 
 async def test_what_a_crash_left_in_the_trash_goes_at_the_next_start(runtime, profile):
     old, fresh = converse(runtime, "Old"), converse(runtime, "Fresh")
     for chat, age in ((old, 3600), (fresh, 1)):
         sql = "UPDATE chats SET deleted = ? WHERE id = ?"
-        runtime.services.database.query(sql, time.time() - age, chat)
+        runtime._services.database.query(sql, time.time() - age, chat)
     async with Runtime(profile) as later:
         assert later.chats.get(fresh)
         with pytest.raises(DeskhandError, match="no chat"):
@@ -156,8 +156,8 @@ async def test_what_was_read_or_pasted_and_never_sent_goes_after_a_month(desk, p
             os.utime(file, (then, then))
     provider.script(say("Fine."))
     await desk.ask(files=[pasted["sent"]])
-    runtime.services.drafts.keep(None, Draft(files=(str(pasted["drafted"]),)))
-    runtime.services.database.query("UPDATE chats SET created = created - 60 * 86400")
+    runtime.drafts.keep(None, Draft(files=(str(pasted["drafted"]),)))
+    runtime._services.database.query("UPDATE chats SET created = created - 60 * 86400")
 
     async with Runtime(profile):
         assert [name for name, path in pasted.items() if not path.exists()] == ["forgotten"]
@@ -167,8 +167,8 @@ async def test_what_was_read_or_pasted_and_never_sent_goes_after_a_month(desk, p
 
 async def test_a_draft_keeps_no_key(runtime):
     runtime.keys.hold("openai", "sk-dummy-0123456789")
-    runtime.services.drafts.keep(None, Draft(text="Try sk-dummy-0123456789", files=("/a",)))
-    draft = runtime.services.drafts.get(None)
+    runtime.drafts.keep(None, Draft(text="Try sk-dummy-0123456789", files=("/a",)))
+    draft = runtime.drafts.get(None)
     assert (draft.text[:4], draft.files) == ("Try ", ("/a",))
     assert "dummy" not in draft.text
 
@@ -196,7 +196,7 @@ async def test_steering_that_comes_too_late_is_handed_back(desk, provider):
 
 
 async def test_spending_is_summed_and_the_daily_cap_outlives_a_deleted_chat(desk, provider):
-    runtime, ledger = desk.runtime, desk.runtime.services.ledger
+    runtime, ledger = desk.runtime, desk.runtime.ledger
     desk.use(local=False)
     provider.script(then=say("Hello.", tokens=(100_000, 1000)))
     cost = (await desk.ask()).usage.cost_usd
@@ -211,5 +211,5 @@ async def test_spending_is_summed_and_the_daily_cap_outlives_a_deleted_chat(desk
     assert refused.status == "failed"
     assert "daily cap" in refused.error
     assert len(provider.requests) == 1
-    runtime.services.database.query("UPDATE spending SET at = at - 2 * 86400")
+    runtime._services.database.query("UPDATE spending SET at = at - 2 * 86400")
     assert (await desk.ask()).status == "completed"

@@ -34,7 +34,7 @@ class Desk:
 
     def define(self, name, **fields):
         """Put an agent in the profile. JSON is YAML."""
-        folder = self.runtime.services.profile.agents
+        folder = self.runtime.profile.agents
         folder.mkdir(exist_ok=True)
         (folder / f"{name}.yaml").write_text(json.dumps({"agents": {name: fields}}))
 

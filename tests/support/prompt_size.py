@@ -45,7 +45,7 @@ def _write_files(folder):
 
 def weakened(desk, weak=True):
     """Within this, the fake provider's model counts as a small one."""
-    gateway = desk.runtime.services.gateway
+    gateway = desk.runtime._services.gateway
     connect = gateway.connect
 
     async def connect_as_asked(*arguments):

@@ -99,7 +99,7 @@ async def test_every_reader_opens_a_name_that_is_not_utf8(runtime, work):
     samples = [*asset("doctor/documents").glob("a.*"), *asset("doctor").glob("*/a.[jo][pg]g")]
     for sample in samples:
         file = shutil.copy(sample, work / f"{ODD_NAME}{sample.name}")
-        document = await runtime.services.library.open(file, effort="quick")
+        document = await runtime._services.library.open(file, effort="quick")
         assert document.name == f"caf%E9{sample.name}"
 
 
@@ -146,7 +146,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("turn", [*SEARCHES, call("read_file", path="work/plan.txt")])
 async def test_a_damaged_reading_or_index_is_made_again(desk, work, turn):
-    library = desk.runtime.services.library
+    library = desk.runtime._services.library
     await desk.tool(turn, files=[work])
     for name, damage in DAMAGE.items():
         for path in (*library.folder.glob("*.sqlite"), *library.search_index.parent.glob("*")):
@@ -178,10 +178,10 @@ def test_a_full_disk_is_not_blamed_on_the_file(profile, work, part):
 
 @linux_only
 async def test_a_search_on_a_full_disk_says_so_and_marks_no_file_as_unreadable(desk, work):
-    index = desk.runtime.services.library.search_index
+    index = desk.runtime._services.library.search_index
     await desk.tool(SEARCHES[0], files=[work])
     (work / "new.txt").write_text("The budget was 700.\n" * 9000)
-    walkers = desk.runtime.services.walkers
+    walkers = desk.runtime._services.walkers
     resource = pytest.importorskip("resource")
     helpers = [worker.start().pid for worker in walkers._workers]
     for pid in helpers:

@@ -61,7 +61,7 @@ async def test_the_chain_goes_past_a_failing_model_and_then_spares_it(desk, prov
     assert "openai/first was passed over" in (await desk.tool(look(), read=[home])).output
     assert [seen.model for seen in provider.seen("vision")] == ["first", "second", "second"]
     shown = desk.events(SourceShown)[-1]
-    seen = desk.runtime.services.library.stored(shown.document, shown.name, shown.origin)
+    seen = desk.runtime._services.library.stored(shown.document, shown.name, shown.origin)
     assert [block.via for _, block in seen.blocks()] == ["vision"]
     assert seen.original.read_bytes() == sign.read_bytes()
 
@@ -146,7 +146,7 @@ async def test_a_long_recording_is_transcribed_here_with_true_times(
         pytest.skip(result.output)
     assert desk.events(FileAttached)[0].summary == "15:00 of audio"
     shown = desk.events(SourceShown)[-1]
-    document = desk.runtime.services.library.stored(shown.document, "", "")
+    document = desk.runtime._services.library.stored(shown.document, "", "")
     for second, word in zip(said, ("morning", "computer", "thank"), strict=True):
         [block] = [block for _, block in document.blocks() if word in block.text.lower()]
         assert (abs(int(block.place[2:]) - second) <= 2, block.via) == (True, "speech")

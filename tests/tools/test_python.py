@@ -149,7 +149,7 @@ plt.figure(); plt.bar(["a"], [3]);
 
     await python(desk, "len(open('scratch/big.bin', 'rb').read())")
     assert (printed(desk), len(desk.events(FileProduced))) == ("2560000", 4)
-    desk.runtime.services.sandbox.close()
+    desk.runtime._services.sandbox.close()
     assert not [path for folder in profile.folders for path in folder.rglob("stray.txt")]
 
 
@@ -255,7 +255,7 @@ async def test_without_isolation_each_call_shows_its_code_and_asks(desk, home):
 async def test_a_weak_model_gets_only_what_the_chat_needs(
     desk, provider, home, monkeypatch, question, file, offered
 ):
-    gateway = desk.runtime.services.gateway
+    gateway = desk.runtime._services.gateway
     connect = gateway.connect
 
     async def as_weak(*arguments):

@@ -70,7 +70,7 @@ async def test_another_chat_finds_nothing_that_it_may_not_read(desk, work):
 )
 async def test_only_what_was_shown_is_kept(desk, work, turn):
     assert "was serviced" in (await desk.tool(turn, files=[work])).output
-    library = desk.runtime.services.library
+    library = desk.runtime._services.library
     kept = {store.stem for store in library.folder.glob("*.sqlite")}
     assert kept == {shown.document for shown in desk.events(SourceShown)}
     desk.runtime.chats.delete(desk.chat)

@@ -36,10 +36,10 @@ async def test_a_backup_carries_a_profile_to_another_computer_without_keys(
     pasted = await runtime.keep_pasted("minutes.txt", lambda: b"We agreed on May.")
     provider.script(say("In May."))
     await desk.ask(f"When? My key is {KEY}", files=[pasted])
-    runtime.services.memory.add(Memory(kind="fact", text="Works in Graz", chat=desk.chat))
-    runtime.services.drafts.keep(desk.chat, Draft(text="And where?"))
+    runtime.memory.add(Memory(kind="fact", text="Works in Graz", chat=desk.chat))
+    runtime.drafts.keep(desk.chat, Draft(text="And where?"))
     converse(runtime, "Hushword", incognito=True)
-    runtime.services.trash.put(converse(runtime, "Hushword"))
+    runtime.trash.put(converse(runtime, "Hushword"))
 
     assert await runtime.transfers.back_up(backup) == 1
     with zipfile.ZipFile(backup) as archive:
@@ -56,7 +56,7 @@ async def test_a_backup_carries_a_profile_to_another_computer_without_keys(
     assert [hit.chat for hit in elsewhere.search("may")] == [desk.chat]
     assert services.memory.search("graz", local_only=False, limit=1)
     assert services.drafts.get(desk.chat).text == "And where?"
-    assert services.ledger.by("day", 1) == runtime.services.ledger.by("day", 1)
+    assert services.ledger.by("day", 1) == runtime.ledger.by("day", 1)
     settings = elsewhere.settings.load()
     assert (settings.theme, settings.memory, settings.grants) == ("light", False, ())
 

@@ -10,7 +10,7 @@ from agent_core.config.settings import SettingsFile
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, PythonRan
 from agent_core.viewing.locating import locate
-from agent_core.viewing.replay import UNISOLATED, calls_up_to, replay
+from agent_core.viewing.python_calls import calls_up_to
 from tests.support.samples import pdf_of, picture_of
 from tests.support.turns import call
 
@@ -18,7 +18,7 @@ from tests.support.turns import call
 @pytest.fixture
 def exhibit(runtime):
     async def exhibit(path, place="", quote="", via=""):
-        document = await runtime.services.library.open(path)
+        document = await runtime._services.library.open(path)
         cited = {"place": place, "quote": quote, "via": via, "verified": True}
         citation = Citation(source=path.name, origin=str(path), document=document.id, **cited)
         return await runtime.viewer.open(citation, [])
@@ -102,14 +102,14 @@ async def test_a_file_has_changed_only_if_its_content_has(runtime, exhibit, home
         pack(**members)
         states.append(await runtime.viewer.state(shown))
     assert states == ["same", "changed", "gone"]
-    runtime.services.library.delete([shown.document.id])
+    runtime._services.library.delete([shown.document.id])
     with pytest.raises(DeskhandError, match="no longer kept"):
         await runtime.viewer.open(shown.citation, [])
 
 
 async def again(desk, **consent):
     ran = desk.events(PythonRan)[-1]
-    return await replay(desk.runtime.services, ran, desk.events(), lambda **_: None, **consent)
+    return await desk.runtime.replay(ran, desk.events(), lambda **_: None, **consent)
 
 
 async def test_a_replay_starts_at_the_last_restart_and_leaves_the_chat_alone(desk, home):
@@ -123,7 +123,7 @@ async def test_a_replay_starts_at_the_last_restart_and_leaves_the_chat_alone(des
     assert len(calls_up_to(desk.events(PythonRan)[-1], before)) == 2
     assert (await again(desk)).same
     assert desk.events() == before
-    scratch = desk.runtime.services.profile.chat_folder(desk.chat) / "scratch"
+    scratch = desk.runtime.profile.chat_folder(desk.chat) / "scratch"
     assert sorted(one.name for one in scratch.iterdir()) == ["a.txt", "printed.txt"]
     assert "\n8\n" in (await desk.tool(call("run_python", code="n"))).output
 
@@ -133,5 +133,5 @@ async def test_a_replay_with_no_sandbox_needs_consent(desk, profile):
     SettingsFile(profile).update(lambda _: {"sandbox": {"backend": "process"}})
     with pytest.raises(DeskhandError) as refusal:
         await again(desk)
-    assert refusal.value.code == UNISOLATED
+    assert refusal.value.code == "unisolated"
     assert (await again(desk, unisolated=True)).printed == "42"

@@ -30,7 +30,7 @@ def web_helpers():
 
 @pytest.fixture
 def desk(runtime, provider, internet, web_helpers):
-    runtime.services.web = web_helpers
+    runtime._services.web = web_helpers
     return Researcher(runtime, provider)
 
 

@@ -185,7 +185,7 @@ async def test_bad_input_gives_a_short_error(desk, internet, configure, answer, 
     assert words in error
     assert "another source" in error or "smaller version" in error
     assert len(error) < 200
-    assert not list(desk.runtime.services.profile.cache.glob("fetch-*"))
+    assert not list(desk.runtime.profile.cache.glob("fetch-*"))
 
 
 async def test_with_no_connection_each_tool_says_so(desk, monkeypatch):

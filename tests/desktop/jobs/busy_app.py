@@ -14,7 +14,7 @@ from desktop.instance import Launch
 
 async def keep_busy(runtime, show, folder):
     options = RunOptions(grants=[Grant(kind="write", target=str(folder))])
-    await runtime.services.gateway.warm_up()
+    await runtime.warm_up()
     print("ready", flush=True)
     for number in itertools.count():
         show(chat := runtime.new_chat().id)
@@ -24,8 +24,8 @@ async def keep_busy(runtime, show, folder):
         await runtime.undo(chat)
         runtime.chats.rename(chat, f"Round {number}")
         runtime.settings.update(lambda _, number=number: {"daily_cap": 1000 + number})
-        runtime.services.trash.put(unwanted := runtime.new_chat().id)
-        runtime.services.trash.empty(unwanted)
+        runtime.trash.put(unwanted := runtime.new_chat().id)
+        runtime.trash.empty(unwanted)
 
 
 if __name__ == "__main__":

@@ -60,8 +60,8 @@ async def test_the_profile_is_whole_after_each_kill(profile, provider, litellm, 
         finished.update(await run_and_kill(folder, chance))
         async with Runtime(profile, litellm=litellm) as runtime:
             assert runtime.settings.load().tiers.strong == provider.spec()
-            assert_sound(runtime.services.database)
-            chats = {row["id"] for row in runtime.services.database.query("SELECT id FROM chats")}
+            assert_sound(runtime._services.database)
+            chats = {row["id"] for row in runtime._services.database.query("SELECT id FROM chats")}
             assert finished <= chats
             for chat in chats - checked:
                 events = runtime.history(chat)
@@ -71,7 +71,7 @@ async def test_the_profile_is_whole_after_each_kill(profile, provider, litellm, 
                 endings.update(end.error_code or end.status for end in ends)
                 if chat in finished:
                     assert [end.answer for end in ends] == [ANSWER.strip()]
-                if runtime.services.changes.runs(chat):
+                if runtime._services.changes.runs(chat):
                     assert (await runtime.undo(chat)).complete
             checked |= chats
         assert snapshot(folder) == before

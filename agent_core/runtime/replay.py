@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from agent_core.config.settings import Grant
 from agent_core.errors import DeskhandError
-from agent_core.events import Event, PythonRan, RunStarted, ToolFinished, ToolStarted
+from agent_core.events import Event, PythonRan, RunStarted, ToolStarted
+from agent_core.runtime.services import Services
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.scratch import unused_path
@@ -16,25 +17,15 @@ from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.output import both_ends, is_abridgement
 from agent_core.storage.chats import new_id
 from agent_core.storage.run_log import RunLog
-from agent_core.tools.python import DEFAULT_SECONDS, LONGEST_SECONDS, LOST, inputs_for
-from agent_core.tools.services import Services
+from agent_core.tools.python import DEFAULT_SECONDS, LONGEST_SECONDS, inputs_for
+from agent_core.viewing.python_calls import calls_up_to
 from agent_core.workers.worker import OnProgress
-
-UNISOLATED = "unisolated"
-"""The code of the error that asks for consent."""
 
 
 class Replay(NamedTuple):
     printed: str
     same: bool
     notes: list[str]
-
-
-def calls_up_to(ran: PythonRan, events: Sequence[Event]) -> list[PythonRan]:
-    """`ran`, after the calls whose variables it could use."""
-    calls = [e for e in events if isinstance(e, PythonRan) and e.seq <= ran.seq]
-    afresh = {e.span for e in events if isinstance(e, ToolFinished) and LOST in e.output}
-    return calls[max((n for n, call in enumerate(calls) if call.span in afresh), default=0) :]
 
 
 async def replay(
@@ -75,7 +66,7 @@ def _require_consent(services: Services, chat: str, given: bool) -> None:
         )
     if not given:
         problem = "Python has no sandbox here, so this code could reach your files and the network."
-        raise DeskhandError(problem, UNISOLATED)
+        raise DeskhandError(problem, "unisolated")
 
 
 def _inputs(services: Services, ran: PythonRan) -> Inputs:

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from agent_core.changes.history import ChangeHistory
 from agent_core.config.keys import KeyStore
+from agent_core.config.network import KEYED_SEARCH
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.documents.document import CONTENT_DIGITS
 from agent_core.documents.library import Library
-from agent_core.errors import StorageError, explain
+from agent_core.errors import DeskhandError, explain
 from agent_core.mcp.servers import MCPServers
+from agent_core.models.budget import DailyBudget
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
 from agent_core.models.vision import Breaker
@@ -25,6 +27,7 @@ from agent_core.storage.drafts import Drafts
 from agent_core.storage.memory import MemoryStore
 from agent_core.storage.spending import Ledger
 from agent_core.storage.trash import Trash
+from agent_core.tools.scope import ToolServices
 from agent_core.web.helpers import WebHelpers
 from agent_core.workers.worker import Worker, WorkerPool
 
@@ -39,7 +42,7 @@ class Services:
         try:
             profile.create()
         except OSError as error:
-            raise StorageError(f"The profile can't be made. {explain(error)}") from error
+            raise DeskhandError(f"The profile can't be made. {explain(error)}") from error
         self.profile = profile
         self.settings = SettingsFile(profile)
         self.keys = KeyStore(self.settings)
@@ -86,6 +89,19 @@ class Services:
         self.sandbox = Sandbox(NOTEBOOK, profile.cache / "sandbox")
         self.chats.on_delete.append(self.sandbox.forget)
         self._cleanup.callback(self.sandbox.close)
+
+        self.daily_budget = DailyBudget(self.ledger.today)
+        self.for_tools = ToolServices(
+            profile=profile,
+            library=self.library,
+            walkers=self.walkers,
+            web=self.web,
+            sandbox=self.sandbox,
+            vision=self.vision,
+            mcp_connection=self.mcp.connection,
+            search_key=lambda name: self.keys.get(name) if name in KEYED_SEARCH else None,
+            redact=self.keys.redact,
+        )
 
     async def network_policy(self) -> NetworkPolicy:
         return await asyncio.to_thread(NetworkPolicy.of, self.settings.load().network, self.keys)

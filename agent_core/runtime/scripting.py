@@ -10,9 +10,9 @@ from typing import Any, Unpack
 
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.catalog import Catalog
-from agent_core.agents.definition import AgentDefinition
-from agent_core.agents.script_options import ScriptOptions
+from agent_core.agents.scripts import ScriptOptions, provide_script_runner
 from agent_core.commands import RunOptions, Send
+from agent_core.config.definition import AgentDefinition
 from agent_core.config.layers import misspellings
 from agent_core.config.models import TIERS, Tiers
 from agent_core.config.named_models import tiers_named
@@ -21,7 +21,7 @@ from agent_core.config.settings import Grant
 from agent_core.errors import DeskhandError
 from agent_core.models.gateway import litellm_worker
 from agent_core.results import RunResult
-from agent_core.runtime import Runtime
+from agent_core.runtime.runtime import Runtime
 from agent_core.safety.mcp_gate import TRUSTED
 from agent_core.safety.web_gate import SEARCH_GRANT
 
@@ -55,14 +55,14 @@ def ask(
         return thread.submit(asyncio.run, work).result()
 
 
-async def run_agent(agent: BaseAgent, text: str, options: ScriptOptions) -> RunResult:
+async def _run_agent(agent: BaseAgent, options: ScriptOptions) -> RunResult:
     result = None
     try:
         async with Runtime(litellm=_shared_litellm()) as runtime:
             files = _existing(options.get("files", ()))
             run_options = _run_options(options, runtime.settings.load().tiers)
             chat = options.get("chat") or runtime.new_chat().id
-            command = Send(chat=chat, text=text, files=files, options=run_options)
+            command = Send(chat=chat, text=agent.task, files=files, options=run_options)
             result = await runtime.send(command, agent)
             await runtime.settle()
             return result
@@ -70,6 +70,9 @@ async def run_agent(agent: BaseAgent, text: str, options: ScriptOptions) -> RunR
         if result is None:  # the run never began, and someone may be waiting for its chunks
             agent.streaming_generator._end()
         raise
+
+
+provide_script_runner(_run_agent)
 
 
 def _create(agent: AgentDefinition | str | None, task: str) -> BaseAgent:

@@ -1,31 +1,33 @@
 """The front ends' only door to the core."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self
 
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.catalog import Catalog
-from agent_core.agents.turn import Turn
 from agent_core.commands import Answer, Send
 from agent_core.config.models import ModelSpec
 from agent_core.config.profile import Profile
 from agent_core.documents.blocks import Facts
 from agent_core.errors import DeskhandError
-from agent_core.events import ChangesUndone, Event, RunFinished
+from agent_core.events import ChangesUndone, Event, PythonRan
 from agent_core.models.embedded.manager import OnNotice
+from agent_core.models.gateway import Endpoint
 from agent_core.models.probe import Probe, probe
 from agent_core.results import RunResult
+from agent_core.runtime.replay import Replay, replay
+from agent_core.runtime.run import Run
+from agent_core.runtime.services import Services
+from agent_core.runtime.telemetry import report_run, send_spans
 from agent_core.safety.scratch import unused_path
 from agent_core.sandbox.sandbox import Health
 from agent_core.storage.branches import Branch, branch_in_view, switch_branch
 from agent_core.storage.chats import Chat, Listener
 from agent_core.storage.ownership import Ownership
 from agent_core.storage.search import Hit, search
-from agent_core.tools.services import Services
-from agent_core.tracing.telemetry import report_run
 from agent_core.transfer.jobs import Transfers
 from agent_core.viewing.viewer import Viewer
 from agent_core.workers.worker import OnProgress, Worker
@@ -44,38 +46,43 @@ class Runtime:
         on_notice: Callable[[str], object] | None = None,
     ) -> None:
         """`on_notice` hears what the user must know outside any chat. Otherwise it is logged."""
-        self.services = Services(profile or Profile.current(), litellm)
+        self._services = Services(profile or Profile.current(), litellm)
         if on_notice:
-            self.services.changes.on_notice = on_notice
-        self.settings = self.services.settings
-        self.keys = self.services.keys
-        self.chats = self.services.chats
-        self.memory = self.services.memory
-        self.transfers = Transfers(self.services.profile, self.keys)
-        self.viewer = Viewer(self.services.library)
-        locks = self.services.profile.locks
-        self._ownership = Ownership(self.chats, locks, self.services.changes.catch_up)
-        self._turns: dict[str, tuple[Turn, asyncio.Task[RunFinished]]] = {}
+            self._services.changes.on_notice = on_notice
+        self.settings = self._services.settings
+        self.keys = self._services.keys
+        self.chats = self._services.chats
+        self.profile = self._services.profile
+        self.drafts = self._services.drafts
+        self.trash = self._services.trash
+        self.memory = self._services.memory
+        self.ledger = self._services.ledger
+        self.mcp = self._services.mcp
+        self.embedded_models = self._services.gateway.embedded
+        self.transfers = Transfers(self._services.profile, self.keys)
+        self.viewer = Viewer(self._services.library)
+        locks = self._services.profile.locks
+        self._ownership = Ownership(self.chats, locks, self._services.changes.catch_up)
+        self._runs: dict[str, Run] = {}
         self._background: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
         self._ownership.recover()
         await asyncio.to_thread(self.keys.conceal_stored)
         with suppress(DeskhandError, OSError):  # a full disk must not keep old chats from opening
-            self.services.clear_leftovers()
+            self._services.clear_leftovers()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        for chat in list(self._turns):
+        for chat in list(self._runs):
             self.cancel(chat)
-        # Each run's sender began waiting before this, and so closes its log before this returns.
-        await asyncio.gather(*(work for _, work in self._turns.values()), return_exceptions=True)
+        await asyncio.gather(*(run.wait() for run in self._runs.values()))
         await self.settle(seconds=0)
-        await self.services.mcp.close()
+        await self._services.mcp.close()
         with suppress(DeskhandError):
-            self.services.trash.empty()
+            self._services.trash.empty()
         self.viewer.close()
-        self.services.close()
+        self._services.close()
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """Hear each event of this process's runs, once it is stored. Returns the way to stop."""
@@ -83,7 +90,7 @@ class Runtime:
 
     def new_chat(self, *, local_only: bool = False, incognito: bool = False) -> Chat:
         if incognito:
-            return self.services.trash.new_incognito_chat(local_only=local_only)
+            return self._services.trash.new_incognito_chat(local_only=local_only)
         return self.chats.create(local_only=local_only)
 
     def recover(self) -> None:
@@ -104,35 +111,25 @@ class Runtime:
         return branch_in_view(self.chats, chat)
 
     def search(self, query: str, limit: int = 50) -> list[Hit]:
-        return search(self.services.database, query, limit)
+        return search(self._services.database, query, limit)
 
     async def send(self, command: Send, agent: BaseAgent | None = None) -> RunResult:
         """Run one turn to its end. This raises only if the turn could not begin."""
         with self._ownership.own(command.chat):
-            turn = Turn(self.services, command, agent)
-            work = asyncio.create_task(turn.work())
-            self._turns[command.chat] = turn, work
-            closing = RunFinished(status="cancelled")
+            run = self._runs[command.chat] = Run.in_chat(self._services, command, agent)
             try:
-                closing = await work
-            except asyncio.CancelledError:
-                if (caller := asyncio.current_task()) and caller.cancelling():
-                    raise
+                result = await run.execute()
             finally:
-                del self._turns[command.chat]
-                turn.log.close(closing)
-                if turn.context:
-                    turn.context.steering.close()
-        result = RunResult.of(turn.log.own_events)
-        afterwards = asyncio.create_task(self._follow_up(turn, result))
+                del self._runs[command.chat]
+        afterwards = asyncio.create_task(self._follow_up(run, result))
         self._background.add(afterwards)
         afterwards.add_done_callback(self._background.discard)
         return result
 
-    async def _follow_up(self, turn: Turn, result: RunResult) -> None:
+    async def _follow_up(self, run: Run, result: RunResult) -> None:
         if result.status not in ("failed", "cancelled"):
-            await turn.reflect()
-        await report_run(self.services, turn.log)
+            await run.reflect()
+        await report_run(self._services, run.log)
 
     async def settle(self, seconds: float = BACKGROUND_SECONDS) -> None:
         """Give titles and memories this long to be written, and then give them up."""
@@ -142,47 +139,74 @@ class Runtime:
             )
 
     def answer(self, answer: Answer) -> None:
-        for turn, _ in self._turns.values():
-            turn.answer(answer)
+        for run in self._runs.values():
+            run.answer(answer)
 
     async def steer(self, chat: str, text: str) -> bool:
         """Give `text` to the chat's run at its next step. False if the run ends before one."""
-        await asyncio.sleep(0)  # a run that has only just been sent has no context yet
-        context = self._turns[chat][0].context if chat in self._turns else None
-        return await context.steering.offer(text) if context else False
+        await asyncio.sleep(0)  # a run may only just have been sent
+        return chat in self._runs and await self._runs[chat].steering.offer(text)
 
     async def interject(self, command: Send) -> bool:
         """Steer the chat's run with the text, or send it if that run ends first.
 
         False if the run was stopped or failed, so that the text is for the user to reconsider.
         """
-        while command.chat in self._turns:
-            log = self._turns[command.chat][0].log
+        while command.chat in self._runs:
+            log = self._runs[command.chat].log
             if await self.steer(command.chat, command.text):
                 return True
-            if not log.closed:  # it has yet to take its first step
-                await asyncio.sleep(0.01)
-            elif RunResult.of(log.own_events).status in ("cancelled", "failed"):
+            if RunResult.of(log.own_events).status in ("cancelled", "failed"):
                 return False
         await self.send(command)
         return True
 
     def cancel(self, chat: str) -> None:
-        if chat in self._turns:
-            self._turns[chat][1].cancel()
+        if chat in self._runs:
+            self._runs[chat].stop()
 
     async def undo(self, chat: str, run: str | None = None) -> ChangesUndone:
         """Take back the file changes of `run`, or of the chat's last run that made any."""
         with self._ownership.own(chat):
-            return await self.services.changes.undo(chat, run)
+            return await self._services.changes.undo(chat, run)
+
+    def runs_to_undo(self, chat: str) -> list[str]:
+        """Those whose file changes still stand, oldest first."""
+        return self._services.changes.runs(chat, undone=False)
+
+    async def replay(
+        self,
+        ran: PythonRan,
+        events: Sequence[Event],
+        on_progress: OnProgress,
+        *,
+        unisolated: bool = False,
+    ) -> Replay:
+        return await replay(self._services, ran, events, on_progress, unisolated=unisolated)
+
+    async def check_collector(self, collector: str) -> None:
+        await send_spans(self._services, collector, [])
+
+    async def warm_up(self) -> None:
+        """Start the helper that calls models, which takes seconds."""
+        await self._services.gateway.warm_up()
+
+    async def ollama_models(self) -> list[str]:
+        return await self._services.gateway.ollama_models()
+
+    async def prepare_model(
+        self, spec: ModelSpec, on_progress: OnProgress, on_notice: OnNotice
+    ) -> Endpoint:
+        """Find its key, or download and start it if it is embedded."""
+        return await self._services.gateway.connect(spec, on_progress, on_notice)
 
     async def agents(self) -> Catalog:
         """Every agent that can be named, and what is wrong with the rest."""
-        return await asyncio.to_thread(lambda: Catalog(self.services.profile).check())
+        return await asyncio.to_thread(lambda: Catalog(self._services.profile).check())
 
     async def check_sandbox(self) -> Health:
         """The self-test, on the backends that the settings choose."""
-        return await self.services.sandbox.check(self.settings.load().sandbox)
+        return await self._services.sandbox.check(self.settings.load().sandbox)
 
     async def preview(
         self, path: Path, on_progress: OnProgress, encoding: str | None = None
@@ -190,14 +214,14 @@ class Runtime:
         """Read a file ahead of the question. An `encoding` holds for its later readings too."""
         if path.is_dir():
             return Facts("folder", "Folder")
-        library = self.services.library
+        library = self._services.library
         if encoding:
             library.choose(path, encoding=encoding)
         return (await library.open(path, on_progress=on_progress)).facts
 
     async def keep_pasted(self, name: str, content: Callable[[], bytes]) -> Path:
         """Give pasted content a file, so that it can be attached. `content` runs in a thread."""
-        path = unused_path(self.services.profile.pasted, name)
+        path = unused_path(self._services.profile.pasted, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
         await asyncio.to_thread(lambda: path.write_bytes(content()))
@@ -207,13 +231,13 @@ class Runtime:
         self, sound: str, layout: dict[str, int | str], on_progress: OnProgress
     ) -> str:
         """Transcribe on this computer. The helper ends with the call, since it is large."""
-        model, models = self.settings.load().speech_model, str(self.services.profile.models)
+        model, models = self.settings.load().speech_model, str(self._services.profile.models)
         with closing(Worker("agent_core.documents.dictation")) as worker:
             given = {"sound": sound, "layout": layout, "model": model, "models": models}
             return str(await worker.call("transcribe", on_progress, **given))
 
     async def typeset(self, tex: str, display: bool) -> str | None:
-        drawing: str | None = await self.services.typesetter.call(
+        drawing: str | None = await self._services.typesetter.call(
             "typeset", tex=tex, display=display
         )
         return drawing
@@ -222,5 +246,5 @@ class Runtime:
         self, spec: ModelSpec, on_progress: OnProgress, on_notice: OnNotice
     ) -> Probe:
         """The connection test. It downloads an embedded model that is not here yet."""
-        gateway = self.services.gateway
-        return await probe(gateway, await gateway.connect(spec, on_progress, on_notice))
+        endpoint = await self.prepare_model(spec, on_progress, on_notice)
+        return await probe(self._services.gateway, endpoint)

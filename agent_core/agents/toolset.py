@@ -1,0 +1,30 @@
+"""Which of an agent's tools a step gets. These filter its toolkit, and never change it."""
+
+from collections.abc import Sequence
+
+from agent_core.config.agent import AgentConfig
+from agent_core.models.capabilities import Capabilities
+from agent_core.tools.base import BaseTool
+from agent_core.tools.context import AgentContext
+from agent_core.tools.families import UseToolTool
+
+Tools = Sequence[type[BaseTool]]
+
+# A small model chooses badly among more than this.
+FEW_TOOLS = 8
+
+
+def needed(tools: Tools, context: AgentContext, model: Capabilities) -> list[type[BaseTool]]:
+    if model.lean and sum(not tool.finishes for tool in tools) > FEW_TOOLS:
+        return [tool for tool in tools if tool.is_needed(context)]
+    return list(tools)
+
+
+def is_available(tool: type[BaseTool], context: AgentContext, config: AgentConfig) -> bool:
+    sends = tool.tool_effects is not None and tool.tool_effects.sends
+    return tool.is_available(context, config) and (not sends or context.web.is_open)
+
+
+def described(tools: Tools) -> list[type[BaseTool]]:
+    """Those that the model is told of in full. It can call the rest through `use_tool`."""
+    return [tool for tool in tools if not (tool.tool_family and UseToolTool in tools)]

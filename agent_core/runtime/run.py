@@ -1,0 +1,190 @@
+"""One run, from its specification to its closing event."""
+
+import asyncio
+import logging
+import os
+from pathlib import Path
+from typing import Self
+
+from agent_core.agents.actions import together
+from agent_core.agents.attachments import attach
+from agent_core.agents.base import BaseAgent
+from agent_core.agents.catalog import Catalog
+from agent_core.agents.conversation import Conversation
+from agent_core.agents.factory import build_agent
+from agent_core.agents.loop import work
+from agent_core.agents.reflection import reflect
+from agent_core.commands import Answer, RunSpec, Send
+from agent_core.config.layers import changed, layered
+from agent_core.config.settings import Settings
+from agent_core.errors import DeskhandError, KnownError, StorageError, code_of, explain
+from agent_core.events import Notice, RequestSent, RunFinished, RunStarted
+from agent_core.results import RunResult
+from agent_core.runtime.scopes import child_scope, root_scope
+from agent_core.runtime.services import Services
+from agent_core.safety.provenance import holds_local_content
+from agent_core.storage.run_log import RunLog
+from agent_core.tools.context import AgentContext
+from agent_core.tools.memory import offer_hints
+from agent_core.tools.python import session_name
+from agent_core.tools.scope import RunScope
+from agent_core.tools.steering import Steering
+from agent_core.workers.worker import request_listener
+
+
+class Run:
+    """It is in the log once made, and `execute` always closes it."""
+
+    def __init__(
+        self,
+        services: Services,
+        spec: RunSpec,
+        log: RunLog,
+        agent: BaseAgent | None = None,
+        parent: RunScope | None = None,
+    ) -> None:
+        """An `agent` that is already made takes the place of the one that the options name."""
+        self.log = log
+        self.steering = Steering()
+        self._services = services
+        self._options = spec.options
+        self._parent = parent
+        self._catalog = Catalog(services.profile)
+        self._agent = agent or self._catalog.definition(spec.options.agent)
+        self._context: AgentContext | None = None
+        self._work: asyncio.Task[RunFinished] | None = None
+        # Not resolved: a link keeps the name under which the user attached it.
+        files = dict.fromkeys(os.path.abspath(os.path.expanduser(f)) for f in spec.files)
+        self._files = [Path(file) for file in files]
+        name, added = self._agent.name, spec.options.instructions
+        log.emit(
+            RunStarted(text=spec.text.strip(), files=tuple(files), agent=name, instructions=added)
+        )
+        if agent:
+            self._stream(agent)
+
+    @classmethod
+    def in_chat(cls, services: Services, command: Send, agent: BaseAgent | None = None) -> Self:
+        """The caller owns the chat."""
+        log = RunLog(services.chats, command.chat, command.after)
+        if not (command.text.strip() or command.files or log.events):
+            raise DeskhandError("There is no question. Type one, or attach a file.", "usage")
+        if command.options.local_only:
+            services.chats.set_local_only(command.chat, True)
+        try:
+            return cls(services, command, log, agent)
+        except StorageError as error:  # no run has begun for it to end
+            raise DeskhandError(str(error), error.code) from error
+
+    def child(self, spec: RunSpec, agent: BaseAgent | None = None) -> "Run":
+        """A run with a fresh context, and this run's budget, grants and privacy marks.
+
+        Of its options, only the agent, the instructions, the tier and the limits count.
+        """
+        if self._context is None:
+            raise DeskhandError("A run has no children before it has begun.", "usage")
+        return Run(self._services, spec, self.log.child(), agent, self._context.scope)
+
+    async def execute(self) -> RunResult:
+        """A run that fails, or that `stop` ends, is a result too."""
+        self._work = asyncio.create_task(self._work_or_fail())
+        closing = RunFinished(status="cancelled")
+        try:
+            closing = await self._work
+        except asyncio.CancelledError:
+            if (caller := asyncio.current_task()) and caller.cancelling():
+                raise
+        finally:
+            is_private = bool(self._parent) and holds_local_content(self.log.lineage)
+            self.log.close(closing, holds_local_content=is_private)
+            self.steering.close()
+            if self._parent:
+                self._services.sandbox.forget(session_name(self.log))
+        return RunResult.of(self.log.own_events)
+
+    def stop(self) -> None:
+        if self._work:
+            self._work.cancel()
+
+    async def wait(self) -> None:
+        """Whoever awaits `execute` began waiting earlier, and so has closed the log by then."""
+        await asyncio.gather(*filter(None, [self._work]), return_exceptions=True)
+
+    def answer(self, answer: Answer) -> None:
+        if self._context:
+            self._context.approvals.answer(answer)
+
+    async def reflect(self) -> None:
+        """What is done in the background once the run is closed: a title, and memories."""
+        if self._context and not self._options.confinement:
+            chats, give_title = self._services.chats, self._options.interactive
+            await reflect(self._context, chats, self._task(), give_title=give_title)
+
+    async def _work_or_fail(self) -> RunFinished:
+        """Whatever goes wrong, this returns a closing event. Only cancellation is raised."""
+        request_listener.set(lambda **request: self.log.emit(RequestSent(**request)))
+        try:
+            settings = self._parent.settings if self._parent else self._services.settings.load()
+            agent = self._configured_agent(settings)
+            context = self._context = self._new_context(settings, agent)
+            await together([context.models.endpoint(), attach(self._files, context)])
+            offer_hints(context, self._task())
+            if undone := self._services.changes.news_for(self.log):
+                Conversation(self.log).nudge(undone)
+            return await work(agent, context)
+        except Exception as error:
+            if not isinstance(error, KnownError):
+                logging.getLogger(__name__).exception("A run failed")
+            code = code_of(error)
+            reason = explain(error) if code == "declined" else None
+            return RunFinished(
+                status="failed", error=explain(error), error_code=code, unsolvable_reason=reason
+            )
+
+    def _configured_agent(self, settings: Settings) -> BaseAgent:
+        if isinstance(agent := self._agent, BaseAgent):
+            agent.task, agent.config = self._task(), layered(settings.agent, agent.config)
+        else:
+            agent = build_agent(agent, self._task(), settings.agent, self._catalog.folder)
+            self._stream(agent)
+            for warning in self._catalog.warnings_about(agent.name):
+                self.log.emit(Notice(topic="agent", text=warning, for_user=True))
+        nobody_to_ask = {"max_clarifications": 0} if self._parent else {}
+        limits = self._options.execution | nobody_to_ask
+        agent.config.execution = changed(agent.config.execution, limits)
+        if added := self._options.instructions:
+            own = agent.config.prompts
+            both = f"{own.instructions or ''}\n\n{added}".strip()
+            agent.config.prompts = changed(own, {"instructions": both})
+        return agent
+
+    def _new_context(self, settings: Settings, agent: BaseAgent) -> AgentContext:
+        async def run_child(spec: RunSpec) -> RunResult:
+            return await self.child(spec).execute()
+
+        parts = self._services, self.log, self._options, agent.config, self.steering, run_child
+        scope = child_scope(self._parent, *parts) if self._parent else root_scope(settings, *parts)
+        return AgentContext(scope, clarifications_used=self._clarifications_so_far())
+
+    def _stream(self, agent: BaseAgent) -> None:
+        if not self._parent:  # nobody hears a child's events
+            agent.streaming_generator._follow(
+                self.log, self._services.chats, agent.name, lambda: agent.config.execution.exact
+            )
+
+    def _clarifications_so_far(self) -> int:
+        statuses = [closing.status for closing in reversed(self.log.of_type(RunFinished))]
+        return next(
+            (n for n, status in enumerate(statuses) if status != "needs_input"), len(statuses)
+        )
+
+    def _task(self) -> str:
+        """The question, with any replies to clarifications, and a fork's corrections."""
+        statuses = {closing.run: closing.status for closing in self.log.of_type(RunFinished)}
+        said: list[str] = []
+        for started in reversed(self.log.of_type(RunStarted)):
+            # A run that was forked in the middle has no end on this branch.
+            if said and statuses.get(started.run) not in (None, "needs_input"):
+                break
+            said[:0] = filter(None, [started.text])
+        return "\n".join(said)
