@@ -10,7 +10,7 @@ import icons
 import licences
 from project import BUILD, DIST, HERE, THIS_SYSTEM, frozen_folder, run, size_of
 
-MOST_TO_DOWNLOAD, MOST_INSTALLED = 450e6, 1200e6
+MOST_TO_DOWNLOAD, MOST_INSTALLED = 500e6, 1500e6
 PACKERS = {"linux": for_linux.pack, "macos": for_macos.pack, "windows": for_windows.pack}
 
 

@@ -18,10 +18,12 @@ BUILD_TOOLS |= {"pyinstaller-hooks-contrib", "pyinstaller_hooks_contrib"}
 
 # Code that `run_python` is given may import any part of these.
 PROMISED = {"bs4", "dateutil", "docx", "matplotlib", "mpl_toolkits", "numpy", "openpyxl", "pandas"}
-PROMISED |= {"PIL", "pylab", "pypdf", "trafilatura"}
+PROMISED |= {"PIL", "pptx", "pylab", "pypdf", "scipy", "sklearn", "statsmodels", "tabulate"}
+PROMISED |= {"trafilatura", "wolfxl"}
 # These import their own parts by name, which PyInstaller can't follow.
 LOADED_BY_NAME = {"anyio", "arro3", "ddgs", "keyring", "litellm", "rapidocr", "tiktoken_ext"}
 LOADED_BY_NAME |= {"tzdata", "uvicorn", "youtube_transcript_api", "yt_dlp_ejs"}
+LOADED_BY_NAME |= {"formulaic", "joblib", "narwhals", "patsy", "reportlab"}
 
 _NO_PART_OF_THE_APP = re.compile(
     r"(^|\.)(tests?|conftest|__main__|_?_pyinstaller|sphinxext|f2py|distutils)(\.|$)"
@@ -44,6 +46,8 @@ _UNUSED_FILES = re.compile(
     r"|^botocore/data/(?!bedrock|sagemaker-runtime|signin|sso|sts)[^/]+/"
     # Python's module has the runtime linked in. This copy is for programs in C.
     r"|(^|/)(lib)?onnxruntime\.(so|dll|[\d.]*dylib)|opencv_videoio_ffmpeg"
+    # The font Dark Garden is under the GPL.
+    r"|^reportlab/fonts/DarkGarden"
     # Qt Virtual Keyboard is under the GPL alone. Nothing is drawn with OpenGL.
     r"|(?i:virtualkeyboard)|Qt6?Pdf|qpdf\.|opengl32sw|Qt6EglFS|Qt6EglFs|Qt6WlShell"
     r"|/plugins/(egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations)/"

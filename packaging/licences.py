@@ -49,7 +49,8 @@ def _copy_notices(library: Distribution, target: Path) -> None:
     """With its metadata, which names the authors and the source where it brings no other file."""
     for file in library.files or ():
         is_notice = _NOTICE.search(file.name) or "licenses" in file.parts or file.name == "METADATA"
-        if is_notice and not _NOT_A_TEXT.search(file.name) and file.parts[0] != "..":
+        is_wanted = (is_notice and not _NOT_A_TEXT.search(file.name)) or "sboms" in file.parts
+        if is_wanted and file.parts[0] != "..":
             copy = target.joinpath(*(file.parts[1:] or file.parts))
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(str(file.locate()), copy)
