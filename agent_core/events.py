@@ -195,6 +195,8 @@ class SourceShown(Event):
     """Half-open ranges of block numbers."""
     notes: tuple[str, ...] = ()
     """What the reader said about the document, as far as that was shown too."""
+    clipped: bool = False
+    """Only a part of each block was shown, so none counts as read."""
 
 
 class FileUnreadable(Event):

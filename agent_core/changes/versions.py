@@ -34,7 +34,7 @@ class KnownVersions:
                 self._saw(event)
             elif isinstance(event, FilesChanged):
                 made = {change.step for change in event.changes}
-                for step in journal(event.chat, event.run).steps:
+                for step in journal(event.chat, event.parent_run or event.run).steps:
                     if step.number in made:
                         self._made(step)
         known = self._known.get(path)
@@ -52,7 +52,7 @@ class KnownVersions:
             return
         # The change may be anywhere, so a glimpse of the new version is not enough.
         blocks = self._blocks_shown.setdefault(event.document, set())
-        blocks.update(*(range(*span) for span in event.blocks))
+        blocks.update(*(range(*span) for span in event.blocks if not event.clipped))
         document = self.library.stored(event.document, event.name, event.origin)
         if document and len(blocks) >= document.length:
             self._known[path] = version

@@ -1,6 +1,5 @@
 """The numbers and dates in some evidence, indexed so that a figure can be looked up."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from agent_core.checks.numbers import NUMBER, Reading, all_readings, decimal_mar
 from agent_core.checks.rows import without_addresses
 from agent_core.checks.spelling import spellings
 from agent_core.documents.blocks import Block
+from agent_core.documents.places import number_in
 from agent_core.web.links import without_links
 from agent_core.workers.threads import checkpoint
 
@@ -204,7 +204,8 @@ class Corpus:
             for spelt in (f"{hour}:{rest}", f"{hour}.{rest}"):
                 yield from self.occurrences(spelt)
         seconds = sum(int(part) * 60**n for n, part in enumerate(reversed(text.split(":"))))
-        spoken = [(abs(float(p.block.place[2:]) - seconds), p) for p in self.passages if _timed(p)]
+        timed = ((number_in(one.block.place, "t"), one) for one in self.passages)
+        spoken = [(abs(at - seconds), passage) for at, passage in timed if at is not None]
         for away, passage in sorted(spoken, key=lambda one: one[0])[:1]:
             if away <= CLOCK_SECONDS:
                 yield Match(passage, 0, 0)
@@ -223,10 +224,6 @@ def _values_only(source: Source, text: str) -> str:
     if source.document and source.document.facts.kind == "workbook":
         return without_addresses(text)
     return without_links(text) if source.is_web else text
-
-
-def _timed(passage: Passage) -> bool:
-    return bool(re.fullmatch(r"t=\d+(?:\.\d+)?", passage.block.place))
 
 
 def _is_whole_word(match: Match) -> bool:

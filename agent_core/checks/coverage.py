@@ -6,13 +6,14 @@ from pathlib import PurePath
 
 from agent_core.checks.evidence import Source
 from agent_core.documents.blocks import Facts, clock, counted, numbered
+from agent_core.documents.places import Place, Unit, number_in
 from agent_core.events import Event, FileUnreadable, FolderSeen, PythonRan
 
 NAMED = 4
 CAUSES = 2
 RANGES = 6
 
-_UNITS = {"page": "page", "slide": "slide", "line": "line", "para": "paragraph"}
+_UNITS: dict[Unit, str] = {"page": "page", "slide": "slide", "line": "line", "para": "paragraph"}
 
 
 def coverage(sources: list[Source], events: Sequence[Event], cited: set[str | None]) -> list[str]:
@@ -105,7 +106,7 @@ def _fullest(versions: list[Source]) -> tuple[Source, Facts]:
 
 def _is_whole(versions: list[Source]) -> bool:
     source = _fullest(versions)[0]
-    return source.document is not None and len(source.shown) == source.document.length
+    return source.document is not None and len(source.read) == source.document.length
 
 
 def _is_plainly_whole(versions: list[Source]) -> bool:
@@ -116,7 +117,8 @@ def _places(versions: list[Source], facts: Facts) -> tuple[set[str], set[str]]:
     """The places that were shown whole, and those of which only a part was."""
     whole, partial = set[str](), set[str]()
     for source in versions:
-        cut = set(_cut_places(source))
+        clipped = (block.place for n, block in source.shown.items() if n not in source.read)
+        cut = {*_cut_places(source), *clipped}
         places = {block.place for block in source.shown.values() if block.via != "note"}
         whole |= places - cut
         partial |= places & cut
@@ -149,7 +151,7 @@ def _part(versions: list[Source], facts: Facts) -> str:
     return f"{' and '.join(pieces)} of {int(facts.extent[unit]):,}"
 
 
-def _across_blanks(versions: list[Source], unit: str) -> list[int]:
+def _across_blanks(versions: list[Source], unit: Unit) -> list[int]:
     """Empty lines have no blocks, and should not break a range."""
     numbers: set[int] = set()
     for source in versions:
@@ -159,8 +161,8 @@ def _across_blanks(versions: list[Source], unit: str) -> list[int]:
     return sorted(numbers)
 
 
-def _numbers(places: set[str], unit: str) -> list[int]:
-    return [int(float(one.partition("=")[2])) for one in places if one.startswith(f"{unit}=")]
+def _numbers(places: set[str], unit: Unit) -> list[int]:
+    return [int(number) for one in places if (number := number_in(one, unit)) is not None]
 
 
 def _ranges(noun: str, numbers: list[int]) -> str:
@@ -175,7 +177,7 @@ def _gaps(facts: Facts) -> list[str]:
         by_cause[one.cause.split(". ")[0]].add(one.place)
     gaps = []
     for cause, places in by_cause.items():
-        unit = min(places).partition("=")[0]
+        unit = Place.of(min(places)).unit
         if unit in _UNITS:
             gaps.append(f"{_ranges(_UNITS[unit], _numbers(places, unit))}: {cause}")
         else:

@@ -48,6 +48,8 @@ class Source:
     document: Document | None = None
     ranges: list[tuple[int, int]] = field(default_factory=list)
     """The document's blocks that were shown."""
+    read: set[int] = field(default_factory=set)
+    """Those of them that were shown whole."""
     extra: list[Block] = field(default_factory=list)
     """What else was shown: a result's text, or what the reader said about the document."""
     step: int | None = None
@@ -154,6 +156,8 @@ class Evidence:
             self.documents.append(self._by_id[key])
         source = self._by_id[key]
         source.ranges += event.blocks
+        if not event.clipped:
+            source.read.update(*(range(*span) for span in event.blocks))
         source.runs.add(event.run)
         source.extra += [Block("", line, "note") for line in event.notes]
         if (call := self._calls.get(event.span)) and _origin(call[1]) == "computed":

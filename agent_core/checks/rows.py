@@ -2,6 +2,8 @@
 
 import re
 
+from agent_core.documents.places import Place
+
 _ADDRESS = re.compile(r"(?<=\| )([A-Z]{1,3}\d+): ")
 _REMARK = re.compile(
     r" ?\[(?:shown as|formula|fill|comment:|link:|merged|hidden)(?:[^\[\]]|\[[^\]]*\])*\]"
@@ -26,7 +28,7 @@ def as_displayed(row: str) -> str:
 
 def cell_place(place: str, row: str, cells_before: int) -> str:
     """The place of one of the row's cells, given that of its first."""
-    if not place.startswith("cell="):
+    if (first := Place.of(place)).unit != "cell":
         return place
     addresses = _ADDRESS.findall(" | ".join(row.split(" | ")[: cells_before + 1]))
-    return f"{place.rpartition('!')[0]}!{addresses[-1]}" if addresses else place
+    return f"cell={first.sheet}!{addresses[-1]}" if addresses else place

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
@@ -53,17 +53,21 @@ def lines(blocks: Iterable[Numbered]) -> Iterator[str]:
         last = lead
 
 
-def page(document: Document, budget: int, start: int = 0) -> Excerpt:
-    """As much from block `start` on as fits in `budget` characters."""
+def page(document: Document, budget: int, start: int = 0, stop: int | None = None) -> Excerpt:
+    """As much from block `start` up to block `stop` as fits in `budget` characters."""
     waiting = {one.place for one in document.facts.unread if one.deferred}
     # Reading on from a page that waits for OCR has it recognised, so a page ends before one.
     ready = takewhile(
         lambda one: one[0] == start or one[1].place not in waiting, document.blocks(start)
     )
-    blocks = fitting(ready, budget)
+    blocks = fitting(islice(ready, stop and stop - start), budget)
     end = blocks[-1][0] + 1 if blocks else start
     if end < document.length:
-        footer = f"More follows. Read on with offset={end} (of {document.length})."
+        following = next(document.blocks(end))[1].place
+        lead = "That is all of the range." if stop and end >= stop else "More follows."
+        footer = (
+            f"{lead} Read on with offset={end} (of {document.length} passages), at {following}."
+        )
     else:
         footer = "That is the end of the file." if start else ""
     return excerpt(document, blocks, footer)
@@ -91,7 +95,11 @@ def first_look(document: Document, budget: int) -> Excerpt:
 
 
 def excerpt(
-    document: Document, blocks: list[Numbered], footer: str = "", outline: Iterable[str] = ()
+    document: Document,
+    blocks: list[Numbered],
+    footer: str = "",
+    outline: Iterable[str] = (),
+    clipped: bool = False,
 ) -> Excerpt:
     """`blocks`, in order, with a mark at each gap between them."""
     runs: list[list[Numbered]] = []
@@ -110,6 +118,7 @@ def excerpt(
         document=document.id,
         blocks=tuple((run[0][0], run[-1][0] + 1) for run in runs),
         notes=notes,
+        clipped=clipped,
     )
     return Excerpt(f"{text}\n{footer}".strip(), shown)
 

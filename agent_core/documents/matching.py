@@ -39,3 +39,25 @@ def matching_pieces(
                 match = next(matches, None)
             if match and match.start() <= end:
                 yield number, block._replace(text=block.text[start:end])
+
+
+def near_matches(text: str, expression: re.Pattern[str], reach: int) -> str:
+    """The matches, with `reach` characters on each side. No word or number is cut in two."""
+    spans: list[list[int]] = []
+    for match in expression.finditer(text):
+        start, end = max(match.start() - reach, 0), min(match.end() + reach, len(text))
+        start -= _rest_of_word(text[:start][::-1])
+        end += _rest_of_word(text[end:])
+        if spans and start <= spans[-1][1]:
+            spans[-1][1] = end
+        else:
+            spans.append([start, end])
+    if not spans:  # the match goes on in the next piece
+        return text
+    shown = " … ".join(text[start:end] for start, end in spans)
+    return f"{'… ' * (spans[0][0] > 0)}{shown}{' …' * (spans[-1][1] < len(text))}"
+
+
+def _rest_of_word(text: str) -> int:
+    gap = re.search(r"\s|[\u2e80-\u9fff]", text)
+    return gap.start() if gap else len(text)

@@ -12,6 +12,7 @@ from agent_core.documents.blocks import counted
 from agent_core.documents.tables import formulas
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceShown
+from agent_core.file_names import escaped
 from agent_core.tools.base import Step
 from agent_core.tools.change_step import ChangeTool, Proposal
 from agent_core.tools.context import AgentContext
@@ -66,7 +67,7 @@ class EditFileTool(ChangeTool):
     async def prepare(self, context: AgentContext) -> None:
         """Whether `old` is found says what a file holds, so the model must be allowed to know."""
         path = context.paths.locate(self.path)
-        seen = any(shown.origin == str(path) for shown in context.log.of_type(SourceShown))
+        seen = any(shown.origin == escaped(str(path)) for shown in context.log.of_type(SourceShown))
         if os.path.lexists(path) and not seen:
             await context.paths.readable(self.path)
 

@@ -6,38 +6,25 @@ from pathlib import Path, PurePath
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
-from agent_core.documents.blocks import Block, counted
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import (
-    Excerpt,
-    Numbered,
-    excerpt,
-    fitting,
-    heading,
     page,
 )
 from agent_core.documents.library import split_member
-from agent_core.documents.pointing import MOST_LINES, pointing_at, with_column_names
-from agent_core.documents.source import PAGES_AT_ONCE, Effort
+from agent_core.documents.places import Place
+from agent_core.documents.source import PAGES_AT_ONCE
 from agent_core.errors import DeskhandError
 from agent_core.events import Compacted, Effects, FileAttached, ToolFinished
 from agent_core.safety.scratch import SCRATCH
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
-from agent_core.tools.result import ToolResult, advice, quoted
+from agent_core.tools.result import quoted
 from agent_core.tools.walking import (
-    SEARCH_SECONDS,
-    each_file,
     list_folder,
     listing,
-    not_searched,
-    note_search,
-    shortfalls,
-    time_limit,
     walk,
 )
 
-MOST_SHEETS = 5
 OVER_ALL_ROWS = (
     r"\b(how (many|much)|total|sum|add up|in all|altogether|average|mean|median|count|number of"
     r"|highest|lowest|largest|smallest|most|least|fastest|per)\b"
@@ -56,13 +43,13 @@ class ReadFileTool(BaseTool):
 
     path: str
     place: str | None = Field(
-        None, description="Where to start, such as page=3, line=120 or cell=Sheet1!A50"
+        None, description="page=3, page=60-62, slide=2, line=120-180 or cell=Sheet1!A50:A90"
     )
-    offset: int = Field(0, ge=0, description="To read on, as the last result said")
+    offset: int = Field(0, ge=0, description="Passages to skip, as the last result said")
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        return _has_more_to_read(context)
+        return has_more_to_read(context)
 
     @property
     def call_step(self) -> Step:
@@ -77,13 +64,21 @@ class ReadFileTool(BaseTool):
         if os.path.isdir(path):  # noqa: PTH112
             return await list_folder(context, path, depth=1)
         document = await self._read_as_far_as_asked(context, await context.open_document(path))
-        start = document.number_of(self.place) if self.place and not self.offset else self.offset
+        first, last = self._range
+        start = document.number_of(str(first)) if self.place and not self.offset else self.offset
         if start is None or (start and start >= document.length):
             raise DeskhandError(
                 f"{document.name} has nothing at {self.place or f'offset {start}'}: it has "
                 f"{document.facts.summary}. Leave the place out to read from the start."
             )
-        return context.show(page(document, await context.reading_budget(), start))
+        end = _end_of(last, document, start) if last else None
+        return context.show(page(document, await context.reading_budget(), start, end))
+
+    @property
+    def _range(self) -> tuple[Place, Place | None]:
+        """A page or a slide alone is just that one. Any other place alone is where to start."""
+        first, last = Place.of((self.place or "").strip()).ends()
+        return first, last or (first if first.unit in ("page", "slide") else None)
 
     async def _read_as_far_as_asked(self, context: AgentContext, document: Document) -> Document:
         """Speech and long scans are left until they are wanted, which is now."""
@@ -92,12 +87,22 @@ class ReadFileTool(BaseTool):
         if waiting and document.facts.kind in ("audio", "video"):
             return await context.open_document(path, "full")
         at_offset = next(document.blocks(self.offset), None) if self.offset else None
-        place = at_offset[1].place if at_offset else self.place
+        place = at_offset[1].place if at_offset else str(self._range[0])
         if place not in waiting:
             return document
-        pages = [int(one.partition("=")[2]) for one in waiting[waiting.index(place) :]]
+        pages = [int(Place.of(one).value) for one in waiting[waiting.index(place) :]]
         library.choose(path, ocr_pages=[*library.choices(path).ocr_pages, *pages[:PAGES_AT_ONCE]])
         return await context.open_document(path)
+
+
+def _end_of(last: Place, document: Document, start: int) -> int | None:
+    """The first block after `last`. None if the document ends first, or `start` is past it."""
+    if (number := document.number_of(str(last))) is None:
+        return None
+    blocks = document.blocks(number)
+    final = next(blocks)[1].place
+    end = next((n for n, block in blocks if block.place != final), None)
+    return end if end and end > start else None
 
 
 class LsTool(BaseTool):
@@ -128,91 +133,6 @@ class LsTool(BaseTool):
             for place in gate.places
         ]
         return quoted("\n".join([*places, f"{SCRATCH}/ (may be written)"]), "file names")
-
-
-class GrepTool(BaseTool):
-    """Find a word or regular expression inside a file or a folder's files, PDFs included. Ignores
-    case. ~ is the home folder."""
-
-    read_only = True
-    tool_effects = Effects(reads=True, origin="source")
-
-    pattern: str = Field(min_length=1)
-    path: str
-
-    @classmethod
-    def is_needed(cls, context: AgentContext) -> bool:
-        return _has_more_to_read(context)
-
-    @property
-    def call_step(self) -> Step:
-        return "search", f"{PurePath(self.path).name or self.path} for “{self.pattern}”"
-
-    @property
-    def call_paths(self) -> tuple[str, ...]:
-        return (self.path,)
-
-    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        path = context.paths.locate(self.path)
-        is_member = bool(split_member(path)[1])
-        if is_member or os.path.isfile(path):  # noqa: PTH113
-            document = await context.open_document(await locate_document(context, self.path))
-            if is_member or document.facts.kind not in ("archive", "mail"):
-                return await self._matches(context, {document.origin: 0}, 1, "usual")
-        root, rules = await context.paths.searchable(self.path)
-        listed = await walk(context, "list_files", [root], rules)
-        files = listed["files"]
-        results, gaps = await each_file(
-            context, "count_matches", files, SEARCH_SECONDS, pattern=self.pattern
-        )
-        waiting = len(files) - len(results) - len(gaps)
-        listed["timed_out"] |= waiting > 0
-        counts = {path: n for one in results for path, n in one["counts"].items()}
-        gaps |= {path: cause for one in results for path, cause in one["gaps"].items()}
-        note_search(context, [root], files, gaps, waiting)
-        matching = {path: count for path, count in counts.items() if count}
-        text = await self._matches(context, matching, len(counts), "quick")
-        return ToolResult(text, *not_searched(context, gaps), *shortfalls(listed))
-
-    async def _matches(
-        self, context: AgentContext, counts: dict[str, int], searched: int, effort: Effort
-    ) -> str:
-        """Only the files that are shown are kept as documents."""
-        budget = await context.reading_budget()
-        parts: list[str] = []
-        shown, unread, lines = 0, [], []
-        for path in counts:
-            if budget <= 0:
-                break
-            document = await context.open_document(Path(path), effort)
-            async with time_limit():
-                found = await context.services.walkers.call(
-                    "matching_blocks", store=str(document.store), pattern=self.pattern
-                )
-            counts[path] = found["total"]
-            if hits := fitting(((n, Block(*block)) for n, *block in found["hits"]), budget):
-                parts.append(context.show(await _with_columns(context, document, hits)))
-                budget -= len(parts[-1])
-                shown += len(hits)
-                lines += found["lines"]
-            elif document.facts.unread:
-                unread = heading(document)
-        if not (total := sum(counts.values())):
-            parts.append(f"No match in {counted(searched, 'file')}. Try a shorter word.")
-            parts += [quoted("\n".join(unread), "what was not read")] if unread else []
-        elif shown < total:
-            parts.append(f"Showing {shown} of {total:,} matches. Narrow the pattern for the rest.")
-        elif 0 < len(lines) <= MOST_LINES and (await context.models.capabilities()).needs_pointers:
-            parts.append(advice(pointing_at(lines)))
-        return ToolResult(*parts)
-
-
-async def _with_columns(context: AgentContext, document: Document, hits: list[Numbered]) -> Excerpt:
-    """A row means little without the names of its columns."""
-    facts = document.facts
-    if (await context.models.capabilities()).needs_pointers:
-        return excerpt(document, [(n, with_column_names(block, facts)) for n, block in hits])
-    return excerpt(document, hits, outline=facts.outline[:MOST_SHEETS] if facts.columns else ())
 
 
 class GlobFilesTool(BaseTool):
@@ -277,7 +197,7 @@ def _looks_beyond_attachments(context: AgentContext) -> bool:
     return not attached or folders or context.mentions(ELSEWHERE)
 
 
-def _has_more_to_read(context: AgentContext) -> bool:
+def has_more_to_read(context: AgentContext) -> bool:
     """Offered a way to read what it has just been shown, a small model reads it again."""
     attached = context.log.of_type(FileAttached)
     # A recording has its own tool. So has a sum over a table, which no search can give.

@@ -13,7 +13,7 @@ from typing import Any
 from agent_core.documents.document import Document
 from agent_core.documents.helper import READERS_VERSION
 from agent_core.documents.index import Entry, open_index, rank
-from agent_core.documents.matching import expression_for, matching_pieces
+from agent_core.documents.matching import expression_for, matching_pieces, near_matches
 from agent_core.documents.pointing import MOST_LINES
 from agent_core.documents.skimming import SCANS, Skimmer
 from agent_core.documents.source import Effort
@@ -24,7 +24,6 @@ from agent_core.workers.child import report
 
 STANDARD_ERROR = 2
 MOST_ENTRIES = 300
-MOST_HITS = 200
 # Longer than any caller waits.
 LONGEST_MATCHING = 45.0
 
@@ -80,13 +79,26 @@ def count_matches(file: Path, skimmer: Skimmer, pattern: str) -> dict[str, Any]:
     return {"counts": counts, "gaps": found.gaps}
 
 
-def matching_blocks(store: str, pattern: str, seconds: float = LONGEST_MATCHING) -> dict[str, Any]:
+def matching_blocks(
+    store: str,
+    pattern: str,
+    skip: int = 0,
+    most: int = 0,
+    around: int | None = None,
+    seconds: float = LONGEST_MATCHING,
+) -> dict[str, Any]:
     expression = expression_for(pattern)
     blocks = Document(Path(store), "", "").whole_blocks()
     hits = ((number, *piece) for number, piece in matching_pieces(blocks, expression))
     with _or_exit(seconds):
-        first = list(islice(hits, MOST_HITS))
-        total = len(first) + sum(1 for _ in hits)
+        skipped = sum(1 for _ in islice(hits, skip))
+        first: list[Any] = list(islice(hits, most))
+        total = skipped + len(first) + sum(1 for _ in hits)
+        if around is not None:
+            first = [
+                (n, at, near_matches(text, expression, around), *rest)
+                for n, at, text, *rest in first
+            ]
         passages = (text.splitlines() for _, _, text, *_ in first if "\n" in text)
         lines = (line for passage in passages for line in passage if expression.search(line))
         return {"hits": first, "total": total, "lines": list(islice(lines, MOST_LINES + 1))}

@@ -3,7 +3,8 @@
 from agent_core.tools.base import BaseTool
 from agent_core.tools.changes import DeleteFileTool, EditFileTool, MoveFileTool, WriteFileTool
 from agent_core.tools.families import OpenToolsTool, UseToolTool
-from agent_core.tools.files import FindFilesTool, GlobFilesTool, GrepTool, LsTool, ReadFileTool
+from agent_core.tools.files import FindFilesTool, GlobFilesTool, LsTool, ReadFileTool
+from agent_core.tools.grep import GrepTool
 from agent_core.tools.media import InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool
 from agent_core.tools.memory import SearchMemoryTool
 from agent_core.tools.python import RunPythonTool

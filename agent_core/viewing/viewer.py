@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 from agent_core.changes.moving import is_online_only
 from agent_core.documents.document import CONTENT_DIGITS, Document
 from agent_core.documents.library import STALL_SECONDS, Library, split_member, watched
+from agent_core.documents.places import Unit, number_in
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, Event, SourceFetched, SourceShown
 from agent_core.file_names import unescaped
@@ -44,10 +45,9 @@ class Exhibit:
         """A page, or a video's captions, were never a file."""
         return not self.is_web or bool(self.fetched and self.fetched.file)
 
-    def position(self, unit: str) -> float | None:
+    def position(self, unit: Unit) -> float | None:
         """The cited page, line or second."""
-        name, _, value = self.citation.place.partition("=")
-        return float(value[:12]) if name == unit and value.replace(".", "", 1).isdecimal() else None
+        return number_in(self.citation.place, unit)
 
 
 class Drawing(NamedTuple):

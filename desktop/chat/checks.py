@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from agent_core.checks.footnotes import replace_marks
 from agent_core.documents.blocks import clock
+from agent_core.documents.places import Place, number_in
 from agent_core.events import Checked, Citation
 from desktop.chat.cards import Card
 from desktop.chat.markdown import UNVERIFIED
@@ -92,9 +93,9 @@ class CitationRow(QPushButton):
         return self.tr("Python") if citation.via == "computed" else citation.source
 
     def _place(self, place: str) -> str:
-        unit, _, value = place.partition("=")
-        if unit == "t" and value.replace(".", "", 1).isdecimal():
-            return clock(float(value[:12]))
+        if (second := number_in(place, "t")) is not None:
+            return clock(second)
+        unit, value = Place.of(place)
         forms = {
             "page": self.tr("page {0}"),
             "line": self.tr("line {0}"),

@@ -9,6 +9,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QSlider
 
 from agent_core.documents.blocks import clock
+from agent_core.documents.places import number_in
 from desktop.bridge import Bridge
 from desktop.chat.files import Picture
 from desktop.sources.text import TextSource
@@ -42,7 +43,7 @@ class RecordingSource(QFrame):
         layout.setStretch(3, 1)
         self.setLayout(layout)
         self.slider.actionTriggered.connect(lambda: self._seek(self.slider.sliderPosition() / 1000))
-        self.transcript.view.place_clicked.connect(lambda place: self._seek(float(place[2:])))
+        self.transcript.view.place_clicked.connect(lambda place: self._seek(_second_of(place)))
         self.transcript.view.margin.setCursor(Qt.CursorShape.PointingHandCursor)
         bridge.call(
             lambda runtime: runtime.viewer.original(exhibit), self, self._load, self._failed
@@ -109,7 +110,7 @@ class RecordingSource(QFrame):
             self.slider.setValue(milliseconds)
         self.time.setText(f"{clock(milliseconds // 1000)} / {clock(self.slider.maximum() // 1000)}")
         view, second = self.transcript.view, milliseconds / 1000
-        if spoken := bisect_right(view.passage.blocks, second, key=lambda b: float(b.place[2:])):
+        if spoken := bisect_right(view.passage.blocks, second, key=lambda b: _second_of(b.place)):
             view.point_at(spoken - 1)
 
     def _show_frame(self, video_frame: Any) -> None:
@@ -122,3 +123,7 @@ class RecordingSource(QFrame):
         self.status.say(
             self.tr("It can't be played: {0}.").format(str(cause).rstrip(".")), "danger"
         )
+
+
+def _second_of(place: str) -> float:
+    return number_in(place, "t") or 0

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 )
 
 from agent_core.documents.grid import Grid
+from agent_core.documents.places import Place
 from agent_core.documents.tables.sheet import Span, address, letters, span_of
 from agent_core.viewing.locating import locate
 from desktop.theme import theme
@@ -237,17 +238,16 @@ class SheetsSource(QFrame):
 
 
 def _sheet_of(place: str, names: list[str]) -> int:
-    unit, _, value = place.partition("=")
-    name = (value if unit == "sheet" else value.rpartition("!")[0]).casefold()
+    name = Place.of(place).sheet.casefold()
     folded = [one.casefold() for one in names]
     return next((folded.index(one) for one in (name, name.strip("'")) if one in folded), 0)
 
 
 def _cited(exhibit: "Exhibit", grid: Grid) -> Span | None:
     """A CSV file is cited by its line, and the quote then tells the cells."""
-    unit, _, value = exhibit.citation.place.partition("=")
-    cells = value.rpartition("!")[2]
-    if unit == "cell" and re.search(r"[A-Za-z]\$?[1-9]\d{0,8}\b", cells[:40]):
+    place = Place.of(exhibit.citation.place)
+    cells = place.address
+    if place.unit == "cell" and re.search(r"[A-Za-z]\$?[1-9]\d{0,8}\b", cells[:40]):
         return span_of(cells[:40])
     if not (grid.lines and (line := exhibit.position("line"))) or line > grid.lines[-1]:
         return None

@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QTextEdit, QWidget
 
 from agent_core.documents.blocks import Block, clock
+from agent_core.documents.places import Place, number_in
 from agent_core.viewing.passages import Passage, passage_of
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
@@ -106,7 +107,7 @@ class PassageView(QTextEdit):
             if not self._fixed_width:
                 spacing.setLineHeight(120, spacing.LineHeightTypes.ProportionalHeight.value)
                 spacing.setTopMargin(8 if number and block.place != before.place else 0)
-            elif block.place.startswith("line="):  # or a wrapped line looks like a new one
+            elif number_in(block.place, "line"):  # or a wrapped line looks like a new one
                 indent = min(len(block.text) - len(block.text.lstrip(" ")) + 2, DEEPEST_HANGING)
                 spacing.setLeftMargin(self.fontMetrics().horizontalAdvance(" " * indent))
                 spacing.setTextIndent(-spacing.leftMargin())
@@ -213,14 +214,14 @@ class TextSource(QFrame):
 
 
 def _label(place: str) -> str:
-    unit, _, value = place.partition("=")
-    if unit == "t":
-        return clock(float(value))
-    return _UNITS.get(unit, "{0}").format(value.rpartition("!")[2])
+    found = Place.of(place)
+    if found.unit == "t":
+        return clock(found.number or 0)
+    return _UNITS.get(found.unit, "{0}").format(found.address)
 
 
 def _blank_lines(before: str, place: str) -> int:
     """Readers yield no block for a blank line."""
-    if before.startswith("line=") and place.startswith("line="):
-        return max(min(int(place[5:]) - int(before[5:]) - 1, MOST_BLANK_LINES), 0)
+    if (last := number_in(before, "line")) and (line := number_in(place, "line")):
+        return max(min(int(line - last) - 1, MOST_BLANK_LINES), 0)
     return 0
