@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,7 +9,7 @@ from agent_core.documents import limits
 from agent_core.errors import DeskhandError, code_of
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-_UNWRITABLE = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+_UNWRITABLE = ("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
 def storage_failure(error: BaseException | None) -> DeskhandError | None:
@@ -19,12 +18,12 @@ def storage_failure(error: BaseException | None) -> DeskhandError | None:
     Reading a user's file fills no disk and uses no SQLite, so these are never the file's fault.
     """
     while error:
-        status = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        status = getattr(error, "sqlite_errorname", "")
         number = error.errno if isinstance(error, OSError) else None
-        if status == sqlite3.SQLITE_FULL or number in _DISK_FULL:
+        if status == "SQLITE_FULL" or number in _DISK_FULL:
             cause = "the disk that holds Deskhand's own data is full. Free some space"
             return DeskhandError(f"{cause} and try again", "storage")
-        if status in _UNWRITABLE or number == errno.EROFS:
+        if status.startswith(_UNWRITABLE) or number == errno.EROFS:
             cause = f"Deskhand's own data can't be written ({error})"
             return DeskhandError(f"{cause}. Check that disk's space and permissions", "storage")
         error = error.__cause__

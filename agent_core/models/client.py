@@ -256,7 +256,8 @@ class ModelClient:
         tokens = estimate_tokens(request) if self.budget.is_capped else 0
         output = request[1].get("max_tokens") or LONGEST_OUTPUT
         most = (price or DEAREST_INPUT_PRICE) * (2 * tokens + OUTPUT_TO_INPUT * output)
-        return self.budget.reserve((endpoint.name, purpose), tokens * (price or 0), most)
+        least = tokens * price if price else self.budget.dearest_call
+        return self.budget.reserve((endpoint.name, purpose), least, most)
 
     def _tell_user(self, text: str) -> None:
         self._log.emit(Notice(topic="model", text=text, for_user=True))

@@ -88,6 +88,8 @@ def _tool_finished(event: ToolFinished) -> dict[str, Any]:
 
 
 def _file_attached(event: FileAttached) -> dict[str, Any]:
+    if not event.path:  # imported from another assistant, with its text alone
+        return {"content": ResultContent(origin="source", quoted=event.text)}
     listing = _FENCED.findall(event.text) if event.kind == "folder" else ()
     return {"content": ResultContent(origin="computed", quoted="\n".join(listing))}
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from agent_core.events import Event, FileAttached, RunFinished, RunStarted
+from agent_core.events import Event, FileAttached, ResultContent, RunFinished, RunStarted
 from agent_core.storage.chats import Chat
 from agent_core.transfer.merge import WholeChat, chat_id_for
 
@@ -106,4 +106,7 @@ def _attachment(name: str, text: str, at: float) -> FileAttached:
     """It has no path: an import must not be able to grant the reading of a file."""
     summary = "imported" if text else f"{name} was attached here, and has not been imported."
     given = f"Attached file {name}:\n{text}" if text else summary
-    return FileAttached(path="", name=name, summary=summary, text=given, readable=bool(text), at=at)
+    content = ResultContent(origin="source", quoted=text)
+    return FileAttached(
+        path="", name=name, summary=summary, text=given, readable=bool(text), content=content, at=at
+    )

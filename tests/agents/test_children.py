@@ -76,7 +76,8 @@ async def test_a_child_has_its_own_context_and_stays_out_of_the_chat(desk, provi
 
 async def test_children_side_by_side_share_the_parents_budget(desk, provider, ask):
     provider.script(calls(*(call("hand_over", task=f"Task {n}") for n in range(12))))
-    provider.script(then=say("Done.", tokens=(8000, 0), delay=0.05))  # two cents a call
+    two_cents = say("Done.", tokens=(8000, 0), delay=0.05)
+    provider.script(then=lambda seen: two_cents if seen.last.startswith("Task") else say("Done."))
     result = await ask(max_cost=0.09)
     assert 0.06 < result.usage.cost_usd <= 0.09
     assert desk.runtime.ledger.today() == pytest.approx(result.usage.cost_usd)

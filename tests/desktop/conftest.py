@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from agent_core.config.settings import SettingsFile
@@ -18,6 +20,8 @@ def launch(qtbot, profile, litellm):
     yield launch
     if apps:
         apps[-1].quit()
+    apps.clear()
+    gc.collect()  # or the next test's core thread may free these widgets, which Qt forbids
 
 
 @pytest.fixture

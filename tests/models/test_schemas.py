@@ -106,8 +106,9 @@ async def test_a_schema_that_is_still_rejected_goes_as_text(desk, provider, wire
 @pytest.mark.parametrize("wire", ["anthropic", "openrouter"])
 async def test_claude_is_told_a_schema_that_it_cannot_compile(desk, provider, wire):
     desk.use(wire)
+    desk.define("all", base_class="SGRAgent", tools=["files", "media", "web", "scholarly"])
     provider.script(step("ls", path="."), step("final_answer", answer="Nothing."))
-    result = await desk.ask(agent="sgr")
+    result = await desk.ask(agent="all")
     assert (result.answer, result.error) == ("Nothing.", None)
     assert '"remaining_steps"' in provider.seen()[0].text
     assert provider.seen("review")[0].body.keys() & {"output_format", "response_format"}

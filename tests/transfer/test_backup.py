@@ -48,7 +48,7 @@ async def test_a_backup_carries_a_profile_to_another_computer_without_keys(
     assert b"hushword" not in content
 
     assert (await elsewhere.transfers.restore(backup)).added == 1
-    services, events = elsewhere.services, elsewhere.history(desk.chat)
+    services, events = elsewhere._services, elsewhere.history(desk.chat)
     assert answers(events) == ["In May."]
     assert events[0].files == (str(services.profile.pasted / "minutes.txt"),)
     assert (services.profile.pasted / "minutes.txt").read_bytes() == b"We agreed on May."
@@ -62,7 +62,7 @@ async def test_a_backup_carries_a_profile_to_another_computer_without_keys(
 
 
 async def test_restoring_merges_and_never_overwrites(runtime, profile, home, elsewhere):
-    backup, there = home / "backup.zip", elsewhere.services.profile
+    backup, there = home / "backup.zip", elsewhere.profile
     same, longer, forked = (converse(runtime, name, "1") for name in ("Same", "Longer", "Forked"))
     notes = profile.chat_folder(same) / "scratch/notes.txt"
     notes.parent.mkdir(parents=True)
@@ -140,6 +140,6 @@ async def test_a_damaged_backup_is_refused_and_changes_nothing(
     write_backup(profile, home / "backup.zip", str)
     damage(home / "backup.zip")
     with pytest.raises(DeskhandError, match=f"backup.zip can't be restored: .*{cause}.*Nothing"):
-        restore(elsewhere.services.profile, home / "backup.zip", str)
+        restore(elsewhere.profile, home / "backup.zip", str)
     assert elsewhere.chats.recent() == []
     assert not elsewhere.settings.path.exists()

@@ -41,7 +41,7 @@ async def test_a_claude_export_can_be_continued(desk, provider, profile, home, e
     assert answers(desk.events()) == ["Here:\n\n```\nsum(n)\n```"]
     assert (desk.events(RunStarted)[0].files, desk.events(FileAttached)[0].path) == ((), "")
     provider.script(say("4711."))
-    assert (await desk.ask("And the result?")).status == "completed"
+    assert (await desk.ask("And the result?")).error is None
     assert "n\n4711" in provider.seen()[0].text
 
 
