@@ -22,7 +22,7 @@ from agent_core.documents.failures import explained
 from agent_core.documents.kinds import kind_of
 from agent_core.documents.readers.choice import read, unlocked
 from agent_core.documents.readers.containers import extract
-from agent_core.documents.readers.layout import arrange
+from agent_core.documents.readers.layout import Typesetting
 from agent_core.documents.readers.ocr import recognise_image
 from agent_core.documents.readers.pictures import picture_at, save_for_model
 from agent_core.documents.redaction import holds_any, redacted
@@ -32,7 +32,7 @@ from agent_core.file_names import escaped
 from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 8
+READERS_VERSION = 9
 # Their members may hold keys unseen, and a member that is read gets a copy of its own.
 _PACKED = ("zip", "tar", "compressed", "eml", "msg")
 
@@ -75,7 +75,7 @@ def picture(
 def recognise(path: str, member: str, scratch: str, options: dict[str, Any], at: float) -> str:
     report(label="Recognising text")
     with opened(Path(path), member, Path(scratch), Options(**options)) as (source, _):
-        return arrange(recognise_image(picture_at(source, at)[0]))
+        return Typesetting().arrange(recognise_image(picture_at(source, at)[0])).text
 
 
 @contextmanager

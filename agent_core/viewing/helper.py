@@ -10,7 +10,7 @@ from typing import Any
 
 from agent_core.documents.helper import content_of, opened
 from agent_core.documents.readers import ocr, pdf
-from agent_core.documents.readers.layout import SOFT_HYPHEN, Fragment
+from agent_core.documents.readers.geometry import SOFT_HYPHEN, Fragment
 from agent_core.documents.readers.pdf_annotations import Annotations
 from agent_core.documents.readers.pdf_page import Page
 from agent_core.documents.readers.pictures import open_image, picture_at

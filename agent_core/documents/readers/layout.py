@@ -1,50 +1,91 @@
-"""From pieces of text on a page to reading order, with tables as rows. PDF and OCR share this."""
+"""From pieces of text on a page to reading order and tables. PDF and OCR share this."""
 
-import re
 from collections import Counter
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 
-SOFT_HYPHEN = "\ufffe"
+from agent_core.documents.readers.aligned_tables import with_tables
+from agent_core.documents.readers.continued_tables import OpenTable, Parts
+from agent_core.documents.readers.figures import is_value
+from agent_core.documents.readers.geometry import (
+    NO_RULES,
+    Fragment,
+    Rules,
+    in_lines,
+    reads_from_the_right,
+)
+from agent_core.documents.readers.hyphens import Hyphens
+from agent_core.documents.readers.page_table import PageTable
+from agent_core.documents.readers.ruled_tables import ruled_tables
 
 _FEWEST_COLUMN_LINES = 3
 _GUTTERS_TRIED = 12
 _DEEPEST_SPLIT = 12
-RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_CAPTION_LINES = 5
 
 
-class Fragment(NamedTuple):
-    """Words on one line with no wide gap between them. `top` is less than `bottom`."""
-
-    left: float
-    top: float
-    right: float
-    bottom: float
+@dataclass
+class Layout:
     text: str
-    order: int = 0
-    """Its position in the file, where that says something about the reading order."""
-
-    @property
-    def middle(self) -> float:
-        return (self.top + self.bottom) / 2
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
+    tables: list[PageTable]
+    mirrored: bool
+    """A page that reads from the right is turned over, so that its first column comes first."""
 
 
-Row = list[Fragment]
-Extent = tuple[float, float]
+class Typesetting:
+    """Arranges one file's pages in turn, since tables and spellings carry over between them."""
 
+    def __init__(self) -> None:
+        self.hyphens = Hyphens()
+        self._open: OpenTable | None = None
 
-def arrange(fragments: list[Fragment]) -> str:
-    letters = "".join(fragment.text for fragment in fragments)
-    if len(RIGHT_TO_LEFT.findall(letters)) * 3 > len(letters):
-        fragments = [one._replace(left=-one.right, right=-one.left) for one in fragments]
-    regions = _regions(sorted(fragments, key=lambda one: one.middle), _DEEPEST_SPLIT)
-    text = "\n".join(line for region in regions for line in _lines(_rows(region)))
-    text = re.sub(f"{SOFT_HYPHEN}\n(?=(.))", lambda at: "" if at[1].islower() else "-\n", text)
-    return text.replace(SOFT_HYPHEN, "-")
+    def arrange(
+        self, fragments: list[Fragment], rules: Rules = NO_RULES, turned: Sequence[Fragment] = ()
+    ) -> Layout:
+        """`turned` text lies across the rest. Unless it is in a ruled cell, it is set apart."""
+        if not fragments and not turned:
+            return Layout("", [], False)
+        letters = " ".join([fragment.text for fragment in fragments])
+        self.hyphens.learn(letters)
+        if mirrored := reads_from_the_right(letters):
+            fragments, rules = [one.mirrored() for one in fragments], rules.mirrored()
+            turned = [one.mirrored() for one in turned]
+        ruled, rest = ruled_tables([*fragments, *turned], rules)
+        apart = [one for one in turned if one in rest]
+        parts = self._in_order([one for one in rest if one not in apart], ruled, rules)
+        self._introduce(parts)
+        self._open = OpenTable.ending(parts)
+        lines = [line for p in parts for line in ([p] if isinstance(p, str) else p.lines())]
+        text = self.hyphens.resolved("\n".join([*lines, *(one.text for one in apart)]))
+        return Layout(text, [part for part in parts if isinstance(part, PageTable)], mirrored)
+
+    def _in_order(self, fragments: list[Fragment], ruled: list[PageTable], rules: Rules) -> Parts:
+        # A ruled table takes its place in the reading order as a line along its top.
+        stand_ins = {}
+        for table in ruled:
+            left, top, right, _ = table.box
+            stand_ins[left, top] = table
+            fragments.append(Fragment(left, top, right, top + 1, "table"))
+        parts: Parts = []
+        for region in _regions(sorted(fragments, key=lambda one: one.middle), _DEEPEST_SPLIT):
+            for found, run in groupby(region, key=lambda one: stand_ins.get(one[:2])):
+                before = None if parts else self._open
+                parts += [found] if found else with_tables(in_lines(run), rules.horizontal, before)
+        return parts
+
+    def _introduce(self, parts: Parts) -> None:
+        """Tell each table what stands above it, on this page and the last."""
+        above: list[str] = []
+        before = self._open
+        for part in parts:
+            if isinstance(part, str):
+                above.append(part)
+                continue
+            part.above = above[-_CAPTION_LINES:]
+            if before:
+                before.link(part, above)
+            above, before = [], None
 
 
 def _regions(fragments: list[Fragment], depth: int) -> list[list[Fragment]]:
@@ -56,6 +97,8 @@ def _regions(fragments: list[Fragment], depth: int) -> list[list[Fragment]]:
         crossing = [n for n, one in enumerate(fragments) if one.left < gutter < one.right]
         for before, end in pairwise([-1, *crossing, len(fragments)]):
             start = before + 1
+            while 0 < start < end and fragments[start].middle < fragments[before].bottom:
+                start += 1
             if end - start > best[1] - best[0] and _are_columns(fragments[start:end], gutter):
                 best = start, end, gutter
     start, end, split = best
@@ -74,8 +117,12 @@ def _are_columns(band: list[Fragment], gutter: float) -> bool:
     left, right = _sides(band, gutter)
     if min(len(left), len(right)) < _FEWEST_COLUMN_LINES:
         return False
-    left_runs = _is_running_text([row[-1] for row in _rows(left)])
-    right_runs = _is_running_text([row[0] for row in _rows(right)])
+    ends, starts = [row[-1] for row in in_lines(left)], [row[0] for row in in_lines(right)]
+    # Figures belong to the labels on their left, and a list's marks to the text on their right.
+    figures = sum(is_value(one.text) or len(one.text) < 2 for one in starts)
+    if figures * 2 > len(starts) or sum(len(one.text) < 5 for one in left) * 5 > len(left) * 4:
+        return False
+    left_runs, right_runs = _is_running_text(ends), _is_running_text(starts)
     # A table is written row by row, and columns one after the other.
     written = [one.left < gutter for one in sorted(band, key=lambda one: one.order) if one.order]
     in_turn = bool(written) and sum(a != b for a, b in pairwise(written)) <= 1 + len(band) // 25
@@ -83,7 +130,7 @@ def _are_columns(band: list[Fragment], gutter: float) -> bool:
     flowing = sum(one.text[0].islower() for one in band) * 4 > len(band)
     if in_turn:
         return left_runs or right_runs or wordy
-    return left_runs and right_runs and (flowing or len(_rows(band)) * 2 >= len(band))
+    return left_runs and right_runs and (flowing or len(in_lines(band)) * 2 >= len(band))
 
 
 def _is_running_text(lines: list[Fragment]) -> bool:
@@ -91,99 +138,3 @@ def _is_running_text(lines: list[Fragment]) -> bool:
     full = widths[len(widths) * 9 // 10] * 0.75
     long = [one for one in lines if one.right - one.left >= full and len(one.text.split()) >= 4]
     return len(long) * 2 > len(lines)
-
-
-def _rows(fragments: list[Fragment]) -> list[Row]:
-    rows: list[Row] = []
-    for one in fragments:
-        first = rows[-1][0] if rows else None
-        if first and one.middle - first.middle < min(one.height, first.height) * 0.55:
-            rows[-1].append(one)
-        else:
-            rows.append([one])
-    return [_joined(sorted(row)) for row in rows]
-
-
-def _joined(row: Row) -> Row:
-    joined = row[:1]
-    for one in row[1:]:
-        last = joined[-1]
-        bullet = last.text in ("•", "◦", "▪", "\uf0b7")
-        if bullet or one.left - last.right < min(one.height, last.height) * 0.3:
-            right = max(one.right, last.right)
-            joined[-1] = last._replace(right=right, text=f"{last.text} {one.text}")
-        else:
-            joined.append(one)
-    return joined
-
-
-def _lines(rows: list[Row]) -> list[str]:
-    lines: list[str] = []
-    table: list[Row] = []
-    for row in rows:
-        near = bool(table) and row[0].top - table[-1][0].bottom < row[0].height * 2.5
-        if table and not (near and (len(row) > 1 or _continues_a_cell(row[0], table))):
-            lines += _table_lines(table)
-            table = []
-        if table or len(row) > 1:
-            table.append(row)
-        else:
-            lines.append(row[0].text)
-    return lines + _table_lines(table)
-
-
-def _continues_a_cell(one: Fragment, table: list[Row]) -> bool:
-    above = next(row for row in reversed(table) if len(row) > 1)
-    under = sum(cell.left < one.right and one.left < cell.right for cell in above)
-    return under <= 1 and one.top - table[-1][0].bottom < one.height
-
-
-def _table_lines(table: list[Row]) -> list[str]:
-    """A blank cell keeps its slot, so that each value stays under its heading."""
-    if sum(len(row) > 1 for row in table) == 1 and _is_stretched_prose(table[0]):
-        return [" ".join(one.text for one in row) for row in table]
-    columns: list[Extent] = []
-    for row in sorted(table, key=len, reverse=True):
-        for one in row:
-            touched = [n for n, column in enumerate(columns) if _overlap(one, column) > 0]
-            if not touched:
-                columns.append((one.left, one.right))
-            elif len(touched) == 1 and len(row) > 1:
-                left, right = columns[touched[0]]
-                columns[touched[0]] = min(left, one.left), max(right, one.right)
-    columns = _with_offset_headings_joined(sorted(columns), table)
-    lines = []
-    for row in table:
-        cells: list[str] = []
-        for one in row:
-            slot = next((n for n, column in enumerate(columns) if _overlap(one, column) > 0), 0)
-            cells += [*[""] * (slot - len(cells)), one.text]
-        cells += [""] * (len(columns) - len(cells)) * (len(row) > 1)
-        lines.append(" | ".join(cells).strip())
-    return lines
-
-
-def _is_stretched_prose(row: Row) -> bool:
-    """Justified text can leave a gap as wide as a table's after a sentence."""
-    return all(
-        before.text[-1] in ".?!" and after.left - before.right < 2 * after.height
-        for before, after in pairwise(row)
-    )
-
-
-def _with_offset_headings_joined(columns: list[Extent], table: list[Row]) -> list[Extent]:
-    """A heading set to the left over figures set to the right is one column, not two."""
-    joined: list[Extent] = []
-    used_before: set[int] = set()
-    for column in columns:
-        used = {n for n, row in enumerate(table) if any(_overlap(c, column) > 0 for c in row)}
-        if joined and {0} in (used, used_before) and not used & used_before and len(table) > 1:
-            joined[-1], used_before = (joined[-1][0], column[1]), used | used_before
-        else:
-            joined.append(column)
-            used_before = used
-    return joined
-
-
-def _overlap(one: Fragment, column: Extent) -> float:
-    return min(one.right, column[1]) - max(one.left, column[0])

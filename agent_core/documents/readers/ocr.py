@@ -4,7 +4,7 @@ import gc
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from agent_core.documents.readers.layout import Fragment
+from agent_core.documents.readers.geometry import Fragment
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -39,7 +39,7 @@ def lines_in_place(image: "Image") -> list[Fragment]:
         Fragment(
             (left + x) / width, (top + y) / height, (right + x) / width, (bottom + y) / height, text
         )
-        for left, top, right, bottom, text, _ in _in_strips(cropped, straighten=False)
+        for left, top, right, bottom, text, *_ in _in_strips(cropped, straighten=False)
     ]
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_core.documents import limits
 from agent_core.documents.blocks import Block, counted, numbered
-from agent_core.documents.readers.layout import arrange
+from agent_core.documents.readers.layout import Typesetting
 from agent_core.documents.readers.ocr import LONGEST_SIDE, recognise_image
 from agent_core.documents.readers.pdf_annotations import Annotations
 from agent_core.documents.readers.pdf_page import Page
@@ -27,7 +27,7 @@ _FINEST_SCALE = 300 / 72
 def read_pdf(source: Source) -> Iterator[Block]:
     from pypdfium2 import PdfiumError
 
-    facts, scans = source.facts, Scans(source)
+    facts, scans, typesetting = source.facts, Scans(source), Typesetting()
     damaged, pictured, garbled, blank = [], [], [], 0
     with closing(open_pdf(source)) as pdf, closing(Annotations(source)) as annotations:
         pages = len(pdf)
@@ -37,7 +37,7 @@ def read_pdf(source: Source) -> Iterator[Block]:
             try:
                 with closing(pdf[number - 1]) as loaded:
                     page = Page(loaded)
-                    blocks = list(_page_blocks(page, number, annotations, scans))
+                    blocks = list(_page_blocks(page, number, annotations, scans, typesetting))
                     if page.needs_ocr:
                         blocks += scans.read(number, pages, partial(_recognise, page))
                     elif page.has_pictures:
@@ -96,11 +96,11 @@ def _scale(page: Any) -> float:
 
 
 def _page_blocks(
-    page: Page, number: int, annotations: Annotations, scans: Scans
+    page: Page, number: int, annotations: Annotations, scans: Scans, typesetting: Typesetting
 ) -> Iterator[Block]:
     place = f"page={number}"
     fields, remarks = annotations.of(page, number)
-    if text := arrange([*page.fragments(), *fields]):
+    if text := typesetting.arrange([*page.fragments(), *fields], page.rules, page.turned()).text:
         yield Block(place, text, "ocr" if page.text_is_recognised else "")
         if page.text_is_recognised and not page.needs_ocr:
             scans.recognised.append(number)
@@ -116,7 +116,7 @@ def _recognise(page: Page) -> str:
         for f in recognise_image(render(page.loaded))
         if (bare := "".join(f.text.split())) not in typed and (len(bare) < 12 or bare not in known)
     ]
-    return arrange(found)
+    return Typesetting().arrange(found).text
 
 
 def _describe(source: Source, pdf: Any) -> None:

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from agent_core.documents.readers import prose
-from agent_core.documents.readers.layout import Fragment
-from agent_core.documents.readers.pdf_page import Box, Page
+from agent_core.documents.readers.geometry import Box, Fragment
+from agent_core.documents.readers.pdf_page import Page
 from agent_core.documents.source import Source
 
 _MARKINGS = {

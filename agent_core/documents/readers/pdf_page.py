@@ -4,18 +4,31 @@ import ctypes
 import math
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
-from agent_core.documents.readers.layout import SOFT_HYPHEN, Fragment
-from agent_core.documents.readers.pdf_letters import in_reading_order, may_mislead, spelt
+from agent_core.documents.readers.geometry import (
+    RIGHT_TO_LEFT,
+    SOFT_HYPHEN,
+    Box,
+    Fragment,
+    Rules,
+    main_of,
+    reads_from_the_right,
+)
+from agent_core.documents.readers.pdf_letters import (
+    from_the_left,
+    in_reading_order,
+    may_mislead,
+    spelt,
+)
 from agent_core.documents.readers.prose import STRUCK, marked
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, with the text the right way up and y growing downwards."""
 
 _WORD = re.compile(f"[^\\s{SOFT_HYPHEN}]+{SOFT_HYPHEN}?")
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_CONTROL = re.compile("[\0-\x1f]")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 # Gaps are measured in line heights, pictures in shares of the page.
 _CELL_GAP = 0.8
@@ -23,6 +36,7 @@ _SMALL_PICTURE, _LARGE_PICTURE = 0.03, 0.4
 _FEW_WORDS = 60
 _THICKEST_LINE = 3.0
 _MOST_OBJECTS = 20_000
+_RECTANGLE, _MOST_SEGMENTS = 5, 2000
 _OUTLINED_LETTERS = 20
 _FINE = 100_000
 
@@ -34,9 +48,12 @@ class Page:
         self.loaded, self._raw = loaded, pypdfium2.raw
         self._turns = loaded.get_rotation() // 90
         self._pictures: list[Box] = []
-        self._lines: list[Box] = []
+        self._strokes: list[Box] = []
         self._paths = self._visible = self._invisible = 0
         self._struck: set[int] = set()
+        self._turned: dict[int, Fragment] = {}
+        """Words that lie across the rest, by order, each with its box when it is upright."""
+        self._mixed = self._from_right = False
         text = loaded.get_textpage()
         try:
             self.words = list(self._words(text.raw))
@@ -45,10 +62,10 @@ class Page:
         letters = "".join(word.text for word in self.words)
         self._garbled = len(_UNMAPPED.findall(letters)) * 3 > len(letters)
         if self._garbled:
-            self.words = []
+            self.words, self._turned = [], {}
         self._survey()
-        for line in self._lines:
-            self._strike_along(line)
+        self.rules = Rules.of(self._strokes)
+        self._strike_along_rules()
 
     @property
     def text_is_recognised(self) -> bool:
@@ -68,12 +85,7 @@ class Page:
 
     def box(self, left: float, bottom: float, right: float, top: float) -> Box:
         """From the file's own coordinates."""
-        return (
-            (left, -top, right, -bottom),
-            (bottom, left, top, right),
-            (-right, bottom, -left, top),
-            (-top, -right, -bottom, -left),
-        )[self._turns]
+        return _upright(left, bottom, right, top, self._turns)
 
     def as_drawn(self, word: Fragment) -> Fragment:
         """In shares of the rendered page, which may be cropped and turned."""
@@ -98,13 +110,22 @@ class Page:
         self._struck.update(word.order for word in words)
 
     def fragments(self) -> list[Fragment]:
-        groups: list[list[Fragment]] = []
-        for word in self.words:
-            if groups and _follows(groups[-1][-1], word):
-                groups[-1].append(word)
-            else:
-                groups.append([word])
-        return [self._fragment(group) for group in groups]
+        words = (
+            [w for w in self.words if w.order not in self._turned] if self._turned else self.words
+        )
+        if self._mixed:
+            words = _by_position(words)
+        return [self._fragment(group) for group in _groups(words)]
+
+    def turned(self) -> list[Fragment]:
+        """Text that lies across the rest, such as the heading of a page with a sideways table."""
+        placed = {word.order: word for word in self.words if word.order in self._turned}
+        found = []
+        for group in _groups(list(self._turned.values())):
+            lefts, tops, rights, bottoms = zip(*(placed[w.order][:4] for w in group), strict=True)
+            text = self._fragment(group).text
+            found.append(Fragment(min(lefts), min(tops), max(rights), max(bottoms), text))
+        return found
 
     def links(self) -> list[str]:
         raw = self._raw
@@ -119,38 +140,54 @@ class Page:
 
     def _fragment(self, words: list[Fragment]) -> Fragment:
         left, right = min(words[0].left, words[-1].left), max(words[0].right, words[-1].right)
-        order, words = words[0].order, in_reading_order(words)
-        if self._struck:
-            text = marked((STRUCK * (w.order in self._struck), f"{w.text} ") for w in words).strip()
-        else:
+        order, body = words[0].order, main_of(words)
+        if self._mixed:
+            words = in_reading_order(words, self._from_right)
+        text = " ".join([word.text for word in words])
+        if not (text.isascii() and text.isprintable()):
+            words = [word._replace(text=_plain(word.text)) for word in words]
             text = " ".join([word.text for word in words])
-        text = _PRESENTATION_FORMS.sub(lambda it: unicodedata.normalize("NFKC", it[0]), text)
-        body = max(words, key=lambda word: len(word.text))
-        text = re.sub("[\0-\x1f]", "\ufffd", text)
-        return Fragment(left, body.top, right, body.bottom, text, order)
+        if self._struck and any(word.order in self._struck for word in words):
+            text = marked((STRUCK * (w.order in self._struck), f"{w.text} ") for w in words).strip()
+            words = []
+        return Fragment(left, body.top, right, body.bottom, text, order, tuple(words))
 
     def _words(self, page: Any) -> Iterator[Fragment]:
         raw = self._raw
         text = self._characters(page)
         found = list(_WORD.finditer(text))
-        if sample := found[:: len(found) // 15 + 1]:
-            angles = [raw.FPDFText_GetCharAngle(page, word.start()) for word in sample]
-            turns = [-round(angle / (math.pi / 2)) % 4 for angle in angles]
-            self._turns = max(turns, key=turns.count)
+        turns = [self._turns_at(page, word.start()) for word in found[:: len(found) // 15 + 1]]
+        self._turns = max(turns, key=turns.count, default=self._turns)
+        self._mixed = not text.isascii() and bool(RIGHT_TO_LEFT.search(text))
+        self._from_right = self._mixed and reads_from_the_right(text)
+        several = len(set(turns)) > 1
         first, last, box_of = raw.FS_RECTF(), raw.FS_RECTF(), raw.FPDFText_GetLooseCharBox
         for order, word in enumerate(found, 1):
             box_of(page, word.start(), first)
             box_of(page, word.end() - 1, last)
-            left, top, right, bottom = self.box(
+            edges = (
                 min(first.left, last.left),
                 min(first.bottom, last.bottom),
                 max(first.right, last.right),
                 max(first.top, last.top),
             )
+            left, top, right, bottom = _upright(*edges, self._turns)
             letters = word[0]
-            if not (letters.isascii() and letters.isalpha()) and may_mislead(letters, first, last):
-                letters = spelt([self._letter(page, text, at) for at in range(*word.span())])
+            # Asking every word for its angle is slow, and an upright one is seldom tall.
+            doubtful = several or order - 1 in self._turned or bottom - top > right - left
+            if doubtful and (own := self._turns_at(page, word.start())) != self._turns:
+                self._turned[order] = Fragment(*_upright(*edges, own), letters, order)
+            elif self._mixed or (
+                not (letters.isascii() and letters.isalpha()) and may_mislead(letters, first, last)
+            ):
+                each = [self._letter(page, text, at) for at in range(*word.span())]
+                left, right = min(one.left for one in each), max(one.right for one in each)
+                latin = self._from_right and not RIGHT_TO_LEFT.search(letters)
+                letters = from_the_left(each) if latin else spelt(each)
             yield Fragment(left, top, right, max(bottom, top + 1), letters, order)
+
+    def _turns_at(self, page: Any, index: int) -> int:
+        return -round(float(self._raw.FPDFText_GetCharAngle(page, index)) / (math.pi / 2)) % 4
 
     def _letter(self, page: Any, text: str, index: int) -> Fragment:
         """Its bottom is its baseline: a symbol's box may hang lower than a digit's beside it."""
@@ -193,10 +230,34 @@ class Page:
             elif kind == raw.FPDF_PAGEOBJ_IMAGE:
                 self._pictures.append(self._bounds(item, transform))
             elif kind == raw.FPDF_PAGEOBJ_PATH:
-                self._paths += max(raw.FPDFPath_CountSegments(item) // 10, 1)
-                left, top, right, bottom = line = self._bounds(item, transform)
-                if bottom - top <= _THICKEST_LINE < right - left:
-                    self._lines.append(line)
+                segments = raw.FPDFPath_CountSegments(item)
+                self._paths += max(segments // 10, 1)
+                if _is_thin(box := self._bounds(item, transform)):
+                    self._strokes.append(box)
+                elif segments <= _MOST_SEGMENTS:
+                    self._strokes += filter(_is_thin, self._sides(item, segments, transform))
+
+    def _sides(self, path: Any, segments: int, outer: Any) -> Iterator[Box]:
+        """Each line of a stroked path, or each part of a filled one. Curves have none."""
+        raw, filled, stroked = self._raw, ctypes.c_int(), ctypes.c_int()
+        raw.FPDFPath_GetDrawMode(path, filled, stroked)
+        if not stroked.value and segments <= _RECTANGLE:
+            return
+        transform, x, y = self._transform(path, outer), ctypes.c_float(), ctypes.c_float()
+        parts: list[list[tuple[float, float]]] = []
+        for index in range(segments):
+            segment = raw.FPDFPath_GetPathSegment(path, index)
+            kind = raw.FPDFPathSegment_GetType(segment)
+            if kind == raw.FPDF_SEGMENT_BEZIERTO:
+                return
+            if kind == raw.FPDF_SEGMENT_MOVETO or not parts:
+                parts.append([])
+            raw.FPDFPathSegment_GetPoint(segment, x, y)
+            parts[-1].append(transform.on_point(x.value, y.value))
+        for part in parts:
+            for points in pairwise(part) if stroked.value else [part]:
+                across, up = zip(*points, strict=True)
+                yield self.box(min(across), min(up), max(across), max(up))
 
     def _transform(self, form: Any, outer: Any) -> Any:
         from pypdfium2 import PdfMatrix
@@ -212,19 +273,24 @@ class Page:
         values = [edge.value for edge in edges]
         return self.box(*(values if transform is None else transform.on_rect(*values)))
 
-    def _strike_along(self, line: Box) -> None:
+    def _strike_along_rules(self) -> None:
         """A rule that runs on far past the words, as in a chart or a table, strikes nothing."""
-        left, top, right, bottom = line
-        level = (top + bottom) / 2
-        crossed = [
-            word
-            for word in self.words
-            if word.top < level < word.bottom
-            and 0.35 < (level - word.top) / word.height < 0.68
-            and min(right, word.right) - max(left, word.left) > (word.right - word.left) * 0.6
-        ]
-        if sum(word.right - word.left for word in crossed) > (right - left) * 0.6:
-            self.strike(crossed)
+        strokes = [box for box in self._strokes if box[2] - box[0] > _THICKEST_LINE]
+        if not strokes or not self.words:
+            return
+        words = sorted(self.words, key=lambda word: word.top + word.bottom)
+        middles = [(word.top + word.bottom) / 2 for word in words]
+        reach = max(word.bottom - word.top for word in words) * 0.2
+        for left, top, right, bottom in strokes:
+            level = (top + bottom) / 2
+            crossed = [
+                word
+                for word in words[bisect(middles, level - reach) : bisect(middles, level + reach)]
+                if 0.35 < (level - word.top) / word.height < 0.68
+                and word.overlap((left, right)) > (word.right - word.left) * 0.6
+            ]
+            if sum(word.right - word.left for word in crossed) > (right - left) * 0.6:
+                self.strike(crossed)
 
     def _bare_pictures(self) -> list[Box]:
         """Those that are no mere background to the text."""
@@ -234,6 +300,47 @@ class Page:
         width, height = self.loaded.get_size()
         area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
         return float(area / max(width * height, 1))
+
+
+def _upright(left: float, bottom: float, right: float, top: float, turns: int) -> Box:
+    if not turns:
+        return left, -top, right, -bottom
+    return (
+        (bottom, left, top, right),
+        (-right, bottom, -left, top),
+        (-top, -right, -bottom, -left),
+    )[turns - 1]
+
+
+def _groups(words: list[Fragment]) -> list[list[Fragment]]:
+    groups: list[list[Fragment]] = []
+    for word in words:
+        if groups and _follows(groups[-1][-1], word):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return groups
+
+
+def _by_position(words: list[Fragment]) -> list[Fragment]:
+    """Each line from the left. PDFium's own order is unreliable where directions are mixed."""
+    lines: list[list[Fragment]] = []
+    for word in words:
+        if lines and abs(word.bottom - lines[-1][-1].bottom) < word.height * 0.5:
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return [word for line in lines for word in sorted(line)]
+
+
+def _plain(text: str) -> str:
+    text = _PRESENTATION_FORMS.sub(lambda it: unicodedata.normalize("NFKC", it[0]), text)
+    return _CONTROL.sub("\ufffd", text)
+
+
+def _is_thin(box: Box) -> bool:
+    left, top, right, bottom = box
+    return min(right - left, bottom - top) <= _THICKEST_LINE
 
 
 def _follows(before: Fragment, word: Fragment) -> bool:

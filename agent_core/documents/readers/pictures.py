@@ -10,7 +10,7 @@ from agent_core.config.atomic import replacing
 from agent_core.documents import limits
 from agent_core.documents.blocks import Block, counted
 from agent_core.documents.readers import pdf, recording
-from agent_core.documents.readers.layout import arrange
+from agent_core.documents.readers.layout import Typesetting
 from agent_core.documents.readers.ocr import recognise_image
 from agent_core.documents.readers.scans import Scans
 from agent_core.documents.source import Source
@@ -45,7 +45,9 @@ def read_image(source: Source) -> Iterator[Block]:
         for number in range(1, pages + 1):
             if pages > 1:
                 image.seek(number - 1)
-            yield from scans.read(number, pages, lambda: arrange(recognise_image(upright(image))))
+            yield from scans.read(
+                number, pages, lambda: Typesetting().arrange(recognise_image(upright(image))).text
+            )
     facts.extent["page"] = pages
     scans.finish()
 

@@ -1,0 +1,159 @@
+"""Tables in PDFs that others made: `python -m benchmarks.pdf_tables DATA [--misses HALF]`.
+
+DATA holds `icdar2013/` (PDFs with their `-str.xml`) and `financebench/`. Files are taken in the
+order of their names: the first, third and so on were tuned on, and the others held out.
+Both measures are taken from the text that a model is given.
+"""
+
+import argparse
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import pypdfium2
+
+from agent_core.documents.readers.pdf import read_pdf
+from agent_core.documents.source import Options, Source
+from benchmarks.harness import Figure, throwaway_profile
+
+HALVES = ("tuned on", "held out")
+_STATEMENT = re.compile(r"(?i)balance\s*shee|statements?\s*of|income\s*statements")
+_YEAR = re.compile(r"\b20[012]\d\b")
+_AMOUNT = re.compile(r"\(?\d[\d,.]*\)?|[—–]")
+
+
+class Outcome(NamedTuple):
+    right: bool
+    what: str
+    wrapped: bool = False
+
+
+def pages_of(path: Path, scratch: Path, numbers: list[int] | None = None) -> list[list[list[str]]]:
+    """Each page's lines, as cells. With `numbers`, only those pages are read."""
+    if numbers is not None:
+        with closing(pypdfium2.PdfDocument(path)) as whole:
+            part = pypdfium2.PdfDocument.new()
+            part.import_pages(whole, numbers)
+            part.save(path := scratch / "part.pdf")
+    source = Source(path, path.name, "pdf", Options(effort="quick"))
+    pages: dict[str, list[list[str]]] = {}
+    for block in read_pdf(source):
+        lines = [[cell.strip() for cell in line.split("|")] for line in block.text.splitlines()]
+        pages.setdefault(block.place, []).extend(lines)
+    return list(pages.values())
+
+
+def _bare(text: str) -> str:
+    """Letters and digits: the truth spells spaces, dashes and bullets in its own way."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))).lower()
+
+
+def icdar_rows(path: Path, scratch: Path) -> Iterator[Outcome]:
+    """A row is right if one line has each of its cells as a cell, in order."""
+    pages = pages_of(path, scratch)
+    for region in ElementTree.parse(path.with_name(f"{path.stem}-str.xml")).iter("region"):
+        page = int(region.attrib["page"])
+        lines = [[_bare(cell) for cell in line] for line in pages[page - 1]]
+        rows: dict[str, dict[int, str]] = {}
+        for cell in region.iter("cell"):
+            if _bare(text := cell.findtext("content") or ""):
+                rows.setdefault(cell.attrib["start-row"], {})[int(cell.attrib["start-col"])] = text
+        for row in rows.values():
+            cells = [text for _, text in sorted(row.items())]
+            wanted = [_bare(text) for text in cells]
+            right = any(all(one in rest for one in wanted) for rest in map(iter, lines))
+            yield Outcome(right, f"page {page}: {cells}", any("\n" in c.strip() for c in cells))
+
+
+def statement_figures(path: Path, scratch: Path) -> Iterator[Outcome]:
+    """The truth comes from the page's text in the order it was written, with no geometry: where
+    a line ends in as many figures as the statement has years, they belong to those in turn."""
+    questions = (path.parent.parent / "financebench_open_source.jsonl").read_text("utf-8")
+    numbers = {
+        evidence["evidence_page_num"]
+        for question in map(json.loads, questions.splitlines())
+        if question["doc_name"] == path.stem
+        for evidence in question["evidence"]
+        if _STATEMENT.search(evidence["evidence_text"][:160])
+    }
+    for number in sorted(numbers):
+        with closing(pypdfium2.PdfDocument(path)) as pdf:
+            written = pdf[number].get_textpage().get_text_range().splitlines()
+        [lines] = pages_of(path, scratch, [number])
+        years = _years(written)
+        for line in written:
+            words = re.sub(r"\s+\)", ")", line.replace("$", " ")).split()
+            figures = words[-len(years) :]
+            amounts = [one for one in figures if _AMOUNT.fullmatch(one) and not _YEAR.match(one)]
+            if years and len(amounts) == len(years):
+                for year, over in zip(years, _years_over(figures, lines), strict=True):
+                    yield Outcome(year == over, f"page {number + 1}: {year}, not {over}: {line}")
+
+
+def _years(written: list[str]) -> list[str]:
+    """Those named before the first amount, less a title's "for the years 2019 and 2018"."""
+    head = re.split(r"\d,\d{3}|\$\s*\d|\d\.\d", "\n".join(written))[0].rpartition("\n")[0]
+    return list(dict.fromkeys(reversed(_YEAR.findall(head))))[::-1]
+
+
+def _years_over(figures: list[str], lines: list[list[str]]) -> list[str]:
+    """The year in the nearest header over each figure's cell."""
+    years: dict[int, str] = {}
+    for line in lines:
+        cells = [(n, re.sub(r"[$\s]", "", cell)) for n, cell in enumerate(line)]
+        ending = [(n, cell) for n, cell in cells if cell][-len(figures) :]
+        if [cell for _, cell in ending] == figures:
+            return [years.get(n, "none") for n, _ in ending]
+        named = {n: found[0] for n, c in enumerate(line) if len(found := _YEAR.findall(c)) == 1}
+        if len(named) > 1:
+            years = named
+    return ["no row"] * len(figures)
+
+
+def _share(name: str, outcomes: list[Outcome], target: float | None) -> Figure:
+    right = sum(outcome.right for outcome in outcomes)
+    share = 100 * right / max(len(outcomes), 1)
+    return Figure(name, share, "%", at_least=target, detail=f"{right} of {len(outcomes)}")
+
+
+def figures(data: Path, misses: str | None) -> Iterator[Figure]:
+    sets: list[tuple[str, str, Callable[[Path, Path], Iterator[Outcome]], float]] = [
+        ("ICDAR 2013 rows", "icdar2013", icdar_rows, 95),
+        ("Figures under their year", "financebench/pdfs", statement_figures, 99),
+    ]
+    for name, folder, judge, target in sets:
+        halves: dict[str, list[Outcome]] = {half: [] for half in HALVES}
+        with throwaway_profile() as scratch:
+            for number, path in enumerate(sorted((data / folder).glob("*.pdf"))):
+                half = HALVES[number % 2]
+                for outcome in judge(path, scratch):
+                    halves[half].append(outcome)
+                    if half == misses and not outcome.right:
+                        print(f"     {path.name} {outcome.what[:200]}")
+        everything = [outcome for outcomes in halves.values() for outcome in outcomes]
+        yield from (_share(f"{name}, {half}", halves[half], target) for half in HALVES)
+        yield _share(f"{name}, all", everything, target)
+        if wrapped := [outcome for outcome in everything if outcome.wrapped]:
+            yield _share(f"{name} with a wrapped cell", wrapped, None)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--misses", choices=HALVES, help="list what this half gets wrong")
+    arguments = parser.parse_args()
+    all_met = True
+    for figure in figures(arguments.data, arguments.misses):
+        print(figure, flush=True)
+        all_met &= figure.met
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
