@@ -7,15 +7,19 @@ through the window's memory.
 import json
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from agent_core.config.atomic import replacing
+from agent_core.config.keys import redact
 from agent_core.documents.blocks import Block, Facts, Via
+from agent_core.documents.tables.model import Row, Table
+from agent_core.documents.tables.store import read_tables, rows_in, write_tables
 from agent_core.errors import DeskhandError
 
 # Any block must fit the smallest model's reading budget.
@@ -62,6 +66,14 @@ class Document:
                 texts += joint, next(pieces)[1].text
                 following += 1
             yield first, block._replace(text="".join(texts)) if len(texts) > 1 else block
+
+    def tables(self) -> list[Table]:
+        """Their rows are fetched as they are asked for."""
+        return read_tables(self._query)
+
+    def table_rows(self, blocks: Iterable[tuple[int, int]]) -> list[tuple[Table, list[Row]]]:
+        """The rows that these ranges of blocks show, by table. A range leaves out its end."""
+        return rows_in(self._query, blocks)
 
     def number_of(self, place: str) -> int | None:
         """The first block at `place`, or at the row, the lines or the seconds that take it in."""
@@ -125,15 +137,21 @@ def companion(store: Path, suffix: str) -> Path:
 
 
 def write_document(
-    store: Path, blocks: Iterable[Block], facts: Facts, extras: Mapping[str, str] | None = None
+    store: Path,
+    blocks: Iterable[Block],
+    facts: Facts,
+    extras: Mapping[str, str] | None = None,
+    tables: Sequence[Table] = (),
+    secrets: Sequence[str] = (),
 ) -> None:
-    """`facts` and `extras` (JSON) are read after `blocks` ends, so a reader can fill them in."""
+    """`facts`, `extras` (JSON) and `tables` are read after `blocks`, so a reader can fill them."""
     with replacing(store) as draft, closing(sqlite3.connect(draft)) as connection, connection:
         connection.execute("PRAGMA journal_mode = OFF")
         connection.execute("PRAGMA synchronous = OFF")
         connection.execute("CREATE TABLE blocks (number INTEGER PRIMARY KEY, place, text, via)")
         joints: dict[int, str] = {}
         connection.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?)", _rows(blocks, joints))
+        write_tables(connection, tables, partial(redact, secrets=secrets))
         extras = {**(extras or {}), _JOINTS: json.dumps(joints)}
         connection.execute("CREATE TABLE extras (key PRIMARY KEY, value)")
         connection.executemany("INSERT INTO extras VALUES (?, ?)", extras.items())

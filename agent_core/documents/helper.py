@@ -51,7 +51,7 @@ def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str,
                 source.recognised = companion(whole, "ocr")
             draft = work / "draft.sqlite"
             blocks = redacted(read(unlocked(source, work)), source)
-            write_document(draft, blocks, source.facts, source.extras)
+            write_document(draft, blocks, source.facts, source.extras, source.tables, secrets)
             if _version(original) != before:
                 raise DeskhandError("it changed while it was being read. Try again")
             store = partial if any(one.deferred for one in source.facts.unread) else whole

@@ -8,6 +8,10 @@ from typing import Literal
 from agent_core.documents import limits
 from agent_core.documents.blocks import Facts
 from agent_core.documents.decoding import Decoded, decode
+from agent_core.documents.tables.analysis import find_tables
+from agent_core.documents.tables.model import Correction, Table
+from agent_core.documents.tables.raw import RawTable
+from agent_core.documents.tables.sheet import Sheet
 from agent_core.errors import DeskhandError
 
 PAGES_AT_ONCE = 10
@@ -43,6 +47,18 @@ class Source:
     """A folder for the OCR of single pages, so that none is recognised twice."""
     facts: Facts = field(default_factory=Facts)
     extras: dict[str, str] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
+    corrections: dict[int, Correction] = field(default_factory=dict)
+    """What the user has said of this file's tables, by their numbers."""
+
+    def add_table(self, table: RawTable) -> None:
+        """Before or after the blocks that show it. Its header, roles and values are found here."""
+        self.add_sheet(table.as_sheet())
+
+    def add_sheet(self, sheet: Sheet) -> list[Table]:
+        found = find_tables(sheet, self.corrections, len(self.tables))
+        self.tables += found
+        return found
 
     def content(self) -> bytes:
         limits.require_within(self.path.stat().st_size, limits.TEXT_BYTES, "bytes")

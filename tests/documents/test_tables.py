@@ -9,6 +9,7 @@ import pytest
 
 from agent_core.documents.tables.load import load_table
 from agent_core.errors import DeskhandError
+from tests.support.tables import values
 
 HEADER = ["city", "code", "amount", "day"]
 ROWS = [["Köln", "00123", 1234.5, date(2024, 3, 14)], ["NA", None, -7.25, date(2024, 4, 3)]]
@@ -52,7 +53,7 @@ def csv(home):
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_is_the_same_however_it_was_saved(csv, way):
     table = csv(SAVED[way])
-    assert (table.header, table.rows) == (HEADER, ROWS)
+    assert (table.header, values(table)) == (HEADER, ROWS)
     assert [column.kind for column in table.columns] == ["text", "text", "number", "date"]
 
 
@@ -66,38 +67,38 @@ def test_guesses_are_stated_and_a_clean_file_has_none(csv):
 def test_an_ambiguous_date_stays_text_until_the_order_is_given(csv):
     content = "day,n\n03/04/2024,1\n05/06/2024,2\n"
     table = csv(content)
-    assert table.rows[0][0] == "03/04/2024"
+    assert values(table)[0][0] == "03/04/2024"
     assert "ambiguous" in table.notices[0]
-    assert csv(content, day_first=True).rows[0][0] == date(2024, 4, 3)
+    assert values(csv(content, day_first=True))[0][0] == date(2024, 4, 3)
 
 
 def test_an_ambiguous_number_is_reported_unless_another_column_settles_it(csv):
     assert "ambiguous: 1.234 was read as 1234" in csv("a;b\nx;1.234\n").notices[-1]
     settled = csv("a;b\n0.5;1.234\n")
-    assert settled.rows == [[0.5, 1.234]]
+    assert values(settled) == [[0.5, 1.234]]
     assert "ambiguous" not in " ".join(settled.notices)
 
 
 def test_a_row_named_total_that_is_no_sum_stays_data(csv):
     table = csv("firm,staff\nShell,90\nEni,30\nTotal,100\n")
-    assert len(table) == 3
+    assert table.data_rows == 3
     assert "may hold totals" in table.notices[0]
 
 
 def test_a_stray_quote_does_not_swallow_the_rows_after_it(csv):
     table = csv('item,n\n"two\nlines",1\n"5 inch,2\nnail,3\n')
-    assert [row[1] for row in table.rows] == [1, 2, 3]
-    assert table.row_numbers == [2, 4, 5]
+    assert [row[1] for row in values(table)] == [1, 2, 3]
+    assert [row.place for row in table.rows] == ["line=2", "line=4", "line=5"]
     assert "Line 4 has a quote" in table.notices[0]
 
 
 def test_one_column_of_decimal_commas_is_not_two_columns(csv):
-    assert csv("price\n1,5\n22,75\n").rows == [[1.5], [22.75]]
+    assert values(csv("price\n1,5\n22,75\n")) == [[1.5], [22.75]]
 
 
 def test_a_file_with_no_header_loses_no_row(csv):
     table = csv("a,1\nb,2\n")
-    assert (table.header, len(table)) == (["A", "B"], 2)
+    assert (table.header, table.data_rows) == (["A", "B"], 2)
 
 
 def test_a_sheet_with_a_title_merges_and_a_hidden_row(home):
@@ -117,8 +118,8 @@ def test_a_sheet_with_a_title_merges_and_a_hidden_row(home):
     book.save(home / "sales.xlsx")
     table = load_table(home / "sales.xlsx")
     assert table.header == ["region", "code", "amount", "at"]
-    assert [row[:3] for row in table.rows] == [["NA", "00123", 10], ["NA", None, None]]
-    assert (table.header_row, table.row_numbers, table.hidden_rows) == (3, [4, 5], [5])
+    assert [row[:3] for row in values(table)] == [["NA", "00123", 10], ["NA", None, None]]
+    assert [(row.position, row.hidden) for row in table.rows] == [(3, False), (4, True)]
     with pytest.raises(DeskhandError, match="no sheet 'Costs', only: Sheet"):
         load_table(home / "sales.xlsx", "Costs")
 
@@ -126,7 +127,7 @@ def test_a_sheet_with_a_title_merges_and_a_hidden_row(home):
 def test_loading_a_table_needs_no_profile_or_database():
     code = "import sys, agent_core.documents.tables.load; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"sqlite3", "agent_core.config.profile"} & set(loaded)
+    assert not {"keyring", "agent_core.config.profile"} & set(loaded)
 
 
 def test_a_workbooks_numbers_and_dates_that_are_text_stay_text_and_are_pointed_out(home):
@@ -135,7 +136,7 @@ def test_a_workbooks_numbers_and_dates_that_are_text_stay_text_and_are_pointed_o
         book.active.append(row)
     book.save(home / "typed.xlsx")
     table = load_table(home / "typed.xlsx")
-    assert table.rows[0] == ["Köln", "00123", "12,5", "3/14/24"]
+    assert values(table)[0] == ["Köln", "00123", "12,5", "3/14/24"]
     assert table.notices == [
         "Column “amount” has values stored as text, such as “12,5”.",
         "Column “day” has values stored as text, such as “3/14/24”.",
@@ -147,7 +148,7 @@ def test_serial_dates_and_stray_text_among_numbers_are_pointed_out(home):
     for row in (["due date", "salary"], [45355, 45355], [45356, "#DIV/0!"], [45357, 41000]):
         book.active.append(row)
     book.save(home / "a.xlsx")
-    stray, serial = load_table(home / "a.xlsx").notices
+    serial, stray = load_table(home / "a.xlsx").notices
     assert "“salary” has text among its numbers, such as “#DIV/0!”" in stray
     assert "“due date” may hold dates" in serial
     assert "45355 would be 2024-03-04" in serial
@@ -165,7 +166,7 @@ def test_subtotals_at_any_depth_are_set_aside(home):
         "West;Bonn;7,00\nZwischensumme;;7,00\nSumme Inland;;1.009,75\n"
         "Ost;Riga;1,00\nOst;Tartu;2,00\nOst Ergebnis;;3,00\nGesamtergebnis;;1.012,75\n",
     )
-    assert sum(row[2] for row in table.rows) == 1012.75
+    assert sum(row[2] for row in values(table)) == 1012.75
     assert "Lines 4, 6–7, 10–11 hold subtotals or totals" in " ".join(table.notices)
 
 
@@ -175,5 +176,5 @@ def test_a_name_with_total_in_it_is_data_and_a_total_that_is_off_is_named(home):
         "Firm,Town,Amount\nAlder,Kiel,5\nTotal Energy,Bonn,5\nBirch,Riga,3\nSubtotal,,14\n"
         "Total Energy,Kiel,4\nCedar,Bonn,1\n",
     )
-    assert len(table) == 6
+    assert table.data_rows == 6
     assert table.notices == ["Line 5 may hold totals (1 in all), but counts as data."]

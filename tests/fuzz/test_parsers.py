@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from agent_core.checks.exact import finalize
 from agent_core.checks.footnotes import split_footnotes
 from agent_core.documents.decoding import decode
+from agent_core.documents.tables.analysis import find_tables
 from agent_core.documents.tables.delimited import delimited_sheet
-from agent_core.documents.tables.table import Table
 from agent_core.errors import DeskhandError
 from agent_core.evaluation.tasks import load_problems
 from agent_core.transfer.importing import import_chats
@@ -82,10 +82,12 @@ def test_streamed_markdown(text):
 @given(texts(*CELLS, *NUMBERS, most=80), st.sampled_from(["utf-8", "utf-16", "cp1252"]))
 def test_table_detection(text, encoding):
     with suppress(DeskhandError):
-        table = Table(delimited_sheet(decode(text.encode(encoding, "replace")), "Table"))
-        assert all(len(row) == len(table.header) for row in table.rows)
-        assert len(set(table.header)) == len(table.header)
-        assert table.row_numbers == sorted(set(table.row_numbers))
+        sheet = delimited_sheet(decode(text.encode(encoding, "replace")), "Table")
+        for table in find_tables(sheet):
+            assert all(len(row.cells) == len(table.header) for row in table.rows)
+            assert len(set(table.header)) == len(table.header)
+            positions = [row.position for row in table.rows]
+            assert positions == sorted(set(positions))
 
 
 @given(texts(*CELLS, "task_id", "Question", "Final answer", "file_name", *"{}[]:1", "null", ".."))

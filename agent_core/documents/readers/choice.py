@@ -17,6 +17,7 @@ from agent_core.documents.readers.recording import read_recording
 from agent_core.documents.readers.rtf import read_rtf
 from agent_core.documents.source import Source
 from agent_core.documents.tables.load import WORKBOOKS
+from agent_core.documents.tables.running import gathering_tables
 from agent_core.errors import DeskhandError
 
 READERS: dict[str, Callable[[Source], Iterator[Block]]] = {
@@ -44,7 +45,7 @@ READERS: dict[str, Callable[[Source], Iterator[Block]]] = {
 
 def read(source: Source) -> Iterator[Block]:
     """Fills in `source.facts` as it goes. A file that yields nothing is a failure."""
-    blocks = READERS[source.kind](source)
+    blocks = gathering_tables(READERS[source.kind](source), source.add_table)
     if (first := next(blocks, None)) is not None:
         yield first
         yield from blocks

@@ -82,6 +82,7 @@ class _Word:
         above: dict[int, str] = {}
         for row in _own(table, "tr"):
             cells = [""] * min(int(attribute(row.find("{*}trPr/{*}gridBefore"), "val", "0")), 64)
+            spans = []
             for cell in _own(row, "tc"):
                 text, merge = self._text(cell), cell.find("{*}tcPr/{*}vMerge")
                 if merge is None or attribute(merge, "val") == "restart":
@@ -89,8 +90,10 @@ class _Word:
                 elif not text and above.get(len(cells)):
                     text = f"[merged with above: {above[len(cells)]}]"
                 span = int(attribute(cell.find("{*}tcPr/{*}gridSpan"), "val", "1"))
+                if span > 1:
+                    spans.append((len(cells), len(cells) + min(span, 64) - 1))
                 cells += [text, *[""] * (min(span, 64) - 1)]
-            yield prose.table_row(cells), 0
+            yield prose.table_row(cells, table, spans), 0
 
     def _text(self, parent: Element, part: str | None = None) -> str:
         outer = self._relations

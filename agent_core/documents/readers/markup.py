@@ -1,6 +1,7 @@
 """HTML files and EPUB books, whole: nothing is left out for being a menu or a footer."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -132,8 +133,13 @@ class _Walker:
         for top, left, bottom, _ in sheet.merges:
             for row in range(top + 1, min(bottom + 1, len(sheet.rows))):
                 sheet.put(row, left, f"[merged with above: {sheet.get(top, left)}]")
-        for cells in sheet.rows:
-            yield from self._prose.paragraph(marked([(mark, prose.table_row(map(str, cells)))]))
+        spans = defaultdict(list)
+        for top, left, _, right in sheet.merges:
+            if right > left:
+                spans[top].append((left, right))
+        for row, cells in enumerate(sheet.rows):
+            text = prose.table_row(map(str, cells), table, spans[row], mark)
+            yield from self._prose.paragraph(text)
 
     def _cell(self, cell: Element) -> str:
         inner = Prose(Facts())

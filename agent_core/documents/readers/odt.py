@@ -74,7 +74,7 @@ class _Reader:
                 level = int(attribute(child, "outline-level", "1")) if name == "h" else 0
                 yield marked(self._runs(child, "")), level
             elif name == "table-row":
-                yield prose.table_row(self._cells(child)), 0
+                yield prose.table_row(self._cells(child), _table_of(child)), 0
             elif name == "list":
                 yield from self._items(child)
             elif name == "notes":
@@ -168,6 +168,10 @@ class _Reader:
             self._prose.asides.append(f"[chart or object:\n{self.text(self._package.xml(inner))}]")
             return ""
         return None
+
+
+def _table_of(row: Element) -> Element:
+    return next(row.iterancestors("{*}table"), None)
 
 
 def _look(properties: Element) -> str:

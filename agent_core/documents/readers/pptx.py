@@ -76,7 +76,11 @@ def _shape(package: Package, slide: str, shape: Element) -> Iterator[str]:
     if (body := shape.find("{*}txBody")) is not None and (text := body_text(body)):
         yield f"# {text}" if _role(shape) in ("title", "ctrTitle") else text
     for row in shape.iter("{*}tr"):
-        yield prose.table_row(map(body_text, row.iterchildren("{*}tc")))
+        cells = list(row.iterchildren("{*}tc"))
+        spans = [
+            (n, n + int(c.get("gridSpan")) - 1) for n, c in enumerate(cells) if c.get("gridSpan")
+        ]
+        yield prose.table_row(map(body_text, cells), shape, spans)
     for chart in shape.iter("{*}chart"):
         yield chart_text(package.xml(target(relation_id(chart))))
     for diagram in shape.iter("{*}relIds"):

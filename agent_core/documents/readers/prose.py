@@ -1,10 +1,11 @@
 """What the readers of running text share: counting paragraphs, and the words for marked text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from agent_core.documents.blocks import Block, Facts, counted
+from agent_core.documents.tables.running import RowText
 
 DELETED, INSERTED, STRUCK, HIDDEN = "pending deletion", "pending insertion", "struck out", "hidden"
 RAISED = "superscript"
@@ -25,13 +26,14 @@ class Prose:
 
     def paragraph(self, text: str, level: int = 0) -> Iterator[Block]:
         """A `level` makes it a heading."""
-        texts = [text.strip(), *self.asides] if text.strip() else self.asides
+        text = text if isinstance(text, RowText) else text.strip()
+        texts = [text, *self.asides] if text else self.asides
         self.asides = []
         if not texts:
             return
         self.count += 1
         place = f"para={self.count}"
-        if level and text.strip():
+        if level and text:
             texts[0] = f"{'#' * min(level, 6)} {texts[0]}"
             self.facts.outline.append(f"[{place}] {texts[0][:100]}")
         for one in texts:
@@ -86,6 +88,13 @@ def comment(author: str, about: str, text: str) -> str:
     return f"[{by('comment', author)}{f' on “{about}”' if about else ''}: {text.strip()}]"
 
 
-def table_row(cells: Iterable[str]) -> str:
+def table_row(
+    cells: Iterable[str],
+    table: object = None,
+    spans: Sequence[tuple[int, int]] = (),
+    mark: str = "",
+) -> str:
+    cells = list(cells)
     texts = [" / ".join(filter(None, map(str.strip, cell.splitlines()))) for cell in cells]
-    return f"| {' | '.join(texts)} |" if any(texts) else ""
+    text = marked([(mark, f"| {' | '.join(texts)} |")])
+    return RowText.of(text, cells, table, spans) if any(texts) else ""

@@ -1,8 +1,7 @@
 """Workbooks and CSV files, a block for each row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
@@ -13,9 +12,17 @@ from agent_core.documents.source import Source
 from agent_core.documents.tables.delimited import delimited_sheet
 from agent_core.documents.tables.formats import displayer
 from agent_core.documents.tables.load import WORKBOOKS
-from agent_core.documents.tables.sheet import NOT_CALCULATED, Sheet, Value, address, letters, plain
+from agent_core.documents.tables.model import Table
+from agent_core.documents.tables.sheet import (
+    NOT_CALCULATED,
+    Sheet,
+    Value,
+    address,
+    letters,
+    plain,
+    texts_of,
+)
 from agent_core.documents.tables.styles import colour_name
-from agent_core.documents.tables.table import Table
 from agent_core.errors import DeskhandError
 from agent_core.workers.child import report
 
@@ -30,20 +37,23 @@ def read_csv(source: Source) -> Iterator[Block]:
     decoded = decode(source.content(), source.options.encoding)
     sheet, facts = delimited_sheet(decoded, "Table"), source.facts
     report(label="Finding the columns")
-    table = Table(sheet)
-    if not table.columns:
+    tables = source.add_sheet(sheet)
+    if not tables:
         raise DeskhandError("it is empty: there are no rows in it", "blank")
-    if not len(table):
-        raise DeskhandError(
-            f"it has a header ({', '.join(table.header)[:200]}) and no rows", "blank"
-        )
+    if not any(table.rows for table in tables):
+        header = ", ".join(tables[0].header)[:200]
+        raise DeskhandError(f"it has a header ({header}) and no rows", "blank")
     facts.kind, facts.encoding = "table", decoded.encoding
-    facts.summary = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
-    facts.outline.append(f"Columns: {', '.join(f'{c.name} ({c.kind})' for c in table.columns)}")
-    facts.notices += table.notices
+    rows = counted(sum(table.data_rows for table in tables), "row")
+    facts.summary = f"{rows}, {counted(len(tables[0].columns), 'column')}"
+    if len(tables) > 1:
+        facts.summary = f"{counted(len(tables), 'table')}, {rows}"
+    for table in tables:
+        facts.outline.append(f"Columns: {', '.join(f'{c.name} ({c.kind})' for c in table.columns)}")
+    facts.notices += _notices(sheet, tables)
     facts.extent["line"] = sheet.number_of(len(sheet.rows) - 1)
     _keep_grid(
-        source, sheet, table, [list(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
+        source, sheet, tables, [list(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
     )
     for row, cells in enumerate(sheet.rows):
         if any(cells):
@@ -58,16 +68,16 @@ def read_sheets(source: Source, sheets: Iterable[Sheet]) -> Iterator[Block]:
     facts, rows, anything = source.facts, 0, False
     for sheet in sheets:
         _drop_stray_fills(sheet)
-        table = Table(sheet)
-        rows += len(table)
-        about = _about(sheet, table)
+        tables = source.add_sheet(sheet)
+        rows += sum(table.data_rows for table in tables)
+        about = _about(sheet, tables)
         facts.outline.append(about)
-        facts.notices += [f"Sheet “{sheet.name}”: {notice}" for notice in table.notices]
+        facts.notices += [f"Sheet “{sheet.name}”: {notice}" for notice in _notices(sheet, tables)]
         _note_what_is_missing(source, sheet)
         yield Block(f"sheet={sheet.name}", about, "note")
-        stored = [_texts(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
+        stored = [texts_of(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
         displayed = [_displayed(sheet, column, texts) for column, texts in enumerate(stored)]
-        _keep_grid(source, sheet, table, displayed)
+        _keep_grid(source, sheet, tables, displayed)
         yield from _row_blocks(sheet, _annotated(sheet, stored, displayed))
         yield from (Block(f"sheet={sheet.name}", text) for text in sheet.drawings)
         marks = (stored, sheet.drawings, sheet.fills, sheet.comments, sheet.pictures)
@@ -91,23 +101,33 @@ def _drop_stray_fills(sheet: Sheet) -> None:
         )
 
 
-def _keep_grid(source: Source, sheet: Sheet, table: Table, displayed: list[list[Any]]) -> None:
-    names = {column.index: column.name for column in table.columns if table.header_row}
+def _notices(sheet: Sheet, tables: list[Table]) -> list[str]:
+    return list(dict.fromkeys([*sheet.notices, *(said for t in tables for said in t.notices)]))
+
+
+def _keep_grid(
+    source: Source, sheet: Sheet, tables: list[Table], displayed: list[list[Any]]
+) -> None:
+    # Where tables stand one below another, no name holds for a whole column of the sheet.
+    owners = Counter(column.position for table in tables for column in table.columns)
+    columns = [c for table in tables for c in table.columns if owners[c.position] == 1]
+    names = {column.position: column.name for column in columns if column.tiers}
     source.extras |= grid_extras(len(source.facts.sheets), sheet, displayed, names)
     source.facts.sheets.append(sheet.name)
-    by_letter = {letters(column.index): column.name for column in table.columns}
+    by_letter = {letters(column.position): column.name for column in columns}
     source.facts.columns["" if source.facts.kind == "table" else sheet.name] = by_letter
 
 
-def _about(sheet: Sheet, table: Table) -> str:
+def _about(sheet: Sheet, tables: list[Table]) -> str:
     name = f"Sheet “{sheet.name}”{' (hidden)' if sheet.hidden else ''}"
-    parts = [f"{name} has no values"]
-    if table.columns:
-        header = f" under the header in row {table.header_row}" if table.header_row else ""
-        extent = f"A1:{address(len(sheet.rows) - 1, sheet.width - 1)}"
-        columns = (f"{letters(c.index)} {c.name} ({c.kind})" for c in table.columns)
-        parts = [
-            f"{name}, {extent}: {counted(len(table), 'row')} of data{header}",
+    parts = [] if tables else [f"{name} has no values"]
+    for table in tables[:_LISTED]:
+        header = [row.position + 1 for row in table.head if row.role == "header"]
+        under = f" under the header in row {header[-1]}" if header else ""
+        extent = table.span if len(tables) > 1 else f"A1:{address(*table.span[2:])}"
+        columns = (f"{letters(c.position)} {c.name} ({c.kind})" for c in table.columns)
+        parts += [
+            f"{name}, {extent}: {counted(table.data_rows, 'row')} of data{under}",
             f"Columns: {', '.join(columns)}",
         ]
     fills = Counter(fill for column in sheet.fills.values() for fill in column.values())
@@ -149,20 +169,6 @@ def _note_what_is_missing(source: Source, sheet: Sheet) -> None:
             f"{sheet.pictures[0]}",
             f"sheet={sheet.name}",
         )
-
-
-def _texts(cells: Sequence[Any]) -> list[str]:
-    """`plain` for a whole column, with no call for the commonest kinds of cell."""
-    return [
-        cell
-        if (kind := type(cell)) is str
-        else f"{cell:.15g}"
-        if kind is float
-        else cell.isoformat()
-        if kind is date
-        else plain(cell)
-        for cell in cells
-    ]
 
 
 def _displayed(sheet: Sheet, column: int, stored: list[str]) -> list[str]:

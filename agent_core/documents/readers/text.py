@@ -13,9 +13,11 @@ from agent_core.documents.html import declared_encoding
 from agent_core.documents.readers.sheets import read_csv
 from agent_core.documents.source import Source
 from agent_core.documents.tables.delimited import find_separator
+from agent_core.documents.tables.running import with_markdown_rows
 
 _OUTLINED = 60
 _LARGEST_PARSED = 50 * 2**20
+_MAY_BE_MARKDOWN = (".md", ".markdown", ".qmd", ".rmd", ".txt", "")
 _HEADINGS = {
     (".md", ".markdown", ".qmd", ".rmd"): r"#{1,3} \S",
     (".yaml", ".yml"): r"[\w\"'][^:#]*:",
@@ -45,9 +47,14 @@ def read_text(source: Source) -> Iterator[Block]:
         facts.outline.append(f"Elements: {', '.join(f'{tag} ({n:,})' for tag, n in tags)}")
     heading = re.compile(next((p for names, p in _HEADINGS.items() if suffix in names), "(?!)"))
     number = 0
-    for number, line in enumerate(io.StringIO(text.replace("\0", ""), newline=None), 1):
+    lines: Iterator[str] = (
+        line.rstrip("\n") for line in io.StringIO(text.replace("\0", ""), newline=None)
+    )
+    if suffix in _MAY_BE_MARKDOWN:
+        lines = with_markdown_rows(lines)
+    for number, line in enumerate(lines, 1):
         if line.strip():
-            yield Block(f"line={number}", line.rstrip("\n"))
+            yield Block(f"line={number}", line)
             if heading.match(line):
                 facts.outline.append(f"[line={number}] {line.strip()[:100]}")
     facts.kind, facts.summary, facts.extent["line"] = "text", counted(number, "line"), number

@@ -69,7 +69,9 @@ def find_separator(text: str, agreement: float = 0.3) -> str | None:
             continue
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths and (share := max(widths.values()) / len(rows)) >= agreement:
-            scores[separator] = share
+            # The wrong one cuts quoted cells open.
+            torn = sum(any(cell.count('"') % 2 for cell in row) for row in rows) / len(rows)
+            scores[separator] = share - torn
     if set(scores) == {","} and _is_one_column_of_numbers(sample):
         return None
     return max(scores, key=lambda separator: scores[separator], default=None)

@@ -1,17 +1,19 @@
 """From a file to its sheets, or to one table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from agent_core.documents import limits
 from agent_core.documents.decoding import decode
 from agent_core.documents.failures import naming
 from agent_core.documents.kinds import kind_of
+from agent_core.documents.tables.analysis import find_tables
 from agent_core.documents.tables.delimited import delimited_sheet
 from agent_core.documents.tables.markup import html_sheets, xml_workbook_sheets
+from agent_core.documents.tables.model import Correction, Remark, Table
 from agent_core.documents.tables.ods import ods_sheets
 from agent_core.documents.tables.sheet import Sheet
-from agent_core.documents.tables.table import Table
 from agent_core.documents.tables.xls import xls_sheets
 from agent_core.documents.tables.xlsx import xlsb_sheets, xlsx_sheets
 from agent_core.errors import DeskhandError
@@ -52,9 +54,17 @@ def load_table(
     if not chosen:
         problem = "holds no table" if sheet is None else f"has no sheet {sheet!r}, only: {names}"
         raise DeskhandError(f"{path.name} {problem}.")
-    table = Table(chosen[0], header_row, decimal, day_first)
+    header = None
+    if header_row is not None:
+        rows = range(len(chosen[0].rows))
+        header = tuple(row for row in rows if chosen[0].number_of(row) == header_row)
+    correction = Correction(header, decimal=decimal, day_first=day_first)
+    if not (tables := find_tables(chosen[0], {0: correction})):
+        raise DeskhandError(f"{path.name} holds no table.")
+    table = tables[0]
     if sheet is None and len(sheets) > 1:
-        table.notices.append(f"This is the sheet {table.name}. The file has: {names}.")
+        said = Remark(f"This is the sheet {table.name}. The file has: {names}.")
+        table = replace(table, remarks=(*table.remarks, said))
     return table
 
 

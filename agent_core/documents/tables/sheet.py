@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent_core.documents import limits
 
@@ -15,6 +16,7 @@ Marks = defaultdict[int, dict[int, str]]
 
 NOT_CALCULATED = "#NOT_CALCULATED"
 """The value of a formula that was saved without its result."""
+STRUCK = "struck out"
 
 
 class Span(NamedTuple):
@@ -27,6 +29,15 @@ class Span(NamedTuple):
 
     def __str__(self) -> str:
         return f"{address(self.top, self.left)}:{address(self.bottom, self.right)}"
+
+
+class Box(NamedTuple):
+    """Where a cell is on its page, in the units that its reader chose."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 def _marks() -> Marks:
@@ -42,6 +53,12 @@ class Sheet:
     """False where every cell is text, so that numbers and dates have to be recognised."""
     lines: list[int] | None = None
     """In a CSV file, the line on which each row starts."""
+    places: list[str] | None = None
+    """In a document that is no workbook, the place of each row. Such a grid is one table."""
+    records: bool = False
+    """True for a database's table: the first row has the names, and all the others are data."""
+    caption: str = ""
+    context: str = ""
     separator: str = ""
     encoding: str = ""
     hidden: bool = False
@@ -53,6 +70,12 @@ class Sheet:
     """The displayed text, where the file stores that in place of a format."""
     formulas: Marks = field(default_factory=_marks)
     fills: Marks = field(default_factory=_marks)
+    fonts: Marks = field(default_factory=_marks)
+    """`STRUCK`, a colour as `#RRGGBB`, or both with a space between."""
+    bold_rows: set[int] = field(default_factory=set)
+    indents: dict[int, int] = field(default_factory=dict)
+    """The depth of each row's label, where it has one."""
+    boxes: dict[int, list[Box | None]] = field(default_factory=dict)
     comments: Marks = field(default_factory=_marks)
     links: Marks = field(default_factory=_marks)
     drawings: list[str] = field(default_factory=list)
@@ -75,6 +98,13 @@ class Sheet:
     def get(self, row: int, column: int) -> Value:
         cells = self.rows[row] if row < len(self.rows) else []
         return cells[column] if column < len(cells) else ""
+
+    def box(self, row: int, column: int) -> Box | None:
+        boxes = self.boxes.get(row, ())
+        return boxes[column] if column < len(boxes) else None
+
+    def struck_rows(self) -> set[int]:
+        return {row for fonts in self.fonts.values() for row in fonts if STRUCK in fonts[row]}
 
     def number_of(self, row: int) -> int:
         """The row's number, or line, as people count."""
@@ -101,6 +131,20 @@ def span_of(reference: str) -> Span:
     corners = re.findall(r"([A-Z]{1,3})\$?(\d+)", reference.upper())
     (left, top), (right, bottom) = corners[0], corners[-1]
     return Span(int(top) - 1, column_of(left), int(bottom) - 1, column_of(right))
+
+
+def texts_of(cells: Sequence[Any]) -> list[str]:
+    """`plain` for a whole column, with no call for the commonest kinds of cell."""
+    return [
+        cell
+        if (kind := type(cell)) is str
+        else f"{cell:.15g}"
+        if kind is float
+        else cell.isoformat()
+        if kind is date
+        else plain(cell)
+        for cell in cells
+    ]
 
 
 def plain(value: Value) -> str:

@@ -1,5 +1,6 @@
 """In the sandbox: a file as the readers understand it, as a DataFrame or as text."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,19 +28,26 @@ def load_table(name: str, sheet: str | int | None = None, **guesses: Any) -> Any
 
     Path(name).open("rb").close()  # so that a wrong name raises what it would anywhere else
     table = load.load_table(name, sheet, **guesses)
-    frame = pandas.DataFrame({column.name: _series(pandas, column) for column in table.columns})
+    [data] = table.rows.pages  # type: ignore[attr-defined]
+    rows = data.having("data")
+    frame = pandas.DataFrame(
+        {c.name: _series(pandas, c, data.column(n, c, rows)) for n, c in enumerate(table.columns)}
+    )
+    numbers = [int(re.findall(r"\d+", data.places[row])[-1]) for row in rows]
+    hidden = [number for number, row in zip(numbers, rows, strict=True) if data.hidden[row]]
+    hidden_columns = [column.name for column in table.columns if column.hidden]
     frame.attrs = {
         "sheet": table.name,
-        "row_numbers": _Numbers(table.row_numbers),
-        "hidden_rows": _Numbers(table.hidden_rows),
-        "hidden_columns": table.hidden_columns,
+        "row_numbers": _Numbers(numbers),
+        "hidden_rows": _Numbers(hidden),
+        "hidden_columns": hidden_columns,
     }
     for notice in table.notices:
         print(f"Notice: {notice}")
-    if hidden := table.hidden_rows:
+    if hidden:
         print(f"Notice: Hidden rows are included ({len(hidden):,}); see .attrs['hidden_rows'].")
-    if table.hidden_columns:
-        print(f"Notice: Hidden columns are included: {', '.join(table.hidden_columns)}.")
+    if hidden_columns:
+        print(f"Notice: Hidden columns are included: {', '.join(hidden_columns)}.")
     return frame
 
 
@@ -63,8 +71,7 @@ def load_text(name: str | Path, encoding: str | None = None) -> str:
     return "\n".join(block.text for block in blocks)
 
 
-def _series(pandas: Any, column: Any) -> Any:
-    values = column.values()
+def _series(pandas: Any, column: Any, values: list[Any]) -> Any:
     if column.kind == "date":
         series = pandas.Series(values, dtype=object)
         # Words among the dates stay words, and dates in several time zones keep theirs.
