@@ -1,4 +1,4 @@
-"""Files from Hugging Face. These functions block, so they run in helper processes."""
+"""Files from model hubs. These functions block, so they run in helper processes."""
 
 import hashlib
 import json
@@ -34,29 +34,38 @@ def download(
 
     Raises `download_refused` if the hub says no and `download_failed` if it can't be reached.
     """
+    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    return download_url(
+        f"{hub}/{repo}/resolve/main/{quote(name)}", repo, folder / name, sha256, token
+    )
+
+
+def download_url(
+    url: str, what: str, target: Path, sha256: str | None = None, token: str | None = None
+) -> Path:
+    """As `download`, from any server. `what` names it in messages."""
     import httpx
 
-    target = folder / name
     if target.exists():
         return target
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(target.name + ".partial")
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
     for attempts_left in reversed(range(ATTEMPTS)):
         try:
-            announced = _fetch(f"{hub}/{repo}/resolve/main/{quote(name)}", partial, repo, token)
+            announced = _fetch(url, partial, what, token)
             break
         except httpx.HTTPError as error:
             if not attempts_left or isinstance(error, httpx.ConnectError):
                 raise DeskhandError(
-                    f"The download of {repo} broke off ({error}). Check the connection and try "
+                    f"The download of {what} broke off ({error}). Check the connection and try "
                     "again; it carries on from where it stopped.",
                     "download_failed",
                 ) from error
     if (expected := sha256 or announced) and _sha256(partial) != expected:
         partial.unlink()
         raise DeskhandError(
-            f"{name} from {repo} arrived damaged and was discarded. Try again.", "download_failed"
+            f"{target.name} from {what} arrived damaged and was discarded. Try again.",
+            "download_failed",
         )
     return partial.replace(target)
 

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
+from agent_core.documents.readers.ocr_models import MIRROR_VARIABLE
 from agent_core.models.gateway import litellm_worker
 from agent_core.runtime import Runtime
 from agent_core.safety.web_gate import STAND_IN_VARIABLE
@@ -47,6 +48,7 @@ def no_real_web():
     """
     with Internet() as nowhere, pytest.MonkeyPatch.context() as patch:
         patch.setenv(STAND_IN_VARIABLE, nowhere.url)
+        patch.setenv(MIRROR_VARIABLE, nowhere.url)
         yield nowhere
 
 

@@ -22,9 +22,9 @@ from agent_core.documents.failures import explained
 from agent_core.documents.kinds import kind_of
 from agent_core.documents.readers.choice import read, unlocked
 from agent_core.documents.readers.containers import extract
-from agent_core.documents.readers.layout import Typesetting
-from agent_core.documents.readers.ocr import recognise_image
-from agent_core.documents.readers.pictures import picture_at, save_for_model
+from agent_core.documents.readers.layout import Layout
+from agent_core.documents.readers.pictures import picture_at, recognised_at, save_for_model
+from agent_core.documents.readers.scans import text_of
 from agent_core.documents.redaction import holds_any, redacted
 from agent_core.documents.source import Options, Source
 from agent_core.errors import DeskhandError
@@ -75,7 +75,8 @@ def picture(
 def recognise(path: str, member: str, scratch: str, options: dict[str, Any], at: float) -> str:
     report(label="Recognising text")
     with opened(Path(path), member, Path(scratch), Options(**options)) as (source, _):
-        return Typesetting().arrange(recognise_image(picture_at(source, at)[0])).text
+        found = recognised_at(source, at)
+        return text_of(found, Layout(), "") + (f"\n[{found.unread}]" if found.unread else "")
 
 
 @contextmanager

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.documents.helper import content_of, opened
-from agent_core.documents.readers import ocr, pdf
-from agent_core.documents.readers.geometry import SOFT_HYPHEN, Fragment
+from agent_core.documents.readers import pdf
+from agent_core.documents.readers.geometry import SOFT_HYPHEN, Fragment, Frame
 from agent_core.documents.readers.pdf_annotations import Annotations
 from agent_core.documents.readers.pdf_page import Page
-from agent_core.documents.readers.pictures import open_image, picture_at
+from agent_core.documents.readers.pictures import open_image, picture_at, recognised_at
 from agent_core.documents.source import Options, Source
 from agent_core.viewing.locating import locate
 from agent_core.workers.child import report
@@ -47,8 +47,9 @@ def find(number: int, quote: str, scanned: bool, **file: Any) -> dict[int, list[
         strokes = _typed(source, number, quote) if source.kind == "pdf" else []
         if scanned and not strokes:
             report(label="Finding the quote in the picture")
-            lines = ocr.lines_in_place(picture_at(source, number)[0])
-            strokes = _strokes([(number, line) for line in lines], quote)
+            found = recognised_at(source, number)
+            lines = _strokes([(number, line) for line in found.lines], quote)
+            strokes = [(number, _drawn(line, found.frame)) for _, line in lines]
     return {page: [[*one[:4]] for n, one in strokes if n == page] for page, _ in strokes}
 
 
@@ -78,7 +79,11 @@ def _typed(source: Source, number: int, quote: str) -> list[Placed]:
         strokes = _strokes(words, quote)
         if strokes and strokes[0][0] != number:  # the next page only repeats it
             strokes = _strokes([one for one in words if one[0] == number], quote)
-        return [(n, pages[n].as_drawn(stroke)) for n, stroke in strokes]
+        return [(n, _drawn(stroke, pages[n].frame)) for n, stroke in strokes]
+
+
+def _drawn(stroke: Fragment, frame: Frame) -> Fragment:
+    return Fragment(*frame.drawn(stroke[:4]), stroke.text)
 
 
 def _strokes(words: list[Placed], quote: str) -> list[Placed]:

@@ -52,6 +52,35 @@ Line = list[Fragment]
 """Fragments at one height, from the left."""
 
 
+class Frame(NamedTuple):
+    """The affine map from the positions of a layout to shares of the page as it is drawn."""
+
+    xx: float
+    xy: float
+    x: float
+    yx: float
+    yy: float
+    y: float
+
+    def after(self, first: "Frame") -> "Frame":
+        xx, xy, _, yx, yy, _ = self
+        x, y = self._point(first.x, first.y)
+        return Frame(
+            *(xx * first.xx + xy * first.yx, xx * first.xy + xy * first.yy, x),
+            *(yx * first.xx + yy * first.yx, yx * first.xy + yy * first.yy, y),
+        )
+
+    def drawn(self, box: Box) -> Box:
+        (a, b), (c, d) = self._point(box[0], box[1]), self._point(box[2], box[3])
+        return round(min(a, c), 4), round(min(b, d), 4), round(max(a, c), 4), round(max(b, d), 4)
+
+    def _point(self, x: float, y: float) -> tuple[float, float]:
+        return self.xx * x + self.xy * y + self.x, self.yx * x + self.yy * y + self.y
+
+
+MIRROR = Frame(-1, 0, 0, 0, 1, 0)
+
+
 class Rule(NamedTuple):
     """A straight stroke. `at` is the y of a horizontal one, and the x of a vertical one."""
 
@@ -77,7 +106,6 @@ class Rules(NamedTuple):
         )
 
 
-NO_RULES = Rules()
 SNAP = 2.5
 """Strokes this many points apart are one rule."""
 
@@ -103,6 +131,13 @@ def _merged(strokes: list[Rule]) -> list[Rule]:
 
 def reads_from_the_right(text: str) -> bool:
     return not text.isascii() and len(RIGHT_TO_LEFT.findall(text)) * 3 > len(text) - text.count(" ")
+
+
+def box_around(parts: Sequence[Fragment]) -> Box:
+    if len(parts) == 1:
+        return parts[0][:4]
+    lefts, tops, rights, bottoms, *_ = zip(*parts, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def main_of(parts: Sequence[Fragment]) -> Fragment:

@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from agent_core.documents.readers.aligned_tables import with_tables
 from agent_core.documents.readers.continued_tables import OpenTable, Parts
 from agent_core.documents.readers.figures import is_value
 from agent_core.documents.readers.geometry import (
-    NO_RULES,
+    MIRROR,
     Fragment,
+    Frame,
     Rules,
     in_lines,
     reads_from_the_right,
@@ -18,6 +18,8 @@ from agent_core.documents.readers.geometry import (
 from agent_core.documents.readers.hyphens import Hyphens
 from agent_core.documents.readers.page_table import PageTable
 from agent_core.documents.readers.ruled_tables import ruled_tables
+from agent_core.documents.readers.table_handover import Handover
+from agent_core.documents.tables.raw import RawTable
 
 _FEWEST_COLUMN_LINES = 3
 _GUTTERS_TRIED = 12
@@ -25,40 +27,45 @@ _DEEPEST_SPLIT = 12
 _CAPTION_LINES = 5
 
 
-@dataclass
 class Layout:
-    text: str
-    tables: list[PageTable]
-    mirrored: bool
-    """A page that reads from the right is turned over, so that its first column comes first."""
-
-
-class Typesetting:
     """Arranges one file's pages in turn, since tables and spellings carry over between them."""
 
     def __init__(self) -> None:
-        self.hyphens = Hyphens()
+        self._hyphens = Hyphens()
+        self._handover = Handover(self._hyphens)
         self._open: OpenTable | None = None
+        self._running_head: object = None
 
-    def arrange(
-        self, fragments: list[Fragment], rules: Rules = NO_RULES, turned: Sequence[Fragment] = ()
-    ) -> Layout:
+    def tables(self) -> list[RawTable]:
+        return self._handover.tables()
+
+    def page(
+        self,
+        place: str,
+        frame: Frame,
+        fragments: list[Fragment],
+        rules: Rules,
+        turned: Sequence[Fragment] = (),
+    ) -> str:
         """`turned` text lies across the rest. Unless it is in a ruled cell, it is set apart."""
         if not fragments and not turned:
-            return Layout("", [], False)
+            return ""
         letters = " ".join([fragment.text for fragment in fragments])
-        self.hyphens.learn(letters)
-        if mirrored := reads_from_the_right(letters):
+        self._hyphens.learn(letters)
+        if reads_from_the_right(letters):
             fragments, rules = [one.mirrored() for one in fragments], rules.mirrored()
-            turned = [one.mirrored() for one in turned]
+            turned, frame = [one.mirrored() for one in turned], frame.after(MIRROR)
         ruled, rest = ruled_tables([*fragments, *turned], rules)
         apart = [one for one in turned if one in rest]
         parts = self._in_order([one for one in rest if one not in apart], ruled, rules)
         self._introduce(parts)
         self._open = OpenTable.ending(parts)
-        lines = [line for p in parts for line in ([p] if isinstance(p, str) else p.lines())]
-        text = self.hyphens.resolved("\n".join([*lines, *(one.text for one in apart)]))
-        return Layout(text, [part for part in parts if isinstance(part, PageTable)], mirrored)
+        lines = []
+        for part in parts:
+            if isinstance(part, PageTable):
+                self._handover.add(part, place, frame)
+            lines += [part] if isinstance(part, str) else part.lines()
+        return self._hyphens.resolved("\n".join([*lines, *(one.text for one in apart)]))
 
     def _in_order(self, fragments: list[Fragment], ruled: list[PageTable], rules: Rules) -> Parts:
         # A ruled table takes its place in the reading order as a line along its top.
@@ -82,10 +89,11 @@ class Typesetting:
             if isinstance(part, str):
                 above.append(part)
                 continue
-            part.above = above[-_CAPTION_LINES:]
+            part.above = [line for line in above[-_CAPTION_LINES:] if line != self._running_head]
             if before:
                 before.link(part, above)
             above, before = [], None
+        self._running_head = parts[0] if parts else None
 
 
 def _regions(fragments: list[Fragment], depth: int) -> list[list[Fragment]]:

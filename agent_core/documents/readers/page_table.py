@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agent_core.documents.readers.geometry import Box, Extent, Fragment, unwrapped
+from agent_core.documents.readers.geometry import Box, Extent, Fragment, box_around, unwrapped
 
 
 class PageCell(NamedTuple):
@@ -39,9 +39,7 @@ class PageTable:
 
     @property
     def box(self) -> Box:
-        boxes = [box_of(row) for row in self.rows]
-        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-        return min(lefts), min(tops), max(rights), max(bottoms)
+        return box_around([one for row in self.rows for c in row.values() for one in c.lines])
 
     @property
     def headings(self) -> list[list[str]]:
@@ -64,9 +62,7 @@ class PageTable:
 
 
 def box_of(row: PageRow) -> Box:
-    cells = [cell for cell in row.values() if cell.depth == 1] or row.values()
-    lefts, tops, rights, bottoms = zip(*(one[:4] for c in cells for one in c.lines), strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+    return box_around([one for cell in row.values() for one in cell.lines])
 
 
 def put(row: PageRow, cell: PageCell) -> None:

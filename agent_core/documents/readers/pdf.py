@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from agent_core.documents import limits
 from agent_core.documents.blocks import Block, counted, numbered
-from agent_core.documents.readers.layout import Typesetting
-from agent_core.documents.readers.ocr import LONGEST_SIDE, recognise_image
+from agent_core.documents.readers.layout import Layout
+from agent_core.documents.readers.ocr import Recognition, recognise_image
+from agent_core.documents.readers.ocr_lines import LineReader
+from agent_core.documents.readers.ocr_models import LONGEST_SIDE
 from agent_core.documents.readers.pdf_annotations import Annotations
 from agent_core.documents.readers.pdf_page import Page
 from agent_core.documents.readers.scans import Scans
@@ -27,7 +29,8 @@ _FINEST_SCALE = 300 / 72
 def read_pdf(source: Source) -> Iterator[Block]:
     from pypdfium2 import PdfiumError
 
-    facts, scans, typesetting = source.facts, Scans(source), Typesetting()
+    facts, layout = source.facts, Layout()
+    scans = Scans(source, layout)
     damaged, pictured, garbled, blank = [], [], [], 0
     with closing(open_pdf(source)) as pdf, closing(Annotations(source)) as annotations:
         pages = len(pdf)
@@ -37,7 +40,7 @@ def read_pdf(source: Source) -> Iterator[Block]:
             try:
                 with closing(pdf[number - 1]) as loaded:
                     page = Page(loaded)
-                    blocks = list(_page_blocks(page, number, annotations, scans, typesetting))
+                    blocks = list(_page_blocks(page, number, annotations, scans, layout))
                     if page.needs_ocr:
                         blocks += scans.read(number, pages, partial(_recognise, page))
                     elif page.has_pictures:
@@ -56,6 +59,8 @@ def read_pdf(source: Source) -> Iterator[Block]:
         _describe(source, pdf)
         facts.not_read("page", annotations.damaged, "its comments or form fields are damaged")
     scans.finish()
+    for table in layout.tables():
+        source.add_table(table)
     facts.not_read("page", damaged, "damaged, and could not be read")
     facts.not_read("page", pictured, "the text was read, but not the pictures beside it")
     if garbled:
@@ -96,27 +101,29 @@ def _scale(page: Any) -> float:
 
 
 def _page_blocks(
-    page: Page, number: int, annotations: Annotations, scans: Scans, typesetting: Typesetting
+    page: Page, number: int, annotations: Annotations, scans: Scans, layout: Layout
 ) -> Iterator[Block]:
     place = f"page={number}"
     fields, remarks = annotations.of(page, number)
-    if text := typesetting.arrange([*page.fragments(), *fields], page.rules, page.turned()).text:
+    fragments = [*page.fragments(), *fields]
+    if text := layout.page(place, page.frame, fragments, page.rules, page.turned()):
         yield Block(place, text, "ocr" if page.text_is_recognised else "")
         if page.text_is_recognised and not page.needs_ocr:
             scans.recognised.append(number)
     yield from (Block(place, remark) for remark in (*remarks, *page.links()))
 
 
-def _recognise(page: Page) -> str:
+def _recognise(page: Page, reader: LineReader) -> Recognition:
     """What the page shows beyond its own text."""
     typed = {"".join(one.text.split()) for one in page.fragments()}
     known = "".join(word.text for word in page.words)
-    found = [
+    found = recognise_image(render(page.loaded), reader)
+    lines = [
         f
-        for f in recognise_image(render(page.loaded))
+        for f in found.lines
         if (bare := "".join(f.text.split())) not in typed and (len(bare) < 12 or bare not in known)
     ]
-    return Typesetting().arrange(found).text
+    return found._replace(lines=lines)
 
 
 def _describe(source: Source, pdf: Any) -> None:

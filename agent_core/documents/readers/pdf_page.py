@@ -14,7 +14,9 @@ from agent_core.documents.readers.geometry import (
     SOFT_HYPHEN,
     Box,
     Fragment,
+    Frame,
     Rules,
+    box_around,
     main_of,
     reads_from_the_right,
 )
@@ -38,7 +40,7 @@ _THICKEST_LINE = 3.0
 _MOST_OBJECTS = 20_000
 _RECTANGLE, _MOST_SEGMENTS = 5, 2000
 _OUTLINED_LETTERS = 20
-_FINE = 100_000
+_FINE, _SPAN = 100_000, 500
 
 
 class Page:
@@ -87,16 +89,17 @@ class Page:
         """From the file's own coordinates."""
         return _upright(left, bottom, right, top, self._turns)
 
-    def as_drawn(self, word: Fragment) -> Fragment:
-        """In shares of the rendered page, which may be cropped and turned."""
-        across, down = [], []
-        for x, y in ((word.left, word.top), (word.right, word.bottom)):
-            own = ((x, -y), (y, x), (-x, y), (-y, -x))[self._turns]
-            point = ctypes.c_int(), ctypes.c_int()
-            self._raw.FPDF_PageToDevice(self.loaded.raw, 0, 0, _FINE, _FINE, 0, *own, *point)
-            across.append(point[0].value / _FINE)
-            down.append(point[1].value / _FINE)
-        return word._replace(left=min(across), top=min(down), right=max(across), bottom=max(down))
+    @property
+    def frame(self) -> Frame:
+        """The page as it is drawn may be cropped and turned."""
+        (x, y), (xx, yx), (xy, yy) = (self._drawn(*at) for at in ((0, 0), (_SPAN, 0), (0, _SPAN)))
+        return Frame((xx - x) / _SPAN, (xy - x) / _SPAN, x, (yx - y) / _SPAN, (yy - y) / _SPAN, y)
+
+    def _drawn(self, x: float, y: float) -> tuple[float, float]:
+        own = ((x, -y), (y, x), (-x, y), (-y, -x))[self._turns]
+        point = ctypes.c_int(), ctypes.c_int()
+        self._raw.FPDF_PageToDevice(self.loaded.raw, 0, 0, _FINE, _FINE, 0, *own, *point)
+        return point[0].value / _FINE, point[1].value / _FINE
 
     def under(self, box: Box) -> list[Fragment]:
         left, top, right, bottom = box
@@ -122,9 +125,8 @@ class Page:
         placed = {word.order: word for word in self.words if word.order in self._turned}
         found = []
         for group in _groups(list(self._turned.values())):
-            lefts, tops, rights, bottoms = zip(*(placed[w.order][:4] for w in group), strict=True)
-            text = self._fragment(group).text
-            found.append(Fragment(min(lefts), min(tops), max(rights), max(bottoms), text))
+            box = box_around([placed[word.order] for word in group])
+            found.append(Fragment(*box, self._fragment(group).text))
         return found
 
     def links(self) -> list[str]:

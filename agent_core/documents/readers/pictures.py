@@ -10,8 +10,9 @@ from agent_core.config.atomic import replacing
 from agent_core.documents import limits
 from agent_core.documents.blocks import Block, counted
 from agent_core.documents.readers import pdf, recording
-from agent_core.documents.readers.layout import Typesetting
-from agent_core.documents.readers.ocr import recognise_image
+from agent_core.documents.readers.layout import Layout
+from agent_core.documents.readers.ocr import Recognition, recognise_image
+from agent_core.documents.readers.ocr_lines import LineReader
 from agent_core.documents.readers.scans import Scans
 from agent_core.documents.source import Source
 from agent_core.errors import DeskhandError
@@ -27,7 +28,8 @@ _WORKING_PIXELS = 40_000_000
 
 
 def read_image(source: Source) -> Iterator[Block]:
-    facts, scans = source.facts, Scans(source)
+    facts, layout = source.facts, Layout()
+    scans = Scans(source, layout)
     with open_image(source.path) as image:
         frames = getattr(image, "n_frames", 1)
         pages = frames if image.format == "TIFF" else 1
@@ -45,11 +47,11 @@ def read_image(source: Source) -> Iterator[Block]:
         for number in range(1, pages + 1):
             if pages > 1:
                 image.seek(number - 1)
-            yield from scans.read(
-                number, pages, lambda: Typesetting().arrange(recognise_image(upright(image))).text
-            )
+            yield from scans.read(number, pages, lambda by: recognise_image(upright(image), by))
     facts.extent["page"] = pages
     scans.finish()
+    for table in layout.tables():
+        source.add_table(table)
 
 
 def open_image(path: Path) -> "Image":
@@ -106,6 +108,10 @@ def picture_at(source: Source, at: float) -> tuple["Image", str]:
         if number > 1:
             image.seek(number - 1)
         return upright(image), f"page={number}"
+
+
+def recognised_at(source: Source, at: float) -> Recognition:
+    return recognise_image(picture_at(source, at)[0], LineReader(source.options.models))
 
 
 def save_for_model(image: "Image", target: Path) -> Path:
