@@ -269,6 +269,47 @@ class PythonRan(Event):
     """The user's files that the code was seen to open."""
 
 
+QueryValue = bool | int | float | str | None
+"""A cell of a query's result. A date is text in ISO form."""
+
+
+class QueriedTable(Record):
+    name: str
+    """As SQL knows it. The like files of a folder share one."""
+    file: str
+    origin: str
+    document: str
+    number: int
+    """Among the tables of that stored document."""
+    rows: int
+
+
+class QueryRan(Event):
+    """A query gave a result. One that fails logs none.
+
+    `Runtime.queries` pages, sorts and saves the whole result, and `queries.results.table_of` makes
+    a `Table` of the rows that were shown.
+    """
+
+    type: Literal["query_ran"] = "query_ran"
+    sql: str
+    printed: str
+    """What the model was shown of the result: the header and `rows`, a line each."""
+    columns: tuple[str, ...]
+    kinds: tuple[Literal["text", "number", "date", "boolean"], ...]
+    rows: tuple[tuple[QueryValue, ...], ...]
+    """The first rows, as many as the model was shown."""
+    row_count: int
+    result: str
+    """The path of a Parquet file with all the rows, in the chat's scratch folder."""
+    tables: tuple[QueriedTable, ...] = ()
+    guesses: tuple[str, ...] = ()
+    """What the result rests on, in short phrases: "left out 2 total rows"."""
+    constants: tuple[float, ...] = ()
+    """Numbers that the model typed where they could reach the result. They are not computed."""
+    backend: str = ""
+
+
 class FileChange(Record):
     step: int
     """Its number in the run's journal."""

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from agent_core.checks.evidence import Source
 from agent_core.documents.blocks import Facts, clock, counted, numbered
 from agent_core.documents.places import Place, Unit, number_in
-from agent_core.events import Event, FileUnreadable, FolderSeen, PythonRan
+from agent_core.events import Event, FileUnreadable, FolderSeen, PythonRan, QueryRan
 
 NAMED = 4
 CAUSES = 2
@@ -28,6 +28,8 @@ def coverage(sources: list[Source], events: Sequence[Event], cited: set[str | No
     used = {origin for origin, all_ in versions.items() if any(run in one.runs for one in all_)}
     used |= {path for event in ran if event.run == run for path in event.opened}
     used |= {origin for origin in cited if origin}
+    queries = [event for event in events if isinstance(event, QueryRan) and event.run == run]
+    queried = {table.origin for event in queries for table in event.tables}
     failed = {e.path: e.run for e in events if isinstance(e, FileUnreadable)}
     failed = {path: when for path, when in failed.items() if path not in versions}
 
@@ -44,12 +46,21 @@ def coverage(sources: list[Source], events: Sequence[Event], cited: set[str | No
     if len(listed) > NAMED and len(whole) > 1:
         lines.append(f"Read {counted(len(whole), 'source')} in full")
         listed = [origin for origin in listed if origin not in whole]
-    lines += [_source_line(versions[origin], origin in opened) for origin in listed]
+    lines += [_source_line(versions[one], one in opened, one in queried) for one in listed]
     lines += [
         f"{_name(p)}: opened in Python" for p in sorted(used & opened - in_folders - {*versions})
     ]
+    lines += _query_lines(queries, set(listed))
     unreadable = [path for path, when in failed.items() if when == run and path not in in_folders]
     return lines + ([f"{_names(unreadable)} could not be read"] if unreadable else [])
+
+
+def _query_lines(queries: list[QueryRan], listed: set[str]) -> list[str]:
+    """The files that only a query read, and the guesses that the results rest on."""
+    origins = sorted({table.origin for event in queries for table in event.tables} - listed)
+    guesses = "; ".join(dict.fromkeys(guess for event in queries for guess in event.guesses))
+    lines = [f"{_names(origins)}: queried"] if origins else []
+    return [*lines, guesses[0].upper() + guesses[1:]] if guesses else lines
 
 
 def _folders(events: Sequence[Event]) -> dict[str, list[FolderSeen]]:
@@ -79,12 +90,13 @@ def _folder_line(
     return f"{_name(seen[-1].path)}: {'; '.join(parts)}"
 
 
-def _source_line(versions: list[Source], in_python: bool) -> str:
+def _source_line(versions: list[Source], in_python: bool, queried: bool) -> str:
     facts = _fullest(versions)[1]
     parts = ["opened in Python"] if in_python else []
+    parts += ["queried"] if queried else []
     if not _is_whole(versions):
         # Beside code that went through the whole file, "read 8 rows" would mislead.
-        parts.append(f"{'the model itself saw' if in_python else 'read'} {_part(versions, facts)}")
+        parts.append(f"{'the model itself saw' if parts else 'read'} {_part(versions, facts)}")
     elif any(one.deferred for one in facts.unread) and not _places(versions, facts)[0]:
         parts.append("not read")
     else:

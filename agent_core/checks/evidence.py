@@ -23,6 +23,7 @@ from agent_core.events import (
     ModelStarted,
     Origin,
     PythonRan,
+    QueryRan,
     Recalled,
     ResultContent,
     RunStarted,
@@ -36,7 +37,9 @@ from agent_core.events import (
 Stored = Callable[[str, str, str], Document | None]
 """A document by its id, name and origin, unless it has been deleted."""
 
-_STEP = re.compile(r"(?:step|call|result)\W*\d*|python|code|comput\w+|calculat\w+", re.IGNORECASE)
+_STEP = re.compile(
+    r"(?:step|call|result)\W*\d*|python|code|sql|query|comput\w+|calculat\w+", re.IGNORECASE
+)
 
 
 @dataclass(eq=False)
@@ -137,6 +140,8 @@ class Evidence:
                 self._asked_a_model.add(event.span)
             case PythonRan():
                 self._python_ran(event)
+            case QueryRan():
+                self._query_ran(event)
             case ToolFinished() if event.span in self._calls:
                 self._tool_finished(event)
             case FileProduced() | FilesChanged() if written := _written_by(event):
@@ -171,6 +176,16 @@ class Evidence:
         printed = [Block(f"step={number}", event.printed)]
         step = Source("run_python", extra=printed, step=event.seq, computed=True)
         step.typed = self._typed.copy()
+        self.steps.append(step)
+
+    def _query_ran(self, event: QueryRan) -> None:
+        self.used_sources = True
+        number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
+        printed = [Block(f"step={number}", event.printed)]
+        step = Source("query_tables", extra=printed, step=event.seq, computed=True)
+        written = any(table.origin in self._written for table in event.tables)
+        step.typed = [*event.constants, *(self._typed if written else ())]
+        self._typed += event.constants
         self.steps.append(step)
 
     def _tool_finished(self, event: ToolFinished) -> None:

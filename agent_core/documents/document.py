@@ -19,7 +19,7 @@ from agent_core.config.atomic import replacing
 from agent_core.config.keys import redact
 from agent_core.documents.blocks import Block, Facts, Via
 from agent_core.documents.tables.model import Row, Table
-from agent_core.documents.tables.store import read_tables, rows_in, write_tables
+from agent_core.documents.tables.store import read_table, read_tables, rows_in, write_tables
 from agent_core.errors import DeskhandError
 
 # Any block must fit the smallest model's reading budget.
@@ -70,6 +70,9 @@ class Document:
     def tables(self) -> list[Table]:
         """Their rows are fetched as they are asked for."""
         return read_tables(self._query)
+
+    def table(self, number: int) -> Table:
+        return read_table(self._query, number)
 
     def table_rows(self, blocks: Iterable[tuple[int, int]]) -> list[tuple[Table, list[Row]]]:
         """The rows that these ranges of blocks show, by table. A range leaves out its end."""

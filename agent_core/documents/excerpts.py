@@ -16,8 +16,8 @@ LONGEST_NOTICES = 2000
 
 _LABELS = {"ocr": " (OCR)", "vision": " (as a vision model saw it)"}
 _TO_READ_THE_REST = {
-    "table": "Never judge by these rows: to count, sum or filter use run_python, and to find a "
-    "row use grep.",
+    "table": "Never judge by these rows: to count, sum or filter use query_tables, and to "
+    "find a row use grep.",
     "pdf": "Use inspect_pdf or grep to find the pages you need, or read_file to read on.",
 }
 _TO_READ_THE_REST["workbook"] = _TO_READ_THE_REST["table"]

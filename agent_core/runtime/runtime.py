@@ -61,6 +61,7 @@ class Runtime:
         self.embedded_models = self._services.gateway.embedded
         self.transfers = Transfers(self._services.profile, self.keys)
         self.viewer = Viewer(self._services.library)
+        self.queries = self._services.queries
         locks = self._services.profile.locks
         self._ownership = Ownership(self.chats, locks, self._services.changes.catch_up)
         self._runs: dict[str, Run] = {}

@@ -18,6 +18,7 @@ from agent_core.models.budget import DailyBudget
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
 from agent_core.models.vision import Breaker
+from agent_core.queries.results import QueryResults
 from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.scratch import remove_pasted
 from agent_core.sandbox.sandbox import Sandbox
@@ -89,6 +90,11 @@ class Services:
         self.sandbox = Sandbox(NOTEBOOK, profile.cache / "sandbox")
         self.chats.on_delete.append(self.sandbox.forget)
         self._cleanup.callback(self.sandbox.close)
+        query_sandbox = Sandbox(NOTEBOOK, profile.cache / "sandbox")
+        self.chats.on_delete.append(query_sandbox.forget)
+        self._cleanup.callback(query_sandbox.close)
+        self.queries = QueryResults(self.library.scratch)
+        self._cleanup.callback(self.queries.close)
 
         self.daily_budget = DailyBudget(self.ledger.today)
         self.for_tools = ToolServices(
@@ -97,6 +103,7 @@ class Services:
             walkers=self.walkers,
             web=self.web,
             sandbox=self.sandbox,
+            query_sandbox=query_sandbox,
             vision=self.vision,
             mcp_connection=self.mcp.connection,
             search_key=lambda name: self.keys.get(name) if name in KEYED_SEARCH else None,

@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -102,6 +103,23 @@ class Session:
             self._watch.idle_since = time.monotonic()
         outcome.files = delivery.files
         return outcome
+
+    async def exchange(
+        self,
+        function: str,
+        inputs: Inputs,
+        seconds: float,
+        place_for: Callable[[str], Path],
+        /,
+        **given: Any,
+    ) -> tuple[Any, list[Path]]:
+        """Call one of our own functions on `inputs`. Returns its reply and the files it sent."""
+        self._watch.idle_since = None
+        with closing(Delivery(place_for)) as delivery:
+            if left_out := await in_thread(self._stage.update, inputs):
+                raise DeskhandError(left_out[0])
+            reply = await self.call(function, seconds, delivery.take, seconds=seconds, **given)
+        return reply, delivery.files
 
     async def call(
         self, function: str, limit: float, on_progress: OnProgress | None = None, /, **given: Any

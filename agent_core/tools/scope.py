@@ -33,6 +33,8 @@ class ToolServices:
     walkers: WorkerPool
     web: WebHelpers
     sandbox: Sandbox
+    query_sandbox: Sandbox
+    """Apart from Python's, so that no model's code has run where a query does."""
     vision: Breaker
     mcp_connection: Callable[[str, MCPServer, str | None], Connection]
     search_key: Callable[[str], str | None]

@@ -17,6 +17,7 @@ from agent_core.tools.scholarly import (
     FilterEntitiesTool,
 )
 from agent_core.tools.search import SearchFilesTool
+from agent_core.tools.tables import QueryTablesTool
 from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
 from agent_core.tools.youtube import YoutubeFrameAtTool, YoutubeTranscriptTool
 
@@ -48,6 +49,7 @@ RUN_TOOLS = (
 DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *FILE_TOOLS,
     *MEDIA_TOOLS,
+    QueryTablesTool,
     RunPythonTool,
     *CHANGE_TOOLS,
     *WEB_TOOLS,

@@ -21,13 +21,13 @@ agents:
   analyst:
     title: Data analyst
     description: Computes on your tables with Python and draws charts. It uses no web.
-    tools: [files, media, run_python, write_file, create_report, search_memory, recall_result, ask_user]
+    tools: [files, media, query_tables, run_python, write_file, create_report, search_memory, recall_result, ask_user]
     execution:
       max_iterations: 40
     prompts:
       instructions: |
         Work as a data analyst. Look at a table's columns, units and gaps first. Get every
-        figure from run_python, over all rows, and leave totals rows out of sums. Say what you
+        figure from query_tables or run_python, over all rows, with no total rows. Say what you
         assumed, and how many rows you left out and why. Draw a chart where it shows a trend
         or a comparison better than words.
 

@@ -122,6 +122,7 @@ class _Analysis:
             head=tuple(Rows(columns, [self._head(used)], self._start)),
             data_rows=body.roles.count("data"),
             remarks=tuple(self._remarks),
+            hidden=sheet.hidden,
         )
 
     def _find_header(self) -> tuple[int, list[int]]:
@@ -298,7 +299,7 @@ class _Analysis:
             places = [f"line={sheet.lines[position]}" for position in positions]
         else:
             places = [f"cell={sheet.name}!{address(position, left)}" for position in positions]
-        texts = list(map(texts_of, cells))
+        texts, struck = list(map(texts_of, cells)), sheet.struck_rows()
         return RowData(
             positions=positions,
             places=places,
@@ -306,6 +307,7 @@ class _Analysis:
             labels=[""] * count,
             sections=[""] * count,
             hidden=[position in sheet.hidden_rows for position in positions],
+            struck=[position in struck for position in positions],
             blocks=[None] * count,
             texts=texts,
             values=[],

@@ -46,6 +46,8 @@ class Row(NamedTuple):
     cells: tuple[Cell, ...]
     """One for each of the table's columns."""
     hidden: bool = False
+    struck: bool = False
+    """One of its cells is struck out."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,23 @@ class Remark(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Bulk:
+    """How to read a table that is too large to hold cell by cell from a copy of its file."""
+
+    suffix: Literal["csv", "parquet"]
+    """The copy is the store's companion with this suffix. The other fields are for CSV."""
+    separator: str = ","
+    width: int = 0
+    skipped: int = 0
+    """The records before the first row."""
+    multiline: bool = False
+    values: list[str] = field(default_factory=list)
+    """For each column, the SQL that makes its value."""
+    left_out: list[tuple[list[str], Role]] = field(default_factory=list)
+    """The cells of each row that is not data."""
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     """Its sheet's name, or "Table 2". Unique in its document."""
@@ -95,6 +114,9 @@ class Table:
     """The header's rows, and as notes the rows above them."""
     data_rows: int = 0
     remarks: tuple[Remark, ...] = ()
+    hidden: bool = False
+    """Its sheet is hidden."""
+    bulk: Bulk | None = None
 
     @property
     def header(self) -> list[str]:

@@ -1,10 +1,10 @@
 """A table's rows, held by column, which is compact to store and quick to compute on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import overload
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, overload
 
-from agent_core.documents.tables.model import Cell, Column, Role, Row
+from agent_core.documents.tables.model import Cell, Column, Kind, Role, Row, Table
 from agent_core.documents.tables.sheet import Box, Value, address
 
 
@@ -18,6 +18,7 @@ class RowData:
     labels: list[str]
     sections: list[str]
     hidden: list[bool]
+    struck: list[bool]
     blocks: list[int | None]
     texts: list[list[str]]
     values: list[list[Value | None]]
@@ -35,16 +36,6 @@ class RowData:
             )
         )
 
-    def having(self, *roles: Role) -> list[int]:
-        return [row for row, role in enumerate(self.roles) if role in roles]
-
-    def column(self, number: int, column: Column, rows: list[int]) -> list[Value | None]:
-        """Its values to compute on. In a column of text, a figure too is text."""
-        values, texts = self.values[number], self.texts[number]
-        if column.kind != "text":
-            return [values[row] for row in rows]
-        return [texts[row] if type(values[row]) in (int, float) else values[row] for row in rows]
-
     def row(self, number: int, columns: Sequence[Column]) -> Row:
         position, place = self.positions[number], self.places[number]
         sheet = place.rpartition("!")[0] if place.startswith("cell=") else ""
@@ -59,7 +50,8 @@ class RowData:
             where = f"{sheet}!{address(position, column.position)}" if sheet else place
             cells.append(Cell(where, self.texts[n][number], value, unit, scale, box and Box(*box)))
         about = self.roles[number], self.labels[number], self.sections[number]
-        return Row(position, place, *about, self.blocks[number], tuple(cells), self.hidden[number])
+        marks = self.hidden[number], self.struck[number]
+        return Row(position, place, *about, self.blocks[number], tuple(cells), *marks)
 
 
 class Rows(Sequence[Row]):
@@ -82,3 +74,49 @@ class Rows(Sequence[Row]):
             return [self[number] for number in range(self._length)[index]]
         page, number = divmod(range(self._length)[index], len(self.pages[0].positions))
         return self.pages[page].row(number, self._columns)
+
+
+class ComputedColumn(NamedTuple):
+    column: Column
+    values: list[Value | None]
+
+
+def gathered(
+    table: Table, name: str, all_rows: bool = False, column: int | None = None
+) -> list[Any]:
+    """One of `RowData`'s lists, for the rows of data, or with `all_rows` for the totals too."""
+    assert isinstance(table.rows, Rows)
+    wanted = ("data", "subtotal", "total") if all_rows else ("data",)
+    found = []
+    for page in table.rows.pages:
+        items = getattr(page, name) if column is None else getattr(page, name)[column]
+        found += [item for item, role in zip(items, page.roles, strict=True) if role in wanted]
+    return found
+
+
+def columns_to_compute(table: Table, all_rows: bool = False) -> list[ComputedColumn]:
+    """What SQL and Python get: its columns, then what only the layout said of its rows."""
+    assert isinstance(table.rows, Rows)
+    table = replace(table, rows=Rows(table.columns, list(table.rows.pages), len(table.rows)))
+    computed = []
+    for number, column in enumerate(table.columns):
+        values = gathered(table, "values", all_rows, number)
+        if column.kind == "text":  # in which a figure too is text
+            texts = gathered(table, "texts", all_rows, number)
+            values = [
+                t if type(v) in (int, float) else v for v, t in zip(values, texts, strict=True)
+            ]
+        computed.append(ComputedColumn(column, values))
+    extras: list[tuple[str, str, Kind]] = [
+        ("_section", "sections", "text"),
+        ("_hidden", "hidden", "boolean"),
+        ("_struck", "struck", "boolean"),
+    ]
+    if all_rows:
+        extras.append(("_role", "roles", "text"))
+    for name, source, kind in extras:
+        values = gathered(table, source, all_rows)
+        if name not in table.header and (any(values) or source == "roles"):
+            values = [None if value == "" else value for value in values]
+            computed.append(ComputedColumn(Column(-1, name, kind=kind), values))
+    return computed

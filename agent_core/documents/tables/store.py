@@ -10,7 +10,7 @@ from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Any
 
-from agent_core.documents.tables.model import Cell, Column, Remark, Row, Table
+from agent_core.documents.tables.model import Bulk, Cell, Column, Remark, Row, Table
 from agent_core.documents.tables.rows import RowData, Rows
 from agent_core.documents.tables.sheet import Box, Span
 
@@ -44,6 +44,7 @@ def write_tables(
             for row in table.head
         ]
         about = vars(table) | {"columns": list(map(vars, table.columns)), "head": head, "rows": []}
+        about["bulk"] = table.bulk and vars(table.bulk)
         described = (table.number, clean(_encoded(about)), len(table.rows))
         connection.execute("INSERT INTO tables VALUES (?, ?, ?)", described)
         [data] = table.rows.pages
@@ -56,6 +57,11 @@ def write_tables(
             blocks = [block for block in part.blocks if block is not None] or [-1]
             kept = (table.number, page, min(blocks), max(blocks), clean(_encoded(vars(part))))
             connection.execute("INSERT INTO table_pages VALUES (?, ?, ?, ?, ?)", kept)
+
+
+def read_table(query: Query, number: int) -> Table:
+    [described] = query("SELECT about, length FROM tables WHERE number = ?", number)
+    return _table(query, *described)
 
 
 def read_tables(query: Query) -> list[Table]:
@@ -75,8 +81,7 @@ def rows_in(query: Query, ranges: Iterable[tuple[int, int]]) -> list[tuple[Table
                 wanted[number][page].append(range(start, end))
     found = []
     for number, by_page in sorted(wanted.items()):
-        [described] = query("SELECT about, length FROM tables WHERE number = ?", number)
-        table, rows = _table(query, *described), []
+        table, rows = read_table(query, number), []
         assert isinstance(table.rows, Rows)
         for page, spans in sorted(by_page.items()):
             data = table.rows.pages[page]
@@ -103,6 +108,7 @@ def _table(query: Query, described: str, length: int) -> Table:
         Table(**about),
         columns=columns,
         rows=Rows(columns, _StoredPages(query, about["number"], length), length),
+        bulk=about["bulk"] and Bulk(**about["bulk"]),
         span=Span(*about["span"]),
         head=tuple(row._replace(cells=tuple(map(_cell, row.cells))) for row in head),
         remarks=tuple(Remark(*remark) for remark in about["remarks"]),

@@ -105,6 +105,14 @@ def run(code: str, names: list[str], seconds: float) -> dict[str, Any]:
     return _notebook.run(code, names)
 
 
+def query(sql: str, tables: dict[str, Any], memory_mb: int, seconds: float) -> dict[str, Any]:
+    from agent_core.queries.engine import run_query
+
+    allow_cpu_for(seconds)
+    _notebook.folder.prepare([])
+    return run_query(sql, tables, _notebook.folder.inputs, _notebook.folder.path, memory_mb)
+
+
 def probe(given: str, canary: str, port: int) -> dict[str, str | None]:
     """The self-test's side in here: try one file that we were given, one that we were not, and the
     test's own listener."""

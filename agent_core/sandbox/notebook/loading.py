@@ -25,16 +25,17 @@ def load_table(name: str, sheet: str | int | None = None, **guesses: Any) -> Any
     import pandas
 
     from agent_core.documents.tables import load
+    from agent_core.documents.tables.rows import columns_to_compute, gathered
 
     Path(name).open("rb").close()  # so that a wrong name raises what it would anywhere else
     table = load.load_table(name, sheet, **guesses)
-    [data] = table.rows.pages  # type: ignore[attr-defined]
-    rows = data.having("data")
     frame = pandas.DataFrame(
-        {c.name: _series(pandas, c, data.column(n, c, rows)) for n, c in enumerate(table.columns)}
+        {c.name: _series(pandas, c, values) for c, values in columns_to_compute(table)}
     )
-    numbers = [int(re.findall(r"\d+", data.places[row])[-1]) for row in rows]
-    hidden = [number for number, row in zip(numbers, rows, strict=True) if data.hidden[row]]
+    numbers = [int(re.findall(r"\d+", place)[-1]) for place in gathered(table, "places")]
+    hidden = [
+        n for n, is_hidden in zip(numbers, gathered(table, "hidden"), strict=True) if is_hidden
+    ]
     hidden_columns = [column.name for column in table.columns if column.hidden]
     frame.attrs = {
         "sheet": table.name,

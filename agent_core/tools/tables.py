@@ -1,0 +1,309 @@
+"""SQL on the tables of the chat's files."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from agent_core.config.agent import AgentConfig
+from agent_core.documents.blocks import counted
+from agent_core.documents.document import Document, companion
+from agent_core.documents.excerpts import as_data
+from agent_core.documents.tables.sheet import plain
+from agent_core.errors import DeskhandError
+from agent_core.events import Effects, FileAttached, QueriedTable, QueryRan, SourceShown
+from agent_core.queries.catalog import Catalog, Entry
+from agent_core.queries.names import ALL_ROWS, slug, stem_of, words_in
+from agent_core.queries.results import table_of
+from agent_core.safety.path_rules import real_path
+from agent_core.safety.walk import Walk
+from agent_core.sandbox.inputs import WALK_SECONDS, Inputs
+from agent_core.sandbox.session import Session
+from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.context import AgentContext
+from agent_core.tools.result import ToolResult, advice, table
+from agent_core.workers.threads import in_thread
+
+SECONDS = 120.0
+MEMORY_MB = 1024
+FOLDER_FILES = 2000
+DATA_SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"),
+    *(".json", ".jsonl", ".ndjson", ".sqlite", ".sqlite3", ".db"),
+)
+DOCUMENT_SUFFIXES = (".pdf", ".docx", ".odt", ".pptx", ".html", ".htm", ".md", ".txt")
+_LISTED = 20
+
+
+class QueryTablesTool(BaseTool):
+    """Run a DuckDB SELECT on the files' tables, totals left out. A file's first table goes by its
+    stem, others by stem_sheet, a folder's like files by its name. SHOW TABLES lists them."""
+
+    tool_effects = Effects(reads=True)
+
+    sql: str = Field(min_length=1)
+    files: list[str] = Field([], description="Paths that aren't attached")
+
+    @classmethod
+    def is_needed(cls, context: AgentContext) -> bool:
+        kinds = {file.kind for file in context.log.of_type(FileAttached)}
+        return bool(kinds & {"table", "workbook"}) or any(
+            path.suffix.lower() in DATA_SUFFIXES for path in context.paths.attachments
+        )
+
+    @property
+    def call_step(self) -> Step:
+        return "run", "a query"
+
+    @property
+    def call_paths(self) -> tuple[str, ...]:
+        return tuple(self.files)
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        sql = re.sub(r"`([^`]+)`", r'"\1"', self.sql) if "'" not in self.sql else self.sql
+        listing = bool(re.fullmatch(r"\s*show (all )?tables\W*", sql, re.I))
+        words = words_in(sql)
+        catalog, unopened = await _catalog(context, self.files, words)
+        if listing:
+            return advice(_listed(catalog, unopened))
+        entries = {word: entry for word in words if (entry := catalog.find(word))}
+        session = await _session(context)
+        reply, result = await _run(context, session, sql, catalog, entries)
+        if "error" in reply:
+            raise DeskhandError(_failure(reply, catalog, entries, unopened), "invalid_call")
+        used = {word: entries[word] for word in reply["tables"]}
+        guesses = _guesses(catalog, used, set(reply["named"]))
+        printed, shown = _printed(reply, await context.reading_budget())
+        ran = QueryRan(
+            sql=sql,
+            printed=printed,
+            columns=reply["columns"],
+            kinds=reply["kinds"],
+            rows=reply["rows"][:shown],
+            row_count=reply["count"],
+            result=str(result),
+            tables=tuple(one for entry in used.values() for one in _queried(entry)),
+            guesses=guesses,
+            constants=reply["constants"],
+            backend=session.backend.name,
+        )
+        context.log.emit(ran)
+        return ToolResult(table(table_of(ran), printed, "query"), advice(_notes(ran, used)))
+
+
+async def _catalog(
+    context: AgentContext, files: list[str], words: set[str]
+) -> tuple[Catalog, list[str]]:
+    """Also the names of what is there but was not opened, since the query doesn't name it."""
+    gate, catalog, unopened = context.paths, Catalog(), list[str]()
+    brought = [await gate.readable(file) for file in files]
+    earlier = [one.origin for ran in context.log.of_type(QueryRan) for one in ran.tables]
+    shown = {event.origin: event for event in context.log.of_type(SourceShown)}
+    seen = [Path(origin) for origin in (*shown, *earlier) if Path(origin).is_absolute()]
+    attached = [*brought, *map(real_path, reversed(gate.attachments))]
+
+    def is_named(stem: str) -> bool:
+        return any(word == stem or word.startswith(f"{stem}_") for word in words)
+
+    paths = [
+        p for p in dict.fromkeys(attached + seen) if p in brought or gate.rules.judge(p) == "allow"
+    ]
+    for folder in [path for path in paths if path.is_dir()]:
+        inside, whole = await in_thread(_files_in, context, folder)
+        for group in dict.fromkeys([folder, *(file.parent for file in inside)]):
+            if {slug(group.name), slug(group.name) + ALL_ROWS} & words:
+                members = [file for file in inside if file.is_relative_to(group)]
+                await _add_folder(context, catalog, group.name, members, whole)
+            elif inside:
+                unopened.append(slug(group.name))
+        paths += [file for file in inside if file not in paths]
+    for path in (path for path in paths if not path.is_dir()):
+        named = is_named(stem_of(path.name))
+        if named or (path in attached and str(path) in shown):
+            try:
+                catalog.add_file(await _opened(context, path, named))
+            except DeskhandError:
+                if named:
+                    raise
+        else:
+            unopened.append(stem_of(path.name))
+    for origin, event in shown.items():
+        stored = context.services.library.stored(event.document, event.name, origin)
+        if stored and origin.startswith(("http://", "https://")):
+            catalog.add_file(stored)
+    return catalog, unopened
+
+
+async def _opened(context: AgentContext, path: Path, named: bool = True) -> Document:
+    """A sum needs every page, also those that were left to be recognised later."""
+    document = await context.open_document(path)
+    waiting = any(one.deferred for one in document.facts.unread)
+    if named and waiting and document.facts.kind == "pdf":
+        return await context.open_document(path, "full")
+    return document
+
+
+def _files_in(context: AgentContext, folder: Path) -> tuple[list[Path], bool]:
+    """Those that may hold tables, and whether that is all of them."""
+    walk = Walk([folder], context.paths.rules.also_reading(folder), WALK_SECONDS)
+    suffixes = (*DATA_SUFFIXES, *DOCUMENT_SUFFIXES)
+    found = (p for p in walk if p.suffix.lower() in suffixes and not p.name.startswith(("~$", ".")))
+    files = [real_path(path) for path in islice(filter(Path.is_file, found), FOLDER_FILES)]
+    return files, not (next(found, None) or walk.timed_out or walk.unlisted)
+
+
+async def _add_folder(
+    context: AgentContext, catalog: Catalog, name: str, files: list[Path], whole: bool
+) -> None:
+    if not whole:
+        raise DeskhandError(
+            f"{name} has more than {FOLDER_FILES:,} files, or could not be listed in full, so a "
+            "sum would miss some. Name its subfolders in `files`.",
+            "too_large",
+        )
+    documents, missing = [], []
+    for file in files:
+        try:
+            documents.append(await _opened(context, file))
+        except DeskhandError:
+            missing.append(file.name)
+    catalog.add_folder(name, documents, missing)
+
+
+async def _session(context: AgentContext) -> Session:
+    """A query can't reach beyond its tables anyway, so it runs even where nothing isolates."""
+    sandbox, settings = context.services.query_sandbox, context.scope.settings.sandbox
+    name = context.log.run if context.log.parent else context.log.chat
+    # A container's image has no DuckDB of ours.
+    backend = "process" if settings.backend == "process" else "native"
+    with suppress(DeskhandError):
+        return await sandbox.session(name, settings.model_copy(update={"backend": backend}))
+    return await sandbox.session(name, settings.model_copy(update={"backend": "process"}))
+
+
+async def _run(
+    context: AgentContext, session: Session, sql: str, catalog: Catalog, entries: dict[str, Entry]
+) -> tuple[dict[str, Any], Path | None]:
+    files, tables = [], {}
+    for word, entry in entries.items():
+        parts = []
+        for document, one in entry.parts:
+            files.append(document.store)
+            files += [companion(document.store, one.bulk.suffix)] if one.bulk else []
+            parts.append((document.store.name, one.number, document.name * entry.is_folder))
+        tables[word] = {"parts": parts, "all_rows": catalog.gives_all_rows(word)}
+    memory = min(MEMORY_MB, session.cell.limits.memory_mb // 2)
+    reply, delivered = await session.exchange(
+        "query",
+        Inputs({file.name: file for file in files}),
+        SECONDS,
+        lambda _: context.paths.new_scratch_file("query.parquet"),
+        sql=sql,
+        tables=tables,
+        memory_mb=memory,
+    )
+    return reply, next(iter(delivered), None)
+
+
+def _queried(entry: Entry) -> list[QueriedTable]:
+    return [
+        QueriedTable(
+            name=entry.name,
+            file=document.name,
+            origin=document.origin,
+            document=document.id,
+            number=one.number,
+            rows=one.data_rows,
+        )
+        for document, one in entry.parts
+    ]
+
+
+def _guesses(catalog: Catalog, used: dict[str, Entry], named: set[str]) -> tuple[str, ...]:
+    """Those about rows, and those about the columns that the query names."""
+    guesses = []
+    for word, entry in used.items():
+        found: Counter[str] = Counter()
+        for document, one in entry.parts:
+            own = {
+                remark.guess: None
+                for remark in one.remarks
+                if remark.guess and (not remark.column or {"*", remark.column.lower()} & named)
+            }
+            found.update([*own, *(["part of the file was not read"] * _has_gaps(document))])
+        if catalog.gives_all_rows(word):
+            found = Counter(re.sub(r"^left out(?=.*total)", "included", one) for one in found)
+        several = len(entry.parts) > 1
+        said = [f"{one} in {counted(n, 'file')}" if several else one for one, n in found.items()]
+        prefix = f"{entry.name}: " * (len(used) > 1)
+        guesses += [prefix + guess for guess in (*entry.guesses, *said)]
+    return tuple(guesses)
+
+
+def _has_gaps(document: Document) -> bool:
+    return any(one.place.startswith(("page=", "cell=")) for one in document.facts.unread)
+
+
+def _printed(reply: dict[str, Any], budget: int) -> tuple[str, int]:
+    """The rows that fit, and how many they are."""
+    lines = [" | ".join(reply["columns"])]
+    for row in reply["rows"]:
+        line = " | ".join("NULL" if cell is None else plain(cell) for cell in row)
+        if (budget := budget - len(line) - 1) < 0 and len(lines) > 1:
+            break
+        lines.append(line)
+    return "\n".join(lines), len(lines) - 1
+
+
+def _notes(ran: QueryRan, used: dict[str, Entry]) -> str:
+    notes = []
+    if len(ran.rows) < ran.row_count:
+        notes.append(f"The first {len(ran.rows):,} of {ran.row_count:,} rows. The user sees all.")
+    elif not ran.row_count:
+        notes.append("No rows match.")
+    if ran.guesses:
+        notes.append(as_data("; ".join(ran.guesses), "how the tables were read"))
+    for entry in used.values():
+        if any(re.match("left out.*total", one) for p in entry.parts for one in p.table.guesses):
+            notes.append(f"{entry.name}{ALL_ROWS} has the total rows too, with a column _role.")
+    return "\n".join(notes)
+
+
+def _listed(catalog: Catalog, unopened: list[str]) -> str:
+    more = ", ".join(unopened[:_LISTED]) + ", …" * (len(unopened) > _LISTED)
+    lines = filter(None, (catalog.described(), more and f"Read when a query names them: {more}"))
+    text = "\n".join(lines)
+    return (
+        as_data(text, "tables")
+        if text
+        else "No file in this chat has a table. Name one in `files`."
+    )
+
+
+def _failure(
+    reply: dict[str, Any], catalog: Catalog, entries: dict[str, Entry], unopened: list[str]
+) -> str:
+    error, named = reply["error"], list({id(one): one for one in entries.values()}.values())
+    if reply["kind"] == "PermissionException":
+        return f"A query can read no file by its path. Its tables:\n{_listed(catalog, unopened)}"
+    if reply["kind"] == "OutOfMemoryException":
+        return "The query needs more memory or disk than it may use. Filter or group it sooner."
+    if missing := re.search(r'Table with name "?(.+?)"? does not exist', error):
+        names = [*(entry.name for entry in catalog.entries), *unopened]
+        nearest = _nearest(slug(missing[1]), names)
+        return f"There is no table {missing[1]}.{nearest}\n{_listed(catalog, unopened)}"
+    if missing := re.search(r'column (?:named )?"(.+?)"', error):
+        columns = [name for entry in named for name in entry.parts[0].table.header]
+        error = error.partition("\n")[0] + _nearest(missing[1], columns)
+    return f"{as_data(error, 'DuckDB')}\n{as_data(catalog.described(named or None), 'tables')}"
+
+
+def _nearest(wanted: str, names: list[str]) -> str:
+    known = {slug(name): name for name in names}
+    close = get_close_matches(slug(wanted), known, 1, cutoff=0.4)
+    return f' The nearest is "{known[close[0]]}".' if close else ""
