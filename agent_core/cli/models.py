@@ -8,6 +8,7 @@ from agent_core.cli.terminal import ProgressLine, tell
 from agent_core.config.models import EMBEDDED_PREFIX, TIERS, ModelSpec
 from agent_core.config.settings import describe_invalid
 from agent_core.errors import DeskhandError
+from agent_core.models.addons import ADDONS
 from agent_core.models.embedded.catalog import CATALOG
 from agent_core.runtime import Runtime
 
@@ -26,11 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 async def run(arguments: argparse.Namespace) -> int:
     async with Runtime() as runtime:
         embedded = runtime.embedded_models
-        if arguments.action == "download":
+        if arguments.action == "download" and arguments.name in ADDONS:
+            await runtime.addons.install(arguments.name, ProgressLine())
+            tell(f"{arguments.name} is ready.")
+        elif arguments.action == "download":
             installed = await embedded.install(arguments.name, ProgressLine(), tell)
             tell(f"{installed} is ready.")
         elif arguments.action == "remove":
-            embedded.remove(arguments.name)
+            (runtime.addons if arguments.name in ADDONS else embedded).remove(arguments.name)
             tell(f"{arguments.name} is removed.")
         elif arguments.action == "use":
             await _use(runtime, arguments)
@@ -54,6 +58,10 @@ def _list(runtime: Runtime) -> None:
         here = runtime.embedded_models.is_installed(name)
         state = "downloaded" if here else f"{model.download_bytes / 1e9:.1f} GB to download"
         print(f"{name:<14} {model.title}{' (weak)' if model.weak else ''}, {state}")
+    for name, addon in ADDONS.items():
+        here = runtime.addons.is_installed(name)
+        state = "downloaded" if here else f"{addon.size / 1e9:.1f} GB to download"
+        print(f"{name:<14} {addon.title}, {state}")
     tiers = runtime.settings.load().tiers
     for tier in TIERS:
         spec = tiers.get(tier)

@@ -14,6 +14,7 @@ from agent_core.config.profile import Profile
 from agent_core.documents.blocks import Facts
 from agent_core.errors import DeskhandError
 from agent_core.events import ChangesUndone, Event, PythonRan
+from agent_core.models.addons import Addons
 from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.gateway import Endpoint
 from agent_core.models.probe import Probe, probe
@@ -59,6 +60,7 @@ class Runtime:
         self.ledger = self._services.ledger
         self.mcp = self._services.mcp
         self.embedded_models = self._services.gateway.embedded
+        self.addons = Addons(self._services.profile.models)
         self.transfers = Transfers(self._services.profile, self.keys)
         self.viewer = Viewer(self._services.library)
         self.queries = self._services.queries

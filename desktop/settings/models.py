@@ -16,8 +16,10 @@ from agent_core.config.models import (
 )
 from agent_core.config.settings import Settings, describe_invalid
 from agent_core.errors import DeskhandError
+from agent_core.models.addons import ADDONS
 from agent_core.models.embedded.catalog import CATALOG
 from desktop.bridge import Bridge
+from desktop.settings.addons import AddonRow
 from desktop.settings.connection import ConnectionTest
 from desktop.settings.page import Page, form, section
 from desktop.widgets import button, column, label, named, row
@@ -45,6 +47,9 @@ class ModelsPage(Page):
         for tier, (title, about) in described.items():
             self.editors[tier] = TierEditor(bridge, tier)
             self.body.addWidget(section(title, about, self.editors[tier]))
+        self.addons = {name: AddonRow(bridge, name) for name in ADDONS}
+        about = self.tr("Small models that run on this computer, whichever model answers.")
+        self.body.addWidget(section(self.tr("Add-ons"), about, *self.addons.values()))
 
     def show_settings(self, settings: Settings) -> None:
         for tier, editor in self.editors.items():

@@ -1,12 +1,15 @@
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 from PySide6.QtWidgets import QFileDialog
 
 from agent_core.config.models import Tiers
 from agent_core.config.settings import Grant, SettingsFile
+from agent_core.models.addons import ADDONS, CHECKER
 from desktop.settings.memory import MemoryRow
 from desktop.theme import theme
+from tests.support.hub import FakeHub
 from tests.support.turns import call, fail, say
 
 KEY = "sk-window-0123456789abcdef"
@@ -168,3 +171,17 @@ def test_memories_are_listed_with_their_source_edited_and_forgotten(app, provide
     app.see("The user audits ferries.", page)
     app.click("Forget", page)
     app.see("No memory matches.", page)
+
+
+def test_an_addon_is_downloaded_only_when_asked_for_and_can_be_removed(launch, monkeypatch):
+    monkeypatch.setitem(ADDONS, CHECKER, replace(ADDONS[CHECKER], files={"model.bin": None}))
+    with FakeHub() as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        app = launch()
+        addon = app.settings("models").addons[CHECKER]
+        app.wait(lambda: addon.action.text().startswith("Download"))
+        assert not hub.ranges
+        addon.action.click()
+        app.wait(lambda: addon.is_installed)
+    app.click("Remove", addon)
+    app.wait(lambda: not addon.is_installed)

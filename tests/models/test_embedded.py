@@ -9,9 +9,8 @@ from agent_core.hub import download
 from agent_core.models.embedded.catalog import CATALOG, DEFAULT, SMALL, LocalModel
 from agent_core.models.embedded.manager import EmbeddedModels
 from tests.support.desk import deskhand, stored_trace
-from tests.support.http import LoopbackServer
+from tests.support.hub import WEIGHTS, FakeHub
 
-WEIGHTS = bytes(range(256)) * 40_000
 CHECKSUM = hashlib.sha256(WEIGHTS).hexdigest()
 TINY = LocalModel(
     title="SmolLM2 360M",
@@ -22,23 +21,6 @@ TINY = LocalModel(
     quantize="Q8_0",
     weak=True,
 )
-
-
-class FakeHub(LoopbackServer):
-    def __init__(self):
-        super().__init__()
-        self.ranges = []
-        self.cut_after = None
-        self.honours_ranges = True
-
-    def handle(self, request):
-        if request.path.startswith("/gated/"):
-            return request.reply(403)
-        start = int(request.headers.get("Range", "bytes=0-")[6:-1]) * self.honours_ranges
-        self.ranges.append(start)
-        request.begin(206 if start else 200, {"Content-Length": len(WEIGHTS) - start})
-        request.close_connection = True
-        return request.wfile.write(WEIGHTS[start:][: self.cut_after])
 
 
 @pytest.fixture
