@@ -2,7 +2,7 @@
 
 DATA holds `icdar2013/` (PDFs with their `-str.xml`) and `financebench/`. Files are taken in the
 order of their names: the first, third and so on were tuned on, and the others held out.
-Both measures are taken from the text that a model is given.
+Two measures are taken from the text that a model is given, and the third from the stored tables.
 """
 
 import argparse
@@ -18,6 +18,8 @@ from xml.etree import ElementTree
 
 import pypdfium2
 
+from agent_core.documents.document import Document
+from agent_core.documents.helper import ingest
 from agent_core.documents.readers.pdf import read_pdf
 from agent_core.documents.source import Options, Source
 from benchmarks.harness import Figure, throwaway_profile
@@ -25,6 +27,7 @@ from benchmarks.harness import Figure, throwaway_profile
 HALVES = ("tuned on", "held out")
 _STATEMENT = re.compile(r"(?i)balance\s*shee|statements?\s*of|income\s*statements")
 _YEAR = re.compile(r"\b20[012]\d\b")
+_SCALE = re.compile("(?i)thousands|millions")
 _AMOUNT = re.compile(r"\(?\d[\d,.]*\)?|[—–]")
 
 
@@ -34,13 +37,15 @@ class Outcome(NamedTuple):
     wrapped: bool = False
 
 
-def pages_of(path: Path, scratch: Path, numbers: list[int] | None = None) -> list[list[list[str]]]:
-    """Each page's lines, as cells. With `numbers`, only those pages are read."""
-    if numbers is not None:
-        with closing(pypdfium2.PdfDocument(path)) as whole:
-            part = pypdfium2.PdfDocument.new()
-            part.import_pages(whole, numbers)
-            part.save(path := scratch / "part.pdf")
+class StatementLine(NamedTuple):
+    written: str
+    label: str
+    figures: dict[str, str]
+    """By year."""
+
+
+def pages_of(path: Path) -> list[list[list[str]]]:
+    """Each page's lines, as cells."""
     source = Source(path, path.name, "pdf", Options(effort="quick"))
     pages: dict[str, list[list[str]]] = {}
     for block in read_pdf(source):
@@ -56,7 +61,7 @@ def _bare(text: str) -> str:
 
 def icdar_rows(path: Path, scratch: Path) -> Iterator[Outcome]:
     """A row is right if one line has each of its cells as a cell, in order."""
-    pages = pages_of(path, scratch)
+    pages = pages_of(path)
     for region in ElementTree.parse(path.with_name(f"{path.stem}-str.xml")).iter("region"):
         page = int(region.attrib["page"])
         lines = [[_bare(cell) for cell in line] for line in pages[page - 1]]
@@ -72,8 +77,45 @@ def icdar_rows(path: Path, scratch: Path) -> Iterator[Outcome]:
 
 
 def statement_figures(path: Path, scratch: Path) -> Iterator[Outcome]:
-    """The truth comes from the page's text in the order it was written, with no geometry: where
-    a line ends in as many figures as the statement has years, they belong to those in turn."""
+    for number, part, written in _statement_pages(path, scratch):
+        [lines] = pages_of(part)
+        for line in _statement_lines(written):
+            overs = _years_over([*line.figures.values()], lines)
+            for year, over in zip(line.figures, overs, strict=True):
+                yield Outcome(year == over, f"page {number}: {year}, not {over}: {line.written}")
+
+
+def statement_cells(path: Path, scratch: Path) -> Iterator[Outcome]:
+    """A figure is right if a table has it in a column that names its year alone, in a row with its
+    label, and at the page's scale. That scale is not asked of a line about shares."""
+    for number, part, written in _statement_pages(path, scratch):
+        store = ingest(str(part), "", str(scratch), str(scratch), {"effort": "quick"})
+        cells = [
+            (_YEAR.findall(column.name), re.sub(r"[$\s]", "", cell.text), _bare(row.label), cell)
+            for table in Document(Path(store), "", "").tables()
+            for row in table.rows
+            for column, cell in zip(table.columns, row.cells, strict=True)
+        ]
+        stated = _SCALE.search("\n".join(written))
+        scale = {"thousands": 1e3, "millions": 1e6}[stated[0].lower()] if stated else None
+        for line in _statement_lines(written):
+            for year, figure in line.figures.items():
+                right = any(
+                    (years, text) == ([year], figure)
+                    and label.endswith(_bare(line.label))
+                    and (cell.scale == scale or cell.value is None or _about_shares(line))
+                    for years, text, label, cell in cells
+                )
+                yield Outcome(right, f"page {number}: {year}: {line.written}")
+
+
+def _about_shares(line: StatementLine) -> bool:
+    named = re.search(r"(?i)\bshares?\b|^basic|^diluted", line.label)
+    return bool(named) or any(re.search(r"\.\d\d", one) for one in line.figures.values())
+
+
+def _statement_pages(path: Path, scratch: Path) -> Iterator[tuple[int, Path, list[str]]]:
+    """Each page's number, a PDF of it alone, and its lines in the order they were written."""
     questions = (path.parent.parent / "financebench_open_source.jsonl").read_text("utf-8")
     numbers = {
         evidence["evidence_page_num"]
@@ -82,18 +124,26 @@ def statement_figures(path: Path, scratch: Path) -> Iterator[Outcome]:
         for evidence in question["evidence"]
         if _STATEMENT.search(evidence["evidence_text"][:160])
     }
-    for number in sorted(numbers):
-        with closing(pypdfium2.PdfDocument(path)) as pdf:
-            written = pdf[number].get_textpage().get_text_range().splitlines()
-        [lines] = pages_of(path, scratch, [number])
-        years = _years(written)
-        for line in written:
-            words = re.sub(r"\s+\)", ")", line.replace("$", " ")).split()
-            figures = words[-len(years) :]
-            amounts = [one for one in figures if _AMOUNT.fullmatch(one) and not _YEAR.match(one)]
-            if years and len(amounts) == len(years):
-                for year, over in zip(years, _years_over(figures, lines), strict=True):
-                    yield Outcome(year == over, f"page {number + 1}: {year}, not {over}: {line}")
+    with closing(pypdfium2.PdfDocument(path)) as pdf:
+        for number in sorted(numbers):
+            part = pypdfium2.PdfDocument.new()
+            part.import_pages(pdf, [number])
+            part.save(saved := scratch / "part.pdf")
+            text = pdf[number].get_textpage().get_text_range()
+            # PDFium runs a line that ends in a dash on into the next.
+            yield number + 1, saved, re.sub(r"(?<=—\s)\s(?=[A-Z])", "\n", text).splitlines()
+
+
+def _statement_lines(written: list[str]) -> Iterator[StatementLine]:
+    """The truth comes from the text, with no geometry: where a line ends in as many figures as
+    the statement has years, they belong to those in turn."""
+    years = _years(written)
+    for line in written if years else ():
+        words = re.sub(r"\s+\)", ")", line.replace("$", " ")).split()
+        label, figures = " ".join(words[: -len(years)]), words[-len(years) :]
+        amounts = [one for one in figures if _AMOUNT.fullmatch(one) and not _YEAR.match(one)]
+        if len(amounts) == len(years):
+            yield StatementLine(line, label, dict(zip(years, figures, strict=True)))
 
 
 def _years(written: list[str]) -> list[str]:
@@ -126,6 +176,7 @@ def figures(data: Path, misses: str | None) -> Iterator[Figure]:
     sets: list[tuple[str, str, Callable[[Path, Path], Iterator[Outcome]], float]] = [
         ("ICDAR 2013 rows", "icdar2013", icdar_rows, 95),
         ("Figures under their year", "financebench/pdfs", statement_figures, 99),
+        ("Cells with their year, label and scale", "financebench/pdfs", statement_cells, 99),
     ]
     for name, folder, judge, target in sets:
         halves: dict[str, list[Outcome]] = {half: [] for half in HALVES}

@@ -11,7 +11,7 @@ RUN uv export --frozen --no-dev --no-hashes --no-emit-project --output-file lock
     && uv pip install --target /packages --constraint locked.txt \
         beautifulsoup4 matplotlib numpy openpyxl pandas "pypdf[crypto]" python-docx trafilatura \
         formualizer python-pptx scikit-learn scipy statsmodels tabulate wolfxl \
-        charset-normalizer lxml olefile python-calamine xlrd
+        chardet lxml olefile python-calamine xlrd
 COPY agent_core /packages/agent_core
 RUN python -m compileall -q /packages
 

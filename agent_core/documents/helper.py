@@ -14,6 +14,7 @@ from agent_core.config.keys import REDACTED
 from agent_core.documents import limits
 from agent_core.documents.document import (
     CONTENT_DIGITS,
+    Document,
     companion,
     is_intact,
     write_document,
@@ -26,13 +27,13 @@ from agent_core.documents.readers.layout import Layout
 from agent_core.documents.readers.pictures import picture_at, recognised_at, save_for_model
 from agent_core.documents.readers.scans import text_of
 from agent_core.documents.redaction import holds_any, redacted
-from agent_core.documents.source import Options, Source
+from agent_core.documents.source import PROVISIONAL, Options, Source
 from agent_core.errors import DeskhandError
 from agent_core.file_names import escaped
 from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 9
+READERS_VERSION = 10
 # Their members may hold keys unseen, and a member that is read gets a copy of its own.
 _PACKED = ("zip", "tar", "compressed", "eml", "msg")
 
@@ -46,7 +47,7 @@ def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str,
         secrets = source.options.secrets
         # A reading may be older than a key.
         usable = (one for one in (whole, partial) if is_intact(one) and not holds_any(one, secrets))
-        if not (store := next(usable, None)):
+        if not (store := next(usable, None)) or Document(store, "", "").extra(PROVISIONAL):
             if not source.options.password:
                 source.recognised = companion(whole, "ocr")
             draft = work / "draft.sqlite"
@@ -54,7 +55,8 @@ def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str,
             write_document(draft, blocks, source.facts, source.extras, source.tables, secrets)
             if _version(original) != before:
                 raise DeskhandError("it changed while it was being read. Try again")
-            store = partial if any(one.deferred for one in source.facts.unread) else whole
+            deferred = any(one.deferred for one in source.facts.unread)
+            store = partial if deferred or PROVISIONAL in source.extras else whole
             with replacing(store) as kept:
                 shutil.move(draft, kept)
         if source.kind not in _PACKED:

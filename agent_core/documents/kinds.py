@@ -130,6 +130,7 @@ def _is_mail(start: str, suffix: str) -> bool:
     found = {name.lower() for name in _MAIL_HEADER.findall(headers)}
     if not re.match(r"[\w-]+:|From ", headers):
         return False
-    if suffix in (".eml", ".mht", ".mhtml"):
+    is_mailbox = re.match(r"From \S.*\d\d:\d\d.*\d{4}", headers)
+    if is_mailbox or suffix in (".eml", ".mbox", ".mbx", ".mht", ".mhtml"):
         return bool(found)
     return "from" in found and bool(found & {"received", "mime-version", "message-id"})

@@ -17,6 +17,9 @@ from agent_core.errors import DeskhandError
 PAGES_AT_ONCE = 10
 """OCR takes seconds a page, so a long scan is recognised as far as it is read."""
 
+PROVISIONAL = "provisional"
+"""The extra of a reading that lacked a model. Such a file is read again after a restart."""
+
 Effort = Literal["quick", "usual", "full"]
 """`quick` recognises nothing, `usual` the first scanned pages, `full` all pages and speech."""
 

@@ -159,3 +159,55 @@ def test_a_book_is_read_in_the_order_of_its_spine(read, home):
         book.writestr("b/z.xhtml", "<html><body><h1>The start</h1></body></html>")
     assert read(home / "a.epub").endswith("# The start\n[para=2] The end")
     assert len(read.open(home / "a.epub").facts.unread) == 1
+
+
+def test_symbol_fonts_read_as_they_are_drawn(read, home):
+    word = docx.Document()
+    line = word.add_paragraph("Store at ")
+    line.add_run()._r.append(parse_xml(f'<w:sym {W} w:font="Symbol" w:char="F02D"/>'))
+    line.add_run("20, dose 5 ")
+    line.add_run("m").font.name = "Symbol"
+    line.add_run("g ")
+    line.add_run()._r.append(parse_xml(f'<w:sym {W} w:font="Wingdings" w:char="F0FE"/>'))
+    word.save(path := home / "a.docx")
+    for saved in (path, *saved_by_libreoffice([path], "doc"), *saved_by_libreoffice([path], "rtf")):
+        assert "Store at −20, dose 5 µg ☒" in read(saved), saved.suffix
+
+
+def test_legal_numbering_has_arabic_numerals_under_roman_ones(read, home):
+    def level(number, style, text, legal=""):
+        return (
+            f'<w:lvl w:ilvl="{number}"><w:start w:val="1"/><w:numFmt w:val="{style}"/>{legal}'
+            f'<w:lvlText w:val="{text}"/></w:lvl>'
+        )
+
+    word = docx.Document()
+    levels = level(0, "upperRoman", "Article %1")
+    levels += level(1, "decimalZero", "Section %1.%2", "<w:isLgl/>")
+    numbering = word.part.numbering_part.element
+    numbering.insert(
+        0, parse_xml(f'<w:abstractNum {W} w:abstractNumId="70">{levels}</w:abstractNum>')
+    )
+    numbering.append(parse_xml(f'<w:num {W} w:numId="70"><w:abstractNumId w:val="70"/></w:num>'))
+    for depth, text in ((0, "Terms"), (0, "Price"), (1, "Amount")):
+        numbered = f'<w:numPr {W}><w:ilvl w:val="{depth}"/><w:numId w:val="70"/></w:numPr>'
+        word.add_paragraph(text)._p.get_or_add_pPr().append(parse_xml(numbered))
+    word.save(home / "a.docx")
+    assert "Article II Price\n[para=3] Section 2.01 Amount" in read(home / "a.docx")
+
+
+def test_smartart_shows_who_is_under_whom(read, home):
+    points = "".join(
+        f'<pt modelId="{name}"><t><p><r><t>{name}</t></r></p></t></pt>'
+        for name in ("Payroll", "Director", "Finance", "Sales")
+    )
+    links = (("Director", "Finance", 1), ("Finance", "Payroll", 0), ("Director", "Sales", 0))
+    points += "".join(f'<cxn srcId="{a}" destId="{b}" srcOrd="{n}"/>' for a, b, n in links)
+    word, relations = docx.Document(), f"{OFFICE}/officeDocument/2006/relationships"
+    data = f"<dataModel>{points}</dataModel>".encode()
+    part = Part(PackURI("/word/diagrams/data1.xml"), "application/xml", data, word.part.package)
+    key = word.part.relate_to(part, f"{relations}/diagramData")
+    drawing = f'<w:drawing {W} xmlns:r="{relations}"><relIds r:dm="{key}"/></w:drawing>'
+    word.add_paragraph("Staff").add_run()._r.append(parse_xml(drawing))
+    word.save(home / "a.docx")
+    assert "- Director\n  - Sales\n  - Finance\n    - Payroll]" in read(home / "a.docx")

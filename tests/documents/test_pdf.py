@@ -148,3 +148,16 @@ def test_a_wide_gap_after_a_sentence_is_no_table(read, home):
         canvas.drawString(130, 765, "It is due monthly.")
 
     assert "in May. It is due" in read(pdf_of(home / "a.pdf", ["The lease starts", stretched]))
+
+
+def test_groups_of_latin_letters_keep_their_order_in_a_hebrew_line(read, home):
+    line = "מספר החשבון הוא IL00 1111 2222 3333 בבנק"
+    word = docx.Document()
+    word.add_paragraph(line)._p.get_or_add_pPr().append(OxmlElement("w:bidi"))
+    word.save(home / "a.docx")
+    assert line in read(saved_by_libreoffice([home / "a.docx"], "pdf")[0])
+
+
+def test_a_hyphen_at_a_lines_end_stays_unless_the_word_is_seen_whole(read, home):
+    page = "The agreement rests on an evidence-\nbased review, and this agree-\nment ends in May."
+    assert "an evidence-based review, and this agreement ends" in read(pdf_of(home / "a.pdf", page))

@@ -16,7 +16,7 @@ from tests.support.desk import deskhand
     [
         ("cp1252", "Köln"),
         ("cp1252", "café;12 €;São Paulo;Müller;“ok”"),
-        ("cp1252", "ÅSA;MÜLLER;20°C;5 m²"),
+        ("cp1252", "Date,Description,Amount\n01/02/2024,Rent for February,£800.00"),
         ("cp1250", "Łódź;Wrocław;Gdańsk"),
         ("cp1250", "Plzeň;Příbram;Děčín"),
         ("cp1251", "город;Москва"),
@@ -49,8 +49,16 @@ def test_the_encoding_is_judged_on_the_whole_file(read, home, encoding):
     assert list(document.blocks(30_001)) == [(30_001, Block("line=30002", "José | 2"))]
 
 
-def test_two_exports_joined_in_different_encodings():
-    assert decode("Köln São\n".encode() + "José".encode("cp1252")).text == "Köln São\nJosé"
+def test_utf8_that_is_cut_short_stays_utf8_and_says_what_was_lost():
+    decoded = decode("Köln, São Paulo, José".encode()[:-1])
+    assert decoded.text == "Köln, São Paulo, Jos\ufffd"
+    assert "Some bytes are not utf-8" in decoded.notice
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_unicode_in_any_form_is_no_guess(read, home, encoding):
+    (home / "a.txt").write_text("Köln is on the Rhine.\n", encoding)
+    assert read(home / "a.txt").splitlines()[1:] == ["[line=1] Köln is on the Rhine."]
 
 
 def test_the_command_takes_another_encoding(home):

@@ -99,7 +99,7 @@ def _members(source: Source) -> Iterator[Member]:
 
 def _attached(source: Source) -> Iterator[tuple[str, bytes]]:
     if source.kind in ("eml", "msg"):
-        yield from mail.attachments(mail.message_of(source))
+        yield from mail.attachments_of(source)
     elif source.kind == "pdf":
         with closing(pdf.open_pdf(source)) as document:
             for index in range(document.count_attachments()):

@@ -10,6 +10,7 @@ from agent_core.documents import limits
 from agent_core.documents.blocks import Block
 from agent_core.documents.readers import prose
 from agent_core.documents.readers.prose import Prose, Run, marked
+from agent_core.documents.readers.symbol_fonts import as_drawn
 from agent_core.documents.source import Source
 from agent_core.errors import DeskhandError
 
@@ -21,6 +22,7 @@ _NARROW = 0x40000000
 _MARKS = {0x800: prose.DELETED, 0x801: prose.INSERTED, 0x837: prose.STRUCK, 0x83C: prose.HIDDEN}
 _MARKS |= {0x2A48: prose.RAISED}
 _IN_TABLE, _ROW_END = 0x2416, 0x2417
+_FONT_NAMES, _FONT, _SYMBOL = 0x112, 0x4A4F, 0x6A09
 _FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
 _CONTROLS = dict.fromkeys([*range(9), *range(14, 32)]) | {0x0B: "\n", 0x0C: "\n", 0x1E: "-"}
 
@@ -34,8 +36,8 @@ def read_doc(source: Source) -> Iterator[Block]:
             raise DeskhandError("it is from Word 95 or earlier. Save it as docx", "unsupported")
         table = compound.openstream("1Table" if main[11] & 2 else "0Table").read()
     text = Prose(source.facts)
-    characters = _characters(main, table)
-    looks = _Properties(main, table, _CHARACTER_PAGES)
+    looks, fonts = _Properties(main, table, _CHARACTER_PAGES), _fonts(main, table)
+    characters = ((at, _drawn(one, looks.at(at), fonts)) for at, one in _characters(main, table))
     paragraphs = _Properties(main, table, _PARAGRAPH_PAGES)
     for part, length in zip(_PARTS, struct.unpack_from("<8I", main, _PART_LENGTHS), strict=True):
         own = (character for _, character in zip(range(length), characters, strict=False))
@@ -49,13 +51,13 @@ def read_doc(source: Source) -> Iterator[Block]:
 
 
 class _Properties:
-    """The switches that are on, for characters or for paragraphs, by position in the file."""
+    """The settings of characters or of paragraphs, by position in the file."""
 
     def __init__(self, main: bytes, table: bytes, where: int) -> None:
         start, size = struct.unpack_from("<II", main, where)
         count = max((size - 4) // 8, 0)
         self._starts: list[int] = [0]
-        self._switches: list[set[int]] = [set()]
+        self._switches: list[dict[int, int]] = [{}]
         for number in struct.unpack_from(f"<{count}I", table, start + 4 * (count + 1)):
             page = main[number * 512 : (number + 1) * 512]
             runs = page[511]
@@ -68,19 +70,41 @@ class _Properties:
                 else:
                     codes = page[at + 4 : at + 2 + 2 * page[at + 1]]
                 self._starts.append(position)
-                self._switches.append(set(_switched_on(codes)) if at else set())
+                self._switches.append(dict(_settings(codes)) if at else {})
 
-    def at(self, position: int) -> set[int]:
+    def at(self, position: int) -> dict[int, int]:
         return self._switches[bisect_right(self._starts, position) - 1]
 
 
-def _switched_on(codes: bytes) -> Iterator[int]:
+def _settings(codes: bytes) -> Iterator[tuple[int, int]]:
+    """Fonts and symbols with their values, and the switches that are on."""
     at = 0
     while at + 2 < len(codes):
         code, operand = struct.unpack_from("<HB", codes, at)
-        if operand & 1:
-            yield code
+        if code in (_FONT, _SYMBOL):
+            yield code, int.from_bytes(codes[at + 2 : at + (4 if code == _FONT else 6)], "little")
+        elif operand & 1:
+            yield code, 1
         at += 2 + (1, 1, 2, 4, 2, 2, operand + 1, 3)[code >> 13]
+
+
+def _fonts(main: bytes, table: bytes) -> dict[int, str]:
+    start, size = struct.unpack_from("<II", main, _FONT_NAMES)
+    listed, at = table[start : start + size], 4
+    names: list[str] = []
+    while at < len(listed):
+        end = at + 1 + listed[at]
+        names.append(listed[at + 40 : end].decode("utf-16-le", "replace").partition("\0")[0])
+        at = end
+    return dict(enumerate(names))
+
+
+def _drawn(character: str, settings: dict[int, int], fonts: dict[int, str]) -> str:
+    """An inserted symbol is stored as "(", with its font and code among the settings."""
+    if _SYMBOL in settings and character >= " ":
+        code, font = divmod(settings[_SYMBOL], 0x10000)
+        return as_drawn(chr(code), fonts.get(font, ""))
+    return as_drawn(character, fonts.get(settings[_FONT], "")) if _FONT in settings else character
 
 
 def _characters(main: bytes, table: bytes) -> Iterator[tuple[int, str]]:

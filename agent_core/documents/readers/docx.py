@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agent_core.documents.blocks import Block
-from agent_core.documents.drawings import chart_text, shape_texts
+from agent_core.documents.drawings import chart_text, diagram_text
 from agent_core.documents.package import Element, Package, attribute, relation_id, tag
 from agent_core.documents.readers import prose
 from agent_core.documents.readers.docx_styles import WordStyles, setting
 from agent_core.documents.readers.prose import Prose, Run, marked
+from agent_core.documents.readers.symbol_fonts import UNKNOWN, as_drawn, is_symbol_font
 from agent_core.documents.source import Source
 
 _CHANGES = {
@@ -19,7 +20,6 @@ _CHANGES = {
     "moveFrom": prose.DELETED,
 }
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_SYMBOLS = {"F0FE": "☒", "F0FD": "☒", "F078": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓"}
 # A fallback repeats, for older programs, what the choice before it holds.
 _SKIPPED = ("pPr", "rPr", "sdtPr", "Fallback", "instrText", "delInstrText", "rt")
 _EQUATIONS = {"f": "({})/({})", "sSup": "{}^({})", "sSub": "{}_({})", "rad": "{}√({})"}
@@ -107,9 +107,10 @@ class _Word:
         for child in parent:
             name = tag(child)
             if name in ("t", "delText"):
+                written = as_drawn(child.text or "", self._styles.font(parent))
                 for key in self._open_comments:
-                    self._commented[key].append(child.text or "")
-                yield mark, child.text or ""
+                    self._commented[key].append(written)
+                yield mark, written
             elif name in _CHANGES:
                 yield from self._runs(child, prose.by(_CHANGES[name], attribute(child, "author")))
             elif name == "r":
@@ -140,7 +141,7 @@ class _Word:
         key = attribute(element, "id")
         match name:
             case "sym":
-                return _SYMBOLS.get(attribute(element, "char").upper(), "\ufffd")
+                return _symbol(attribute(element, "char"), attribute(element, "font"))
             case "checkBox":
                 state = setting(element, "checked")
                 return "☒" if (setting(element, "default") if state is None else state) else "☐"
@@ -169,9 +170,7 @@ class _Word:
         if name == "chart" and self._package.has(part := self._target(element)):
             self._prose.asides.append(chart_text(self._package.xml(part)))
         if name == "relIds" and self._package.has(part := self._target(element, "dm")):
-            self._prose.asides.append(
-                f"[diagram: {'; '.join(shape_texts(self._package.xml(part)))}]"
-            )
+            self._prose.asides.append(diagram_text(self._package.xml(part)))
         return None
 
     def _note(self, kind: str, key: str) -> str:
@@ -193,6 +192,13 @@ class _Word:
     def _target(self, element: Element, name: str = "") -> str:
         relation = self._relations.get(attribute(element, name) if name else relation_id(element))
         return relation.target if relation else ""
+
+
+def _symbol(code: str, font: str) -> str:
+    if not re.fullmatch("[0-9A-Fa-f]{1,4}", code):
+        return UNKNOWN
+    character = chr(int(code, 16))
+    return as_drawn(character, font) if is_symbol_font(font) or character.isprintable() else UNKNOWN
 
 
 def _own(parent: Element, name: str) -> Iterator[Element]:

@@ -57,7 +57,10 @@ class WordStyles:
         def number(slot: re.Match[str]) -> str:
             outer = levels.get(int(slot[1]) - 1, levels[level])
             count = counts.get(int(slot[1]) - 1, int(_value(outer, "start") or 1))
-            return list_number(count, _value(outer, "numFmt"))
+            style = _value(outer, "numFmt")
+            # Legal numbering has "Section 2.01" under "Article II".
+            legal = setting(levels[level], "isLgl") and style != "decimalZero"
+            return list_number(count, "decimal" if legal else style)
 
         return re.sub(r"%(\d)", number, _value(levels[level], "lvlText")) + " "
 
@@ -67,6 +70,11 @@ class WordStyles:
             return []
         style = self._styles.get(_value(own, "rStyle"))
         return [own] if style is None else [own, *style.iterchildren("{*}rPr")]
+
+    def font(self, run: Element) -> str:
+        """As the run or its character style sets it."""
+        fonts = (attribute(look.find("{*}rFonts"), "ascii") for look in self.looks(run))
+        return next(filter(None, fonts), "")
 
     def _count(self, key: str, scheme: str, level: int, start: int) -> dict[int, int]:
         counts = {n: count for n, count in self._counts.get(scheme, {}).items() if n <= level}

@@ -1,13 +1,15 @@
-"""Mail: .eml, and Outlook's .msg, which is first turned into the same kind of message."""
+"""Mail: .eml, mailboxes, and Outlook's .msg, which is first turned into a message like theirs."""
 
 import email
 import email.policy
 import mimetypes
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage
+from itertools import groupby
 from typing import Any
 
 from agent_core.documents.blocks import Block, counted
@@ -15,10 +17,21 @@ from agent_core.documents.decoding import decode
 from agent_core.documents.html import parse_html
 from agent_core.documents.limits import size_of
 from agent_core.documents.readers.markup import html_blocks
-from agent_core.documents.readers.prose import Prose
+from agent_core.documents.readers.prose import QUOTED, Prose, marked
 from agent_core.documents.source import Source
+from agent_core.documents.tables.running import RowText
+from agent_core.workers.child import report
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+_SEPARATOR = re.compile(rb"^From (?:\S+@\S+\s*?|\S.*\d\d:\d\d.*)\n(?=[\w-]+:)", re.M)
+_ESCAPED_FROM = re.compile(rb"^>(>*From )", re.M)
+# Outlook marks no lines: all that follows the earlier message's header is quoted.
+_EARLIER_MESSAGE = re.compile(
+    r"^(?:-{2,} ?(?:Original|Forwarded|Ursprüngliche|Message d'origine|Mensaje original).*-{2,}"
+    r"|(?:From|Von|De|Van|Da) ?: .+\n"
+    r"(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden|Inviato).{0,3}: )",
+    re.M,
+)
 _PROPERTIES = "__properties_version1.0"
 # MAPI's numbers for a message's properties.
 _SUBJECT, _BODY, _HTML, _SENDER, _SENDER_ADDRESSES = (
@@ -33,48 +46,88 @@ _SENT, _RECIPIENT_KIND, _CODE_PAGE = 0x0039, 0x0C15, 0x3FFD
 
 
 def read_mail(source: Source) -> Iterator[Block]:
-    facts, message = source.facts, message_of(source)
-    text = Prose(facts, "mail")
-    for name in _HEADERS:
-        for value in message.get_all(name, ()):
-            yield from text.paragraph(f"{name}: {value}")
-    bodies = [part for part in _parts(message) if _is_body(part)]
-    for part in bodies:
-        decoded = decode(_content(part), source.options.encoding, part.get_content_charset())
-        source.noting(decoded)
-        if part.get_content_subtype() == "html" and decoded.text.strip():
-            yield from html_blocks(parse_html(decoded.text.encode(), "utf-8")[0], text)
-        else:
-            for paragraph in decoded.text.replace("\r\n", "\n").split("\n\n"):
-                yield from text.paragraph(paragraph)
-    if not bodies:
-        facts.left_out("It has no body in plain text or HTML")
-    attached = list(attachments(message))
-    for name, content in attached:
-        yield from text.paragraph(f"[attachment: {name}, {size_of(len(content))}]")
+    text = _MailText(source.facts, "mail")
+    number = attached = 0
+    for number, (message, total) in enumerate(_messages(source), 1):
+        if total > 1:
+            report(label=f"Reading message {number} of {total}", fraction=number / total)
+            yield from text.paragraph(f"Message {number}: {message.get('Subject', '')}", 1)
+        for name in _HEADERS:
+            for value in message.get_all(name, ()):
+                yield from text.paragraph(f"{name}: {value}")
+        if not (bodies := [part for part in _parts(message) if _is_body(part)]):
+            which = f"Message {number}" if total > 1 else "It"
+            source.facts.left_out(f"{which} has no body in plain text or HTML")
+        for part in bodies:
+            yield from _body(part, source, text)
+        for name, content in _attachments(message, number, total):
+            attached += 1
+            yield from text.paragraph(f"[attachment: {name}, {size_of(len(content))}]")
     text.pictures.clear()
     text.finish()
-    facts.summary = (
-        f"1 message, {counted(len(attached), 'attachment')}" if attached else "1 message"
-    )
+    source.facts.notices[:] = dict.fromkeys(source.facts.notices)
+    source.facts.summary = counted(number, "message")
+    if attached:
+        source.facts.summary += f", {counted(attached, 'attachment')}"
 
 
-def message_of(source: Source) -> EmailMessage:
-    if source.kind == "eml":
-        content = source.content().removeprefix(b"\xef\xbb\xbf").lstrip()
-        return email.message_from_bytes(content, EmailMessage, policy=email.policy.default)
-    import olefile
-
-    with olefile.OleFileIO(str(source.path)) as compound:
-        return _Outlook(compound, "", header=32).message()
+def attachments_of(source: Source) -> Iterator[tuple[str, bytes]]:
+    for number, (message, total) in enumerate(_messages(source), 1):
+        yield from _attachments(message, number, total)
 
 
-def attachments(message: EmailMessage) -> Iterator[tuple[str, bytes]]:
+class _MailText(Prose):
+    in_earlier_message = False
+
+    def paragraph(self, text: str, level: int = 0) -> Iterator[Block]:
+        if not isinstance(text, RowText) and not text.startswith(f"[{QUOTED}: "):
+            if not self.in_earlier_message and (earlier := _EARLIER_MESSAGE.search(text)):
+                yield from super().paragraph(text[: earlier.start()], level)
+                text, self.in_earlier_message = text[earlier.start() :], True
+            if self.in_earlier_message:
+                text = marked([(QUOTED, text)])
+        yield from super().paragraph(text, level)
+
+
+def _body(part: Any, source: Source, text: _MailText) -> Iterator[Block]:
+    decoded = decode(_content(part), source.options.encoding, part.get_content_charset())
+    source.noting(decoded)
+    if part.get_content_subtype() == "html" and decoded.text.strip():
+        root = parse_html(decoded.text.encode(), "utf-8")[0]
+        yield from html_blocks(root, text, {"blockquote": QUOTED})
+    else:
+        for quoted, run in groupby(decoded.text.splitlines(), key=lambda line: line[:1] == ">"):
+            lines = (re.sub("^> ?", "", line) for line in run)
+            for paragraph in "\n".join(lines).split("\n\n"):
+                yield from text.paragraph(marked([(QUOTED * quoted, paragraph.strip())]))
+    text.in_earlier_message = False
+
+
+def _messages(source: Source) -> Iterator[tuple[EmailMessage, int]]:
+    """Each message, with how many there are."""
+    if source.kind == "msg":
+        import olefile
+
+        with olefile.OleFileIO(str(source.path)) as compound:
+            yield _Outlook(compound, "", header=32).message(), 1
+        return
+    contents = [source.content().removeprefix(b"\xef\xbb\xbf").lstrip()]
+    if contents[0].startswith(b"From "):
+        contents = [_ESCAPED_FROM.sub(rb"\1", one) for one in _SEPARATOR.split(contents[0]) if one]
+    for one in contents:
+        yield (
+            email.message_from_bytes(one, EmailMessage, policy=email.policy.default),
+            len(contents),
+        )
+
+
+def _attachments(message: EmailMessage, number: int, total: int) -> Iterator[tuple[str, bytes]]:
+    folder = f"message {number}/" if total > 1 else ""
     for part in _parts(message):
         if not _is_body(part):
             kind = part.get_content_type()
             suffix = ".eml" if kind == "message/rfc822" else mimetypes.guess_extension(kind)
-            yield part.get_filename() or f"attachment{suffix or ''}", _content(part)
+            yield folder + (part.get_filename() or f"attachment{suffix or ''}"), _content(part)
 
 
 def _parts(part: Any) -> Iterator[Any]:

@@ -63,15 +63,16 @@ def read_epub(source: Source) -> Iterator[Block]:
     text.finish()
 
 
-def html_blocks(root: Element, text: Prose) -> Iterator[Block]:
-    walker = _Walker(text)
+def html_blocks(root: Element, text: Prose, marks: dict[str, str] | None = None) -> Iterator[Block]:
+    """`marks` are for the text of further tags."""
+    walker = _Walker(text, _MARKS | (marks or {}))
     yield from walker.walk(root, "")
     yield from walker.flush()
 
 
 class _Walker:
-    def __init__(self, text: Prose) -> None:
-        self._prose = text
+    def __init__(self, text: Prose, marks: dict[str, str]) -> None:
+        self._prose, self._marks = text, marks
         self._runs: list[Run] = []
         self._label = ""
         self._verbatim = 0
@@ -88,7 +89,7 @@ class _Walker:
         if name in _SKIPPED:
             return
         hidden = element.get("hidden") is not None or _INVISIBLE.search(element.get("style", ""))
-        mark = prose.HIDDEN if hidden else _MARKS.get(name, mark)
+        mark = prose.HIDDEN if hidden else self._marks.get(name, mark)
         if block := _BLOCKS.fullmatch(name):
             yield from self.flush()
         if name == "table" and _holds_data(element):

@@ -25,6 +25,7 @@ class LineReader:
     def __init__(self, models: str) -> None:
         self._models = models
         self._failures: dict[str, str] = {}
+        self.download_failed = False
 
     def read(self, crops: "list[NDArray[Any]]") -> tuple[list[str], str]:
         """Each line's text, and a clause that says what could not be read, if anything."""
@@ -57,6 +58,7 @@ class LineReader:
                 return engine_for(script, self._models)
             except DeskhandError as error:
                 self._failures[script] = str(error).split(". ")[0].rstrip(".")
+                self.download_failed |= error.code in ("download_failed", "download_refused")
         return None
 
 

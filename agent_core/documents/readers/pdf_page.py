@@ -27,9 +27,11 @@ from agent_core.documents.readers.pdf_letters import (
     spelt,
 )
 from agent_core.documents.readers.prose import STRUCK, marked
+from agent_core.documents.readers.symbol_fonts import as_drawn
 
 _WORD = re.compile(f"[^\\s{SOFT_HYPHEN}]+{SOFT_HYPHEN}?")
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_PRIVATE = re.compile("[\uf020-\uf0ff]")
 _CONTROL = re.compile("[\0-\x1f]")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 # Gaps are measured in line heights, pictures in shares of the page.
@@ -211,7 +213,13 @@ class Page:
         else:
             codes = (raw.FPDFText_GetUnicode(page, index) for index in range(count))
             text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
+        text = _PRIVATE.sub(lambda it: as_drawn(it[0], self._font_at(page, it.start())), text)
         return text.replace("\x02", SOFT_HYPHEN)
+
+    def _font_at(self, page: Any, index: int) -> str:
+        name = ctypes.create_string_buffer(128)
+        self._raw.FPDFText_GetFontInfo(page, index, name, len(name), None)
+        return name.value.decode(errors="replace")
 
     def _survey(self) -> None:
         raw, page = self._raw, self.loaded.raw

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent_core.documents.blocks import Block, counted
-from agent_core.documents.drawings import body_text, chart_text, shape_texts
+from agent_core.documents.drawings import body_text, chart_text, diagram_text, shape_texts
 from agent_core.documents.package import Element, Package, attribute, relation_id, tag, text_of
 from agent_core.documents.readers import prose
 from agent_core.documents.source import Source
@@ -84,7 +84,7 @@ def _shape(package: Package, slide: str, shape: Element) -> Iterator[str]:
     for chart in shape.iter("{*}chart"):
         yield chart_text(package.xml(target(relation_id(chart))))
     for diagram in shape.iter("{*}relIds"):
-        yield f"[diagram: {'; '.join(shape_texts(package.xml(target(attribute(diagram, 'dm')))))}]"
+        yield diagram_text(package.xml(target(attribute(diagram, "dm"))))
     for picture in shape.iter("{*}blip"):
         described = attribute(shape.find(".//{*}cNvPr"), "descr")
         yield f"[picture: {target(attribute(picture, 'embed'))}] {described}".strip()

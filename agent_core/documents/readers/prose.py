@@ -8,7 +8,7 @@ from agent_core.documents.blocks import Block, Facts, counted
 from agent_core.documents.tables.running import RowText
 
 DELETED, INSERTED, STRUCK, HIDDEN = "pending deletion", "pending insertion", "struck out", "hidden"
-RAISED = "superscript"
+RAISED, QUOTED = "superscript", "quoted"
 
 Run = tuple[str, str]
 """A mark, or "" for none, and the text that has it."""

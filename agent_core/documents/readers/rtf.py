@@ -10,12 +10,14 @@ from agent_core.documents import limits
 from agent_core.documents.blocks import Block
 from agent_core.documents.readers import prose
 from agent_core.documents.readers.prose import Prose, Run, marked
+from agent_core.documents.readers.symbol_fonts import as_drawn, is_symbol_font
 from agent_core.documents.source import Source
 
 _TOKEN = re.compile(
     r"\\([a-zA-Z]+)(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|[^\\{}])+)|\\(.)|([{}])", re.S
 )
 _HEADING = re.compile(r"\\s(\d{1,4})\\[^{};]{0,600}?[Hh]eading (\d);")
+_FONT = re.compile(r"\\f(\d{1,6})(?:\\[a-z]+\d* ?|\{[^{}]*\})+([^\\{};]+)[;{]")
 _DEEPEST = 1000
 _CHARACTERS = {
     "line": "\n",
@@ -86,11 +88,14 @@ class _Reader:
         self._code_page = 1252
         self._headings: dict[int, int] = {}
         self._fonts: dict[int, int] = {}
+        self._symbol_fonts: dict[int, str] = {}
         self._margins: dict[str, None] = {}
 
     def blocks(self, content: str) -> Iterator[Block]:
         position = 0
         self._headings = {int(style): int(level) for style, level in _HEADING.findall(content)}
+        listed = _FONT.findall(content.partition("\\fonttbl")[2].partition("}}")[0])
+        self._symbol_fonts = {int(number): name for number, name in listed if is_symbol_font(name)}
         while token := _TOKEN.search(content, position):
             word, number, text, symbol, brace = token.groups()
             position = token.end() + (max(int(number or 0), 0) if word == "bin" else 0)
@@ -129,6 +134,9 @@ class _Reader:
         written = re.sub(r"[\r\n\0]", "", written)
         raw = re.sub(r"\\'(..)", lambda code: chr(int(code[1], 16)), written).encode("latin-1")
         raw, self._to_skip = raw[self._to_skip :], max(self._to_skip - len(raw), 0)
+        if font := self._symbol_fonts.get(group.font):
+            group.runs.append((group.mark, as_drawn(raw.decode("latin-1"), font)))
+            return
         encoding = "cp1252"
         with suppress(LookupError):
             encoding = codecs.lookup(f"cp{self._fonts.get(group.font, self._code_page)}").name
@@ -141,6 +149,8 @@ class _Reader:
             self._prose.pictures.append("")
         group.skipped |= word in _SKIPPED or (group.optional and word not in _ENTERED)
         group.optional = word == "*"
+        if word == "plain" and group.font in self._symbol_fonts:
+            group.font = -1
         if word == "ansicpg":
             self._code_page = number
         elif word == "f":
@@ -159,7 +169,8 @@ class _Reader:
     def _content(self, word: str, number: int) -> Iterator[Block]:
         group = self._groups[-1]
         if word == "u":
-            group.runs.append((group.mark, chr(number % 65536)))
+            font = self._symbol_fonts.get(group.font, "")
+            group.runs.append((group.mark, as_drawn(chr(number % 65536), font)))
             self._to_skip = group.fallback
         elif word in _CHARACTERS:
             group.runs.append((group.mark, _CHARACTERS[word]))

@@ -12,7 +12,7 @@ from agent_core.documents.readers.geometry import Fragment, Frame, Rules
 from agent_core.documents.readers.layout import Layout
 from agent_core.documents.readers.ocr import Recognition, with_words
 from agent_core.documents.readers.ocr_lines import LineReader
-from agent_core.documents.source import PAGES_AT_ONCE, Source
+from agent_core.documents.source import PAGES_AT_ONCE, PROVISIONAL, Source
 from agent_core.workers.child import report
 
 Recognise = Callable[[LineReader], Recognition]
@@ -46,6 +46,8 @@ class Scans:
 
     def finish(self) -> None:
         facts = self._source.facts
+        if self._reader.download_failed:
+            self._source.extras[PROVISIONAL] = "true"
         if self.recognised:
             pages = numbered("page", self.recognised).capitalize()
             facts.notices.append(f"{pages}: read by OCR, which can mistake letters and digits.")
@@ -53,6 +55,9 @@ class Scans:
             facts.not_read("page", numbers, cause)
         later = "not read yet, being pictures. Reading from one of them runs OCR"
         facts.not_read("page", self._deferred, later, deferred=True)
+
+    def _lacks_model(self, found: Recognition) -> bool:
+        return bool(found.unread) and self._reader.download_failed
 
     def _remembered(self, number: int, recognise: Recognise) -> Recognition:
         if self._source.recognised is None:
@@ -67,7 +72,7 @@ class Scans:
             )
         found, secrets = earlier or recognise(self._reader), self._source.options.secrets
         lines = [line._replace(text=redact(line.text, secrets)) for line in found.lines]
-        if (found := found._replace(lines=lines)) != earlier:
+        if (found := found._replace(lines=lines)) != earlier and not self._lacks_model(found):
             with replacing(kept) as draft:
                 draft.write_text(json.dumps(found), encoding="utf-8")
         return found

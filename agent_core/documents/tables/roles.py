@@ -18,6 +18,8 @@ _SUMMING = re.compile(
     r"=?\s*\+?(?:SUM|SUBTOTAL)\(\s*(?:\d+\s*[,;]\s*)?\$?([A-Z]+)\$?(\d+):\$?\1\$?(\d+)\s*\)$", re.I
 )
 _RULE = re.compile(r"[-=_*+|\s]{3,}")
+_STATES_A_FACT = re.compile(r"\d,\d{3}\b|\((?:see )?notes? \d.*\)$", re.I)
+"""A statement's line with no amounts that heads nothing: "Contingencies (Note 9)"."""
 _MOST_NOTES = 8
 _USUALLY = 0.6
 
@@ -77,7 +79,8 @@ def mark_text_rows(body: Body, header: Sequence[Cells], above: Sequence[Cells]) 
         if re.sub(r"\d", "", text) in titles or re.fullmatch(r"(?i)page \d+( of \d+)?", text):
             roles[number] = "note"
         elif body.statement or headed or marked or is_measure(text):
-            roles[number] = "section" if number < len(rows) - 1 else "note"
+            heads = marked or is_measure(text) or not _STATES_A_FACT.search(text)
+            roles[number] = "section" if heads and number < len(rows) - 1 else "note"
 
 
 def _mark_closing_notes(body: Body, lone: set[int], width: int) -> None:
@@ -199,6 +202,8 @@ def name_sections(body: Body, labels: list[str]) -> None:
     opened: list[tuple[int, str]] = []
     for row, role in enumerate(body.roles):
         opened = [(n, name) for n, name in opened if n not in above or row in above[n]]
+        if parts := body.covered.get(row):  # a total is not under a heading among its own parts
+            opened = [(n, name) for n, name in opened if n < parts[0] or n in above]
         if role == "section":
             depth = body.sheet.indents.get(body.positions[row], 0)
             if opened and opened[-1][0] == row - 1 and labels[row][:1].islower():  # it wraps
@@ -214,9 +219,7 @@ def name_sections(body: Body, labels: list[str]) -> None:
         body.sections[row] = " › ".join(name for _, name in opened)
         if role == "section" or (role == "subtotal" and row in above):
             opened.append((row, labels[row].rstrip(": ")))
-        elif (
-            opened and (parts := body.covered.get(row)) and _closes(opened[-1], parts, labels[row])
-        ):
+        elif opened and parts and _closes(opened[-1], parts, labels[row]):
             opened.pop()
 
 

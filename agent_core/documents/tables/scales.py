@@ -55,7 +55,7 @@ def measure_in(text: str) -> Measure:
     last_end = 0
     for found in _SCALE.finditer(main):
         lead, last_end = main[last_end : found.end()], found.end()
-        if re.search(r"(?<!dollars and )\bshares?( \w+)? in \w+$", lead, re.I):
+        if re.search(r"(?<!\S and )\bshares?( \w+)? in \w+$", lead, re.I):
             share_scale = _scale_of(found)
         elif scale is None:
             scale = _scale_of(found)
