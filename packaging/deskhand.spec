@@ -18,8 +18,8 @@ analysis = Analysis(
     datas=contents.data(),
     excludes=contents.EXCLUDED,
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
-    # python-docx finds its templates through `parts/..`, so that folder has to exist.
-    module_collection_mode={"agent_core": "pyc", "desktop": "pyc", "docx": "pyc"},
+    # python-docx and python-pptx find their templates through `parts/..`, so that has to exist.
+    module_collection_mode=dict.fromkeys(("agent_core", "desktop", "docx", "pptx"), "pyc"),
 )
 
 # PyInstaller runs its start-up hooks in every process, and each helper is one. Qt's is left to

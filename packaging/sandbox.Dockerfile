@@ -10,7 +10,7 @@ COPY pyproject.toml uv.lock ./
 RUN uv export --frozen --no-dev --no-hashes --no-emit-project --output-file locked.txt \
     && uv pip install --target /packages --constraint locked.txt \
         beautifulsoup4 matplotlib numpy openpyxl pandas "pypdf[crypto]" python-docx trafilatura \
-        formualizer python-pptx scikit-learn scipy statsmodels tabulate wolfxl \
+        formualizer python-pptx scikit-learn scipy statsmodels tabulate \
         chardet lxml olefile python-calamine xlrd
 COPY agent_core /packages/agent_core
 RUN python -m compileall -q /packages
