@@ -44,7 +44,7 @@ def xlsx_sheets(path: Path) -> Iterator[Sheet]:
             report(label=f"Reading the sheet {sheet.name}", fraction=number / len(entries))
             kind, part = parts.get(relation_id(entry), ("", ""))
             if kind == "worksheet":
-                xml = _regular(package.part(part))
+                xml = regular_xml(package.part(part))
                 _require_modest_extent(xml)
                 # calamine lets go of the interpreter while it parses.
                 values = beside.submit(book.get_sheet_by_name, sheet.name)
@@ -74,7 +74,7 @@ def _rows(values: Any) -> list[list[Any]]:
     return values.to_python(skip_empty_area=False) if values.end else []
 
 
-def _regular(content: bytes) -> str:
+def regular_xml(content: bytes) -> str:
     """The XML in the one spelling that the scans expect: no prefixes, `r` first in each cell."""
     refuse_entities(content)
     xml = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")

@@ -1,0 +1,120 @@
+"""Making a new sheet look finished. Whatever the code set itself stays."""
+
+import re
+from copy import copy
+from datetime import date, datetime, time
+from itertools import islice
+from typing import Any
+from unicodedata import east_asian_width
+
+from openpyxl.styles import Alignment, Border, PatternFill, Side
+from openpyxl.utils import get_column_letter
+
+ROWS_MEASURED = 500
+HEADER_WITHIN = 5
+NARROWEST, WIDEST, FOR_A_FORMULA = 9, 60, 13
+
+_PANDAS_DATE = "YYYY-MM-DD HH:MM:SS"
+_IDENTIFIER = re.compile(r"\b(year|yr|id|no|nr|number|code|zip|postcode|phone|sku)\b|#", re.I)
+
+
+def finish(sheet: Any, columns: set[int] | None = None) -> None:
+    """`columns` are the only new ones, in a sheet that the user made."""
+    cells = getattr(sheet._cells, "loaded", sheet._cells)
+    by_column: dict[int, list[Any]] = {}
+    for (_, column), cell in sorted(cells.items()):
+        if cell.value is not None and (columns is None or column in columns):
+            by_column.setdefault(column, []).append(cell)
+    header = _header_row(by_column) if columns is None else None
+    merged = {(one.min_row, one.min_col) for one in sheet.merged_cells.ranges}
+    for column, filled in by_column.items():
+        body = [cell for cell in filled if cell.row > (header or 0)]
+        heads = [cell for cell in filled if cell.row == header]
+        _format(body, str((heads or filled)[0].value))
+        for cell in heads:
+            _head(cell, right=bool(body) and body[0].data_type != "s")
+        if columns is not None:
+            _like_its_neighbour(filled[0])
+        measured = [
+            c for c in islice([*heads, *body], ROWS_MEASURED) if (c.row, column) not in merged
+        ]
+        _widen(sheet, get_column_letter(column), measured, only_wider=columns is not None)
+    if header and sheet.freeze_panes is None:
+        sheet.freeze_panes = f"A{header + 1}"
+
+
+def _header_row(by_column: dict[int, list[Any]]) -> int | None:
+    """The first row that spans the table, if it is all text. A title may stand above it."""
+    for row in range(1, HEADER_WITHIN + 1):
+        cells = [c for filled in by_column.values() for c in filled[:HEADER_WITHIN] if c.row == row]
+        if len(cells) > 1 or (cells and len(by_column) == 1):
+            has_body = any(filled[-1].row > row for filled in by_column.values())
+            words = sum(cell.data_type == "s" for cell in cells)
+            years = sum(type(c.value) is int and 1900 <= c.value <= 2100 for c in cells)
+            return row if has_body and words and words + years == len(cells) else None
+    return None
+
+
+def _format(cells: list[Any], heading: str) -> None:
+    moments = [cell for cell in cells if isinstance(cell.value, datetime)]
+    if all(cell.value.time() == time() for cell in moments):
+        for cell in moments:
+            if cell.number_format in (_PANDAS_DATE, "yyyy-mm-dd h:mm:ss"):
+                cell.number_format = "yyyy-mm-dd"
+    plain = [c for c in cells if c.data_type == "n" and c.number_format == "General"]
+    numbers = [abs(float(cell.value)) for cell in plain if cell.value == cell.value]
+    if not numbers or _IDENTIFIER.search(heading.replace("_", " ")):
+        return
+    if all(number.is_integer() for number in numbers):
+        if max(numbers) < 10_000:  # these may be years
+            return
+        code = "#,##0"
+    elif (smallest := min(filter(None, numbers))) < 0.001:
+        return  # a fixed number of places would show it as 0
+    else:
+        exact = all(round(number, 2) == round(number, 9) for number in numbers)
+        code = "#,##0.00" if exact or smallest >= 1 else "#,##0.0000"
+    for cell in plain:
+        cell.number_format = code
+
+
+def _head(cell: Any, *, right: bool) -> None:
+    if cell.fill.fill_type or (cell.font.color and cell.font.color.type == "rgb"):
+        return
+    font = copy(cell.font)
+    font.bold = True
+    cell.font, cell.fill = font, PatternFill("solid", fgColor="EEF1F4")
+    cell.border = Border(bottom=Side("thin", color="8A94A0"))
+    cell.alignment = Alignment(horizontal="right" if right else "left", vertical="center")
+
+
+def _like_its_neighbour(cell: Any) -> None:
+    """A new column's heading."""
+    beside = cell.parent._cells.get((cell.row, cell.column - 1))
+    if beside and beside.data_type == cell.data_type == "s" and not cell.has_style:
+        cell._style = copy(beside._style)
+
+
+def _widen(sheet: Any, letter: str, cells: list[Any], *, only_wider: bool) -> None:
+    known = sheet.column_dimensions.get(letter)
+    if not cells or (known and not only_wider):
+        return
+    width = min(max(NARROWEST, *(_width(cell) + 2 for cell in cells)), WIDEST)
+    if width > (known.width if known else NARROWEST):
+        sheet.column_dimensions[letter].width = width
+
+
+def _width(cell: Any) -> float:
+    value, code = cell.value, cell.number_format
+    if cell.data_type == "f":
+        return FOR_A_FORMULA
+    if isinstance(value, date | time):
+        return max(len(code) + 5 * code.lower().count("mmmm") + 5 * code.lower().count("dddd"), 10)
+    if cell.data_type == "n":
+        if code == "General":
+            return min(len(str(value)), 12)
+        places = len(re.findall(r"(?<=\.)0*|$", code)[0])
+        return len(f"{value:,.{places}f}") + 3
+    lines = str(value).splitlines() or [""]
+    letters = max(sum(1 + (east_asian_width(one) in "WF") for one in line) for line in lines)
+    return letters * 1.1

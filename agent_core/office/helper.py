@@ -1,0 +1,66 @@
+"""In a helper process: the work on Office files that tools ask for."""
+
+from pathlib import Path
+from typing import Any
+
+from agent_core.documents.document import Document
+from agent_core.office.wording import redline
+
+
+def track_change(
+    source: str, target: str, old: str, new: str, everywhere: bool, comment: str
+) -> list[str]:
+    """Write the edited file to `target`. Returns the lines of its card."""
+    from agent_core.office import word
+
+    made = word.track_change(Path(source), old, new, everywhere=everywhere, comment=comment)
+    Path(target).write_bytes(made.content)
+    lines = []
+    for number, before, after in made.paragraphs:
+        heading = "comment" if before == after else "tracked change"
+        lines += [f"@@ {heading} in paragraph {number} @@", f" {redline(before, after)}"]
+    return lines + [f"+Comment: {comment}"] * bool(comment)
+
+
+def describe_replacement(original: str, edited: str) -> list[str]:
+    """The lines of a card: a workbook's cells, or the paragraphs of a document or a deck."""
+    from agent_core.office.book_changes import BookChanges
+
+    old, new = Path(original), Path(edited)
+    if old.suffix.lower() in (".xlsx", ".xlsm"):
+        return list(BookChanges(old, new).lines())
+    from agent_core.office.drafts import clauses, differences
+
+    lines = []
+    for one in differences(*(clauses(enumerate(_blocks(path))) for path in (old, new))):
+        before, after = (clause.text if clause else "" for clause in (one.old, one.new))
+        place = (one.new or one.old).place.replace("=", " ")  # type: ignore[union-attr]
+        lines += [f"@@ {one.kind}: {place} @@", f" {redline(before, after)}"]
+    return lines or ["The text is the same. Formats, pictures and the like may differ."]
+
+
+def compare(old: str, new: str) -> list[dict[str, Any]]:
+    """Of two stored documents: each difference, with the number of its block in each."""
+    from agent_core.office.drafts import clauses, differences
+
+    drafts = (clauses(Document(Path(store), "", "").blocks()) for store in (old, new))
+    return [
+        {"kind": one.kind, "text": str(one), "blocks": [c and c.block for c in (one.old, one.new)]}
+        for one in differences(*drafts)
+    ]
+
+
+def draw_page(path: str, number: int, target: str, scratch: str) -> tuple[str, int]:
+    from agent_core.office import rendering
+
+    picture, pages = rendering.draw_page(Path(path), number, Path(target), Path(scratch))
+    return str(picture), pages
+
+
+def _blocks(path: Path) -> list[Any]:
+    from agent_core.documents.helper import opened
+    from agent_core.documents.readers.choice import read, unlocked
+    from agent_core.documents.source import Options
+
+    with opened(path, "", path.parent, Options()) as (source, work):
+        return list(read(unlocked(source, work)))
