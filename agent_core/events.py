@@ -222,6 +222,10 @@ class FileProduced(Event):
     type: Literal["file_produced"] = "file_produced"
     path: str
     size: int
+    warnings: tuple[str, ...] = ()
+    """What is wrong with it, such as the parts that it has lost."""
+    original: str = ""
+    """The SHA-256 of the user's file that it is an edit of, if that is known."""
 
 
 class SourceFetched(Event):
@@ -323,6 +327,8 @@ class FilesChanged(Event):
 
     type: Literal["files_changed"] = "files_changed"
     changes: tuple[FileChange, ...]
+    detail: str = ""
+    """For an Office file: the cells or paragraphs that differ."""
 
 
 class ChangesUndone(Event):

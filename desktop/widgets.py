@@ -146,9 +146,13 @@ def code_box(text: str = "", most_lines: int | None = None) -> QPlainTextEdit:
     box.setProperty("role", "code")
     box.setFont(monospace_font())
     if most_lines:
-        lines = sum(1 + len(line) // 60 for line in text.split("\n")[:most_lines])
-        box.setFixedHeight(min(lines, most_lines) * box.fontMetrics().lineSpacing() + 24)
+        fit_lines(box, most_lines)
     return box
+
+
+def fit_lines(box: QPlainTextEdit, most: int) -> None:
+    lines = sum(1 + len(line) // 60 for line in box.toPlainText().split("\n")[:most])
+    box.setFixedHeight(min(lines, most) * box.fontMetrics().lineSpacing() + 24)
 
 
 class Glyph(QWidget):

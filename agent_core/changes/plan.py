@@ -1,11 +1,12 @@
 """Changes to files, worked out in full before any is made."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from agent_core.changes.in_use import require_closed
 from agent_core.changes.moving import entries, is_folder, is_online_only, is_respelling, stamp
 from agent_core.errors import DeskhandError
 from agent_core.safety.path_gate import PathGate, shown
@@ -25,6 +26,8 @@ class Change:
     new: bytes = b""
     inside: tuple[Path, ...] = ()
     """The files in a folder that is moved or deleted, relative to it."""
+    described: tuple[str, ...] = ()
+    """How the new content differs, for a file that is not text."""
 
     @property
     def paths(self) -> list[Path]:
@@ -86,12 +89,17 @@ class Plan:
             raise DeskhandError(f"{shown(path)} is too large to rewrite, or is no ordinary file.")
         if not (status.st_mode & 0o200 and os.access(entry, os.W_OK)):
             raise DeskhandError(f"{shown(path)} is read-only. Write to another file instead.")
+        require_closed(entry)
         return entry.read_bytes()
 
-    def write(self, path: Path, old: bytes | None, new: bytes) -> Change:
+    def write(
+        self, path: Path, old: bytes | None, new: bytes, described: Sequence[str] = ()
+    ) -> Change:
         """`old` is what `content` gave."""
         asks = self.gate.needs_approval_to_change(path)
-        change = Change("write", path, asks, self._found(path), old=old, new=new)
+        change = Change(
+            "write", path, asks, self._found(path), old=old, new=new, described=tuple(described)
+        )
         self._put(path, new)
         return change
 

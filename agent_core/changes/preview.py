@@ -38,6 +38,17 @@ def detail_of(changes: Sequence[Change]) -> str:
     return "\n".join(lines)
 
 
+def contents_of(change: Change) -> str:
+    """The cells or paragraphs that differ, if it is to an Office file."""
+    lines = change.described[:MOST_LINES]
+    more = (
+        [f"… and {counted(rest, 'more line')}"]
+        if (rest := len(change.described) - len(lines))
+        else []
+    )
+    return "\n".join([*(_visible(line.replace("\n", " ¶ ")) for line in lines), *more])
+
+
 def _describe(change: Change, folder: Path | None) -> Iterator[str]:
     name = _name(change.path, folder)
     if change.to:
@@ -46,7 +57,9 @@ def _describe(change: Change, folder: Path | None) -> Iterator[str]:
         return
     yield f"{_verb(change).capitalize()} {name}"
     yield from (f"  {_visible(file.as_posix())}" for file in change.inside)
-    if change.kind == "write":
+    if change.described:
+        yield from contents_of(change).split("\n")
+    elif change.kind == "write":
         old, new = (TextFile.of(name, one).text.splitlines() for one in (change.old, change.new))
         yield from map(_visible, _diff(old, new))
 

@@ -24,10 +24,14 @@ class KnownVersions:
     library: Library
     events: list[Event]
     _known: dict[Path, str] = field(default_factory=dict)
+    _written: set[str] = field(default_factory=set)
     _blocks_shown: dict[str, set[int]] = field(default_factory=dict)
 
-    def require_current(self, path: Path) -> None:
-        """Raise if `path` has changed since the model read or wrote it. This blocks."""
+    def require_current(self, path: Path, edited: str = "") -> None:
+        """Raise if `path` has changed since the model read or wrote it. This blocks.
+
+        `edited` is the SHA-256 of the version that the new content was made from, if known.
+        """
         journal = cache(partial(Journal, self.profile))
         for event in self.events:
             if isinstance(event, SourceShown) and Path(event.origin).is_absolute():
@@ -37,6 +41,14 @@ class KnownVersions:
                 for step in journal(event.chat, event.parent_run or event.run).steps:
                     if step.number in made:
                         self._made(step)
+        if edited and path.is_file():
+            if digest_of(path) in (edited, *self._written):
+                return
+            raise DeskhandError(
+                f"{shown(path)} has changed since that copy was made from it, or is not its "
+                "original, so it was left alone. Open it again in Python and redo the edit.",
+                "stale",
+            )
         known = self._known.get(path)
         changed = known and path.is_file() and not digest_of(path).startswith(known)
         if changed and not _is_blank(path):
@@ -60,6 +72,8 @@ class KnownVersions:
     def _made(self, step: Step) -> None:
         path = Path(step.path)
         if step.after:
+            if step.before:
+                self._written.add(step.after)
             # An edit to a version that the model has not seen gives another that it has not seen.
             if not step.before or step.before.startswith(self._known.get(path, "")):
                 self._known[path] = step.after[:CONTENT_DIGITS]

@@ -78,6 +78,9 @@ class Services:
         self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
         self._cleanup.callback(self.walkers.close)
 
+        self.office = WorkerPool("agent_core.office.helper", size=1)
+        self._cleanup.callback(self.office.close)
+
         self.typesetter = WorkerPool("agent_core.typesetting", size=1)
         self._cleanup.callback(self.typesetter.close)
 
@@ -101,6 +104,7 @@ class Services:
             profile=profile,
             library=self.library,
             walkers=self.walkers,
+            office=self.office,
             web=self.web,
             sandbox=self.sandbox,
             query_sandbox=query_sandbox,

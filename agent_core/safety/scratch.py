@@ -17,16 +17,18 @@ _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\ud800-
 
 
 def unused_path(folder: Path, name: str) -> Path:
-    """A free place in `folder` for `name`, which may come from a page or a model.
+    """A free place in `folder` for `name`, which is numbered if it is taken: `plot (2).png`."""
+    marks = (f" ({number})" if number > 1 else "" for number in itertools.count(1))
+    paths = (folder / safe_name(name, mark) for mark in marks)
+    return next(path for path in paths if not os.path.lexists(path))
 
-    The name is made valid on every system, and numbered if it is taken: `plot (2).png`.
-    """
+
+def safe_name(name: str, mark: str = "") -> str:
+    """`name`, which may come from a page or a model, made valid on every system."""
     safe = _UNSAFE.sub("_", name).strip(". ") or "file"
     wanted = PurePath(f"_{safe}" if DEVICE.match(safe) else safe)
     stem = wanted.stem.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
-    marks = (f" ({number})" if number > 1 else "" for number in itertools.count(1))
-    paths = (folder / f"{stem}{mark}{wanted.suffix[:20]}" for mark in marks)
-    return next(path for path in paths if not os.path.lexists(path))
+    return f"{stem}{mark}{wanted.suffix[:20]}"
 
 
 def remove_pasted(profile: Profile, attachment: str) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 from agent_core.errors import DeskhandError, explain
 from agent_core.sandbox.backend import Backend
 from agent_core.sandbox.cell import MEGABYTE, Cell, remove_folder
-from agent_core.sandbox.delivery import Delivery
+from agent_core.sandbox.delivery import Delivered, Delivery
 from agent_core.sandbox.inputs import Inputs, Stage
 from agent_core.sandbox.output import both_ends
 from agent_core.sandbox.watch import Watch
@@ -32,10 +32,14 @@ class Outcome:
     """The name of the exception that the code raised."""
     stopped: str | None = None
     """Why Python itself was ended, and its variables with it: "ran for more than 60 s"."""
-    files: list[Path] = field(default_factory=list)
+    delivered: list[Delivered] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     opened: dict[Path, str] = field(default_factory=dict)
     """The inputs that the code opened, by their own paths, with the cause if a reader failed."""
+
+    @property
+    def files(self) -> list[Path]:
+        return [one.path for one in self.delivered]
 
 
 class Session:
@@ -101,7 +105,7 @@ class Session:
         finally:
             delivery.close()
             self._watch.idle_since = time.monotonic()
-        outcome.files = delivery.files
+        outcome.delivered = delivery.files
         return outcome
 
     async def exchange(
@@ -119,7 +123,7 @@ class Session:
             if left_out := await in_thread(self._stage.update, inputs):
                 raise DeskhandError(left_out[0])
             reply = await self.call(function, seconds, delivery.take, seconds=seconds, **given)
-        return reply, delivery.files
+        return reply, [one.path for one in delivery.files]
 
     async def call(
         self, function: str, limit: float, on_progress: OnProgress | None = None, /, **given: Any

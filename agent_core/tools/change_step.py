@@ -8,9 +8,10 @@ from typing import ClassVar
 
 from pydantic import PrivateAttr
 
+from agent_core.changes.in_use import require_closed
 from agent_core.changes.journal import Journal, changed_meanwhile
 from agent_core.changes.plan import Change, Plan, Region
-from agent_core.changes.preview import detail_of, title_of
+from agent_core.changes.preview import contents_of, detail_of, title_of
 from agent_core.config.agent import AgentConfig
 from agent_core.errors import DeskhandError, ErrorCode, StorageError, code_of, explain
 from agent_core.events import Effects, FilesChanged
@@ -44,6 +45,10 @@ class ChangeTool(BaseTool):
 
     async def prepare(self, context: AgentContext) -> None:
         """Ask for whatever `propose` needs."""
+
+    async def work_out(self, plan: Plan, context: AgentContext) -> Proposal:
+        """For a tool whose proposal takes a helper process."""
+        return await in_thread(self.propose, plan)
 
     def propose(self, plan: Plan) -> Proposal:
         """Runs in a thread, and changes nothing. Raising rejects the whole call."""
@@ -85,7 +90,8 @@ class ChangeStep:
                 failures = await in_thread(self._apply, journal, proposal.changes)
             finally:
                 if made := journal.changes(start):
-                    context.log.emit(FilesChanged(changes=tuple(made)))
+                    detail = "\n".join(filter(None, map(contents_of, proposal.changes)))
+                    context.log.emit(FilesChanged(changes=tuple(made), detail=detail))
         done = [change for change in proposal.changes if change not in failures]
         lines = _some([_tell(change, context) for change in done])
         if failures:
@@ -104,7 +110,7 @@ class ChangeStep:
             try:
                 await tool.prepare(context)
                 attempt = plan.copy()
-                proposal = await in_thread(tool.propose, attempt)
+                proposal = await tool.work_out(attempt, context)
                 if keeping_failed and tool.deletes:
                     raise DeskhandError("Nothing was deleted, because a change before it failed.")
                 proposals[id(tool)], plan = proposal, attempt
@@ -155,6 +161,8 @@ class ChangeStep:
             )
         if not self._made.touches(change.paths) and change.is_stale:
             raise changed_meanwhile(change)
+        if change.kind == "write":
+            require_closed(change.path)
 
 
 def _tell(change: Change, context: AgentContext) -> str:

@@ -1,17 +1,22 @@
 """Writing, editing, moving and deleting files."""
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 from pydantic import Field
 
-from agent_core.changes.plan import Plan
+from agent_core.changes.plan import LARGEST_REWRITTEN, Plan
 from agent_core.changes.text_files import TextFile
 from agent_core.changes.versions import KnownVersions
+from agent_core.config.keys import REDACTED
 from agent_core.documents.blocks import counted
+from agent_core.documents.decoding import is_text
 from agent_core.documents.tables import formulas
 from agent_core.errors import DeskhandError
-from agent_core.events import SourceShown
+from agent_core.events import FileProduced, SourceShown
 from agent_core.file_names import escaped
 from agent_core.tools.base import Step
 from agent_core.tools.change_step import ChangeTool, Proposal
@@ -19,6 +24,7 @@ from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import in_thread
 
 NOT_TEXT = (".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".ods", ".odt", ".pptx", ".pdf", ".png")
+COMPARED = (".xlsx", ".xlsm", ".docx", ".docm", ".pptx")
 
 
 class WriteFileTool(ChangeTool):
@@ -34,16 +40,14 @@ class WriteFileTool(ChangeTool):
         return "write", PurePath(self.path).name
 
     async def prepare(self, context: AgentContext) -> None:
-        services = context.services
-        versions = KnownVersions(services.profile, services.library, list(context.log.events))
-        await in_thread(versions.require_current, context.paths.to_write(self.path))
+        await in_thread(_versions(context).require_current, context.paths.to_write(self.path))
 
     def propose(self, plan: Plan) -> Proposal:
         path = plan.gate.to_write(self.path)
         if path.suffix.lower() in NOT_TEXT:
             raise DeskhandError(
                 f"{path.name} would not open, since this writes only text. Make it with run_python "
-                "in output/, then move it."
+                "in output/, then move it or use replace_file."
             )
         old = plan.content(path)
         file = TextFile.of(path.name, old)
@@ -51,14 +55,16 @@ class WriteFileTool(ChangeTool):
 
 
 class EditFileTool(ChangeTool):
-    """Replace exact text in a text file. `old` must occur once, unless replace_all."""
+    """Replace exact text in a text file, or in a docx as a tracked change. `old` must occur once,
+    unless replace_all."""
 
-    asked_for_by = "edit|replace|fix|correct|update|change"
+    asked_for_by = "edit|replace|fix|correct|update|change|redline"
 
     path: str = Field(min_length=1)
     old: str = Field(min_length=1)
     new: str
     replace_all: bool = False
+    comment: str | None = Field(None, description="For a docx")
 
     @property
     def call_step(self) -> Step:
@@ -71,10 +77,30 @@ class EditFileTool(ChangeTool):
         if os.path.lexists(path) and not seen:
             await context.paths.readable(self.path)
 
+    async def work_out(self, plan: Plan, context: AgentContext) -> Proposal:
+        if PurePath(self.path).suffix.lower() not in (".docx", ".docm"):
+            return await super().work_out(plan, context)
+        if REDACTED in self.new:
+            raise DeskhandError(
+                f"{REDACTED} stands for a key that is hidden from you. Leave it out."
+            )
+        path, old = await in_thread(_existing, plan, self.path)
+        async with _copies(context, path.name, old, b"") as (source, target):
+            described = await context.services.office.call(
+                "track_change",
+                source=str(source),
+                target=str(target),
+                old=self.old,
+                new=self.new,
+                everywhere=self.replace_all,
+                comment=self.comment or "",
+            )
+            new = await in_thread(target.read_bytes)
+        note = "It is a tracked change, for the user to accept or reject."
+        return Proposal([plan.write(path, old, new, described)], [note] * (self.old != self.new))
+
     def propose(self, plan: Plan) -> Proposal:
-        path = plan.gate.to_write(self.path, existing=True)
-        if (old := plan.content(path)) is None:
-            raise DeskhandError(plan.gate.missing(path), "missing")
+        path, old = _existing(plan, self.path)
         file = TextFile.of(path.name, old)
         if file.encoded(file.text) != old:
             raise DeskhandError(
@@ -83,6 +109,43 @@ class EditFileTool(ChangeTool):
             )
         text = file.replaced(self.old, self.new, everywhere=self.replace_all)
         return _rewrite(plan, path, old, file, text)
+
+
+class ReplaceFileTool(ChangeTool):
+    """Put `source`, an edited copy of a workbook or another file, in the place of the original at
+    `path`. The user sees what differs, and can undo it."""
+
+    tool_family = "office"
+
+    path: str = Field(min_length=1)
+    source: str = Field(min_length=1)
+
+    @classmethod
+    def is_needed(cls, context: AgentContext) -> bool:
+        return any(made.original for made in context.log.of_type(FileProduced))
+
+    @property
+    def call_step(self) -> Step:
+        return "edit", PurePath(self.path).name
+
+    async def work_out(self, plan: Plan, context: AgentContext) -> Proposal:
+        source = await context.paths.readable(self.source)
+        path, old = await in_thread(_existing, plan, self.path)
+        if source == path or source.suffix.lower() != path.suffix.lower():
+            raise DeskhandError(f"`source` must be another file that ends in {path.suffix}.")
+        originals = {made.path: made.original for made in context.log.of_type(FileProduced)}
+        await in_thread(_versions(context).require_current, path, originals.get(str(source), ""))
+        if not source.is_file() or source.stat().st_size > LARGEST_REWRITTEN:
+            raise DeskhandError(f"{source.name} is too large, or is no ordinary file.")
+        new, described = await in_thread(source.read_bytes), []
+        if path.suffix.lower() in COMPARED:
+            async with _copies(context, path.name, old, new) as (original, edited):
+                described = await context.services.office.call(
+                    "describe_replacement", original=str(original), edited=str(edited)
+                )
+        elif not (is_text(old[:8192]) and is_text(new[:8192])):
+            described = [f"Its {len(old):,} bytes give way to the {len(new):,} of {source.name}."]
+        return Proposal([plan.write(path, old, new, described)])
 
 
 class MoveFileTool(ChangeTool):
@@ -133,6 +196,30 @@ class DeleteFileTool(ChangeTool):
         paths = dict.fromkeys(map(plan.gate.entry, _listed(self.path)))
         outermost = [path for path in paths if paths.keys().isdisjoint(path.parents)]
         return Proposal([plan.delete(path) for path in outermost])
+
+
+def _versions(context: AgentContext) -> KnownVersions:
+    services = context.services
+    return KnownVersions(services.profile, services.library, list(context.log.events))
+
+
+def _existing(plan: Plan, text: str) -> tuple[Path, bytes]:
+    path = plan.gate.to_write(text, existing=True)
+    if (content := plan.content(path)) is None:
+        raise DeskhandError(plan.gate.missing(path), "missing")
+    return path, content
+
+
+@asynccontextmanager
+async def _copies(context: AgentContext, name: str, *contents: bytes) -> AsyncIterator[list[Path]]:
+    """Each content as a file of that name, for a helper. It may be one that is only planned."""
+    (parent := context.services.library.scratch).mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
+        paths = [Path(folder, str(number), escaped(name)) for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.parent.mkdir()
+            await in_thread(path.write_bytes, content)
+        yield paths
 
 
 def _rewrite(plan: Plan, path: Path, old: bytes | None, file: TextFile, text: str) -> Proposal:

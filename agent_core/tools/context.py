@@ -102,9 +102,10 @@ class AgentContext:
         """Whether the user has said something like this in the chat."""
         return any(re.search(pattern, e.text, re.IGNORECASE) for e in self.log.of_type(RunStarted))
 
-    def offer_file(self, path: Path) -> str:
+    def offer_file(self, path: Path, warnings: Sequence[str] = (), original: str = "") -> str:
         """Give the user a card for a file just written. Returns the model's name for it."""
-        self.log.emit(FileProduced(path=str(path), size=path.stat().st_size))
+        facts = {"size": path.stat().st_size, "warnings": tuple(warnings), "original": original}
+        self.log.emit(FileProduced(path=str(path), **facts))
         return self.paths.name_of(path)
 
     def show(self, excerpt: Excerpt) -> ToolResult:

@@ -18,12 +18,13 @@ from agent_core.tools.context import AgentContext
 
 class OpenToolsTool(BaseTool):
     """Describe more tools, to call with use_tool. organise: move, rename, delete or glob files.
-    recordings: transcribe audio or video; YouTube. scholarly: arXiv and Crossref."""
+    recordings: transcribe audio or video; YouTube. scholarly: arXiv and Crossref. office:
+    compare drafts, replace a file."""
 
     read_only = True
     tool_effects = Effects(origin="model")
 
-    family: Literal["organise", "recordings", "scholarly"]
+    family: Literal["organise", "recordings", "scholarly", "office"]
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:

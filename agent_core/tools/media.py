@@ -1,16 +1,18 @@
 """PDF pages, pictures and recordings."""
 
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import Block, numbered
-from agent_core.documents.document import Document
+from agent_core.documents.document import Document, companion
 from agent_core.documents.excerpts import excerpt, first_look, fitting, page
+from agent_core.documents.library import Picture
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects, FileAttached, Notice
+from agent_core.file_names import unescaped
 from agent_core.models.vision import ask_about
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
@@ -18,6 +20,7 @@ from agent_core.tools.files import locate_document
 from agent_core.tools.result import ToolResult, advice
 
 DESCRIBE = "Describe the picture, and copy out all of its text."
+DRAWN_BY_LIBREOFFICE = (".docx", ".pptx", ".xlsx", ".xlsm")
 
 
 class InspectPdfTool(BaseTool):
@@ -103,7 +106,7 @@ class TranscribeAudioTool(BaseTool):
 
 
 class InspectVisualContentTool(BaseTool):
-    """Look at an image, a PDF page or a video frame, and answer a question about it."""
+    """Look at an image, plot, page, slide or video frame, and answer a question about it."""
 
     read_only = True
     tool_effects = Effects(reads=True)
@@ -127,16 +130,35 @@ class InspectVisualContentTool(BaseTool):
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         document = await context.open_document(await locate_document(context, self.path), "quick")
+        question, path = self.question.strip() or DESCRIBE, Path(unescaped(document.origin))
+        if path.suffix.lower() in DRAWN_BY_LIBREOFFICE and path.is_file():
+            number = self.page or 1
+            drawn, pages = await context.services.office.call(
+                "draw_page",
+                path=str(path),
+                number=number,
+                target=str(companion(document.store, "pictures") / f"page-{number}"),
+                scratch=str(context.services.library.scratch),
+            )
+            picture = Picture(Path(drawn), f"page={number}")
+            seen = await look(context, document, question, ocr=False, picture=picture)
+            return ToolResult(seen, advice(f"That is page {number} of {pages} in LibreOffice."))
         at = self.second if document.facts.kind == "video" else self.page
-        return await look(context, document, self.question.strip() or DESCRIBE, at or 0)
+        return await look(context, document, question, at or 0)
 
 
 async def look(
-    context: AgentContext, document: Document, question: str, at: float = 0, *, ocr: bool = True
+    context: AgentContext,
+    document: Document,
+    question: str,
+    at: float = 0,
+    *,
+    ocr: bool = True,
+    picture: Picture | None = None,
 ) -> str:
     """What the first model that can see says of the picture. Failing all, its text by OCR."""
     library, progress = context.services.library, context.log.progress
-    picture = await library.picture(document, at, progress)
+    picture = picture or await library.picture(document, at, progress)
     sight = await ask_about(context.models, context.services.vision, picture.path, question)
     if sight.model:
         block, summary = Block(picture.place, sight.text, "vision"), f"answered by {sight.model}"

@@ -19,6 +19,7 @@ from agent_core.sandbox.session import Outcome, Session
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
+from agent_core.tools.made_files import hand_over
 from agent_core.tools.result import advice
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
@@ -31,10 +32,11 @@ LOST = "Python was restarted, so the variables of earlier calls are gone."
 
 
 class RunPythonTool(BaseTool):
-    """Run Python offline, with pandas, numpy, matplotlib, openpyxl, docx, pypdf and bs4. Variables
-    last, and the last expression prints. Attachments and scratch/ are in the working folder,
-    read-only. load_table(name, sheet=None) reads a CSV or workbook properly, as a DataFrame, and
-    load_text(name) any document or scan. The user gets plots, and files saved in output/."""
+    """Run Python offline, with pandas, scipy, statsmodels, sklearn, matplotlib, openpyxl, docx,
+    pptx. Variables last; the last expression prints. Attachments and scratch/ are here, read-only.
+    load_table(name, sheet=None) gives a DataFrame, load_text(name) any document's text. Edit xlsx
+    with open_workbook(name), as in openpyxl; write formulas as formula("=A1"). The user gets plots,
+    and files saved in output/, recalculated."""
 
     tool_effects = Effects(reads=True, writes=True)
 
@@ -96,8 +98,7 @@ async def run_python(
     if printed != whole:
         (log := context.paths.new_scratch_file("printed.txt")).write_text(whole, encoding="utf-8")
         notes.append(f"That is the start and the end; see {context.paths.name_of(log)} for more.")
-    if outcome.files:
-        notes.append(f"Given to the user: {', '.join(map(context.offer_file, outcome.files))}")
+    notes += await hand_over(context, outcome.delivered)
     parts = [as_data(printed, "python")] if printed else []
     parts += [*notes, *outcome.notes]
     if outcome.error or outcome.stopped:

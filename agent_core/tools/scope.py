@@ -31,6 +31,7 @@ class ToolServices:
     profile: Profile
     library: Library
     walkers: WorkerPool
+    office: WorkerPool
     web: WebHelpers
     sandbox: Sandbox
     query_sandbox: Sandbox

@@ -1,7 +1,14 @@
 """The tools that the general assistant has, in the order in which models see them."""
 
 from agent_core.tools.base import BaseTool
-from agent_core.tools.changes import DeleteFileTool, EditFileTool, MoveFileTool, WriteFileTool
+from agent_core.tools.changes import (
+    DeleteFileTool,
+    EditFileTool,
+    MoveFileTool,
+    ReplaceFileTool,
+    WriteFileTool,
+)
+from agent_core.tools.comparing import CompareDocumentsTool
 from agent_core.tools.families import OpenToolsTool, UseToolTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, LsTool, ReadFileTool
 from agent_core.tools.grep import GrepTool
@@ -25,7 +32,7 @@ FILE_TOOLS = (ReadFileTool, GrepTool, LsTool, GlobFilesTool, FindFilesTool, Sear
 
 MEDIA_TOOLS = (InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool)
 
-CHANGE_TOOLS = (WriteFileTool, EditFileTool, MoveFileTool, DeleteFileTool)
+CHANGE_TOOLS = (WriteFileTool, EditFileTool, ReplaceFileTool, MoveFileTool, DeleteFileTool)
 
 WEB_TOOLS = (WebSearchTool, ExtractPageContentTool, YoutubeTranscriptTool, YoutubeFrameAtTool)
 
@@ -49,6 +56,7 @@ RUN_TOOLS = (
 DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *FILE_TOOLS,
     *MEDIA_TOOLS,
+    CompareDocumentsTool,
     QueryTablesTool,
     RunPythonTool,
     *CHANGE_TOOLS,

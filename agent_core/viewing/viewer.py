@@ -57,7 +57,7 @@ class Drawing(NamedTuple):
 
 
 class Viewer:
-    """It only reads what a run has read before, and nothing that it finds goes to a model."""
+    """It only reads what a run has read or made, and nothing that it finds goes to a model."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -76,6 +76,11 @@ class Viewer:
         quote = citation.quote if citation.verified else ""
         passage = await asyncio.to_thread(passage_of, document, citation.place, quote)
         return Exhibit(citation, document, passage, read_at, fetched)
+
+    async def citation_of(self, path: Path) -> Citation:
+        """Read a file that a run made, so that it opens as a source does."""
+        document = await self._library.open(path)
+        return Citation(source=document.name, origin=document.origin, document=document.id)
 
     async def state(self, exhibit: Exhibit) -> FileState:
         """Judged by content, so a file that was only touched or saved again is the same."""

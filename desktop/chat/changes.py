@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QWidget
 
-from agent_core.events import ChangesUndone, FileChange, FileProduced, FilesChanged
+from agent_core.events import ChangesUndone, Citation, FileChange, FileProduced, FilesChanged
 from agent_core.safety.path_gate import common_folder, shown
+from desktop.chat.diff import DiffColours
 from desktop.chat.files import FileCard
 from desktop.session import Session
 from desktop.widgets import (
@@ -18,14 +21,18 @@ from desktop.widgets import (
     code_box,
     column,
     discard,
+    fit_lines,
     label,
     row,
 )
 
 LISTED_WHEN_FOLDED = 5
+DETAIL_LINES = 10
 
 
 class RunFiles(QWidget):
+    view_requested = Signal(Citation)
+
     def __init__(self, session: Session, run: str) -> None:
         super().__init__()
         self._session = session
@@ -41,6 +48,7 @@ class RunFiles(QWidget):
         if event.path in self.cards:
             discard(self.cards[event.path])
         self.cards[event.path] = FileCard(event, self._session.bridge)
+        self.cards[event.path].view_requested.connect(self.view_requested)
         self._card_layout.addWidget(self.cards[event.path])
         self.show()
 
@@ -48,7 +56,7 @@ class RunFiles(QWidget):
         if self.changes is None:
             self.changes = ChangesCard(self._session, self._run)
             self._layout.addWidget(self.changes)
-        self.changes.add(event.changes)
+        self.changes.add(event.changes, event.detail)
         self._refresh()
 
     def undone(self, event: ChangesUndone) -> None:
@@ -76,11 +84,16 @@ class ChangesCard(QFrame):
         self._more = button(self.tr("Show all"), self._unfold, "quiet")
         self._all = code_box("\n" * 12, most_lines=12)
         self._all.hide()
+        self.detail = code_box()
+        self.detail.hide()
+        DiffColours(self.detail.document())
         self.status = Status()
         heading = row(Glyph("pencil", "accent", 24), column(self.title, self._place, spacing=0))
         heading.setStretch(1, 1)
         heading.addWidget(self._undo)
-        body = column(self._rows, self._all, row(self._more, STRETCH), self.status, spacing=4)
+        body = column(
+            self._rows, self._all, row(self._more, STRETCH), self.detail, self.status, spacing=4
+        )
         if session.incognito:
             ending = self.tr(
                 "Undo ends when you quit. What was replaced or deleted then goes to the system's "
@@ -93,14 +106,21 @@ class ChangesCard(QFrame):
         session.changed.connect(self._allow_undo)
         self._allow_undo()
 
-    def add(self, changes: tuple[FileChange, ...]) -> None:
+    def add(self, changes: tuple[FileChange, ...], detail: str = "") -> None:
         self._changes += changes
+        if detail:
+            self.detail.appendPlainText(detail)
+            fit_lines(self.detail, DETAIL_LINES)
+            self.detail.moveCursor(QTextCursor.MoveOperation.Start)
+            self.detail.show()
         self._draw()
 
     def show_undone(self, event: ChangesUndone) -> None:
         self._undone.update(change.step for change in event.changes)
         self.status.say("\n".join(event.notes), "small" if event.complete else "danger")
         self._undo.setVisible(not event.complete)
+        if event.complete:
+            self.detail.hide()
         self._draw()
 
     def _draw(self) -> None:

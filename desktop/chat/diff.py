@@ -1,11 +1,14 @@
 """Colour for the diff in an approval card. The text itself stays plain."""
 
+import re
+
 from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
 from desktop.theme import theme
 
 _INKS = {"+": "accent", "-": "danger", "@": "muted"}
-_IN_A_HUNK = 1
+_IN_TEXT, _IN_A_REDLINE = 1, 2
+_REDLINED = re.compile(r"\[(-)(.*?)-\]|\{(\+)(.*?)\+\}")
 
 
 class DiffColours(QSyntaxHighlighter):
@@ -15,12 +18,28 @@ class DiffColours(QSyntaxHighlighter):
 
     def highlightBlock(self, text: str) -> None:
         """Only after a hunk's heading, so that a minus in code or in a name is left alone."""
-        goes_on = self.previousBlockState() == _IN_A_HUNK and text[:1] in ("+", "-", " ")
-        in_a_hunk = goes_on or text.startswith("@@ ")
-        self.setCurrentBlockState(_IN_A_HUNK if in_a_hunk else 0)
-        if in_a_hunk and (ink := _INKS.get(text[0])):
-            look = QTextCharFormat()
-            look.setForeground(theme().color(ink))
-            if ink != "muted":
-                look.setBackground(theme().color(f"{ink}_soft"))
-            self.setFormat(0, 2 * len(text), look)  # Qt counts in UTF-16
+        state = max(self.previousBlockState(), 0) if text[:1] in ("+", "-", " ") else 0
+        if text.startswith("@@ "):
+            state = _IN_TEXT if text.startswith("@@ line ") else _IN_A_REDLINE
+        self.setCurrentBlockState(state)
+        if state and (ink := _INKS.get(text[0])):
+            self._paint(text, 0, len(text), _look(ink))
+        elif state == _IN_A_REDLINE:
+            for found in _REDLINED.finditer(text):
+                look = _look(_INKS[found[1] or found[3]])
+                look.setFontStrikeOut(bool(found[1]))
+                look.setFontUnderline(not found[1])
+                self._paint(text, *found.span(), _look("outline"))
+                self._paint(text, *found.span(2 if found[1] else 4), look)
+
+    def _paint(self, text: str, start: int, end: int, look: QTextCharFormat) -> None:
+        first, last = (len(text[:at].encode("utf-16-le", "replace")) // 2 for at in (start, end))
+        self.setFormat(first, last - first, look)  # Qt counts in UTF-16
+
+
+def _look(ink: str) -> QTextCharFormat:
+    look = QTextCharFormat()
+    look.setForeground(theme().color(ink))
+    if ink in ("accent", "danger"):
+        look.setBackground(theme().color(f"{ink}_soft"))
+    return look

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QPoint, QSize, QStandardPaths, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QSize, QStandardPaths, Qt, QUrl, Signal
 from PySide6.QtGui import (
     QDesktopServices,
     QDrag,
@@ -12,26 +12,29 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QSizePolicy, QWidget
 
 from agent_core.changes.moving import copy_bytes
 from agent_core.config.atomic import replacing
-from agent_core.events import FileProduced
+from agent_core.events import Citation, FileProduced
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
 from desktop.formats import file_size
-from desktop.widgets import ElidedLabel, Glyph, button, column, row, set_role, set_tip
+from desktop.widgets import ElidedLabel, Glyph, button, column, label, row, set_role, set_tip
 
 PICTURES = {".png": b"png", ".jpg": b"jpeg", ".jpeg": b"jpeg"}
 TABLES = (".csv", ".tsv", ".xlsx", ".ods")
 # A model chose the name, and opening any other kind of file might run it.
 DOCUMENTS = (*PICTURES, *TABLES, ".docx", ".odt", ".pptx", ".pdf", ".txt", ".md", ".json", ".html")
+VIEWED = (*DOCUMENTS, ".xlsm")
 MOST_PIXELS = 40_000_000
 KEPT_SIZE = QSize(1520, 1520)
 TALLEST = 420
 
 
 class FileCard(QFrame):
+    view_requested = Signal(Citation)
+
     def __init__(self, event: FileProduced, bridge: Bridge) -> None:
         super().__init__()
         self.path = Path(event.path)
@@ -39,16 +42,20 @@ class FileCard(QFrame):
         self._pressed_at: QPoint | None = None
         suffix = self.path.suffix.lower()
         self.state = ElidedLabel(file_size(event.size), "small")
-        self._buttons = (
+        self._buttons = [
             button(self.tr("Open") if suffix in DOCUMENTS else self.tr("Show folder"), self._open),
             button(self.tr("Save as…"), self._save),
-        )
-        glyph = Glyph("table" if suffix in TABLES else "file", "accent", 24)
+        ]
+        if suffix in VIEWED:
+            self._buttons.insert(0, button(self.tr("View"), self._view, "quiet"))
+        glyph = Glyph("table" if suffix in (*TABLES, ".xlsm") else "file", "accent", 24)
         words = column(ElidedLabel(self.path.name, middle=True), self.state, spacing=0)
         line = row(glyph, words, *self._buttons)
         line.setStretch(1, 1)
         self.picture = Picture()
-        self.setLayout(column(self.picture, line, margins=(12, 10, 12, 10)))
+        self.warnings = [label(text, wrap=True) for text in event.warnings]
+        warned = (_warning(text) for text in self.warnings)
+        self.setLayout(column(self.picture, line, *warned, margins=(12, 10, 12, 10)))
         self.setProperty("role", "card")
         self.setAccessibleName(self.path.name)
         self.setCursor(Qt.CursorShape.OpenHandCursor)
@@ -83,6 +90,16 @@ class FileCard(QFrame):
                 self.grab().scaledToWidth(240, Qt.TransformationMode.SmoothTransformation)
             )
             drag.exec(Qt.DropAction.CopyAction)  # a move would take it out of the chat
+
+    def _view(self) -> None:
+        if self.refresh():
+            path = self.path
+            self._bridge.call(
+                lambda runtime: runtime.viewer.citation_of(path),
+                self,
+                self.view_requested.emit,
+                lambda error: self._say(str(error), "danger"),
+            )
 
     def _open(self) -> None:
         target = self.path if self.path.suffix.lower() in DOCUMENTS else self.path.parent
@@ -137,6 +154,13 @@ class Picture(QWidget):
     def _fitted(self, width: int) -> QSize:
         room = QSize(width, TALLEST).boundedTo(self.image.size())
         return self.image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+
+
+def _warning(text: QWidget) -> QHBoxLayout:
+    line = row(margins=(4, 0, 0, 0), spacing=12)
+    line.addWidget(Glyph("alert", "warning", 16), alignment=Qt.AlignmentFlag.AlignTop)
+    line.addWidget(text, 1)
+    return line
 
 
 def _decoded(path: Path) -> QImage:

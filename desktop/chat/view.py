@@ -128,6 +128,7 @@ class ChatView(QWidget):
     def _connect_turn(self, turn: "TurnView") -> None:
         turn.trace_requested.connect(self.trace_requested)
         turn.checks.citation_clicked.connect(self.citation_clicked)
+        turn.files.view_requested.connect(self.citation_clicked)
         turn.settings_requested.connect(self.settings_requested)
         turn.continue_requested.connect(self._carry_on)
         turn.password_answered.connect(self.composer.setFocus)

@@ -5,9 +5,10 @@ import io
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from agent_core.documents.tables import formulas
+from agent_core.sandbox.notebook.workbooks import Workbooks
 from agent_core.sandbox.output import MOST_DELIVERED, MOST_FILES_DELIVERED, OUTPUT
 from agent_core.workers.child import report
 
@@ -26,6 +27,7 @@ class WorkFolder:
         self._handed_over: dict[Path, Version] = {}
         self._plots: list[bytes] = []
         self._present: set[str] = set()
+        self.workbooks = Workbooks(self.path, room / "originals")
         home = room / "home"
         home.mkdir()
         folders = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR")
@@ -47,22 +49,30 @@ class WorkFolder:
     def add_plot(self, picture: bytes) -> None:
         self._plots.append(picture)
 
+    def recalculate(self) -> None:
+        """Each new workbook, whatever made it. The values that moved are printed."""
+        for path in self._new(self._outputs()):
+            for line in self.workbooks.review(path).printed:
+                print(line)
+
     def hand_over(self) -> list[str]:
         """Send what is new in `output/`, then the plots. Returns notes for the model."""
         notes: list[str] = []
         room, places = MOST_DELIVERED, MOST_FILES_DELIVERED
-        sources: list[Path | bytes] = [*self._new_outputs(), *self._plots]
-        self._plots = []
+        outputs = self._outputs()
+        sources: list[Path | bytes] = [*self._new(outputs), *self._plots]
+        self._handed_over, self._plots = outputs, []
         too_much = []
         for source in sources:
             name = source.name if isinstance(source, Path) else "plot.png"
+            facts = self.workbooks.facts(source) if isinstance(source, Path) else {}
             with _opened(source, notes) as content:
                 size = content.seek(0, os.SEEK_END)
                 if size > room or not places:
                     too_much.append(name)
                     continue
                 room, places = room - size, places - 1
-                _send(name, content, size)
+                _send(name, content, size, facts)
         if too_much:
             notes.append(
                 f"Not saved: {_some(too_much)}. One call can save {MOST_FILES_DELIVERED} files and "
@@ -87,12 +97,12 @@ class WorkFolder:
             shutil.copyfile(source, link)
         self._linked[name] = version
 
-    def _new_outputs(self) -> list[Path]:
+    def _outputs(self) -> dict[Path, Version]:
         files = (path for path in self._output.rglob("*") if path.is_file())
-        now = {path: _version(path) for path in files if os.access(path, os.R_OK)}
-        new = sorted(path for path in now if self._handed_over.get(path) != now[path])
-        self._handed_over = now
-        return new
+        return {path: _version(path) for path in files if os.access(path, os.R_OK)}
+
+    def _new(self, outputs: dict[Path, Version]) -> list[Path]:
+        return sorted(path for path in outputs if self._handed_over.get(path) != outputs[path])
 
     def _strays(self) -> list[str]:
         new = (path for path in self.path.glob("*") if path.name not in self._present)
@@ -114,11 +124,11 @@ def _opened(source: Path | bytes, notes: list[str]) -> BinaryIO:
     return io.BytesIO(text.encode(codec, errors) if count else content)
 
 
-def _send(name: str, content: BinaryIO, size: int) -> None:
+def _send(name: str, content: BinaryIO, size: int, facts: dict[str, Any]) -> None:
     content.seek(0)
     for start in range(0, max(size, 1), PIECE):
         piece = binascii.b2a_base64(content.read(min(PIECE, size - start)), newline=False)
-        report(name=name, piece=piece.decode(), last=start + PIECE >= size)
+        report(name=name, piece=piece.decode(), last=start + PIECE >= size, **facts)
 
 
 def _version(file: Path) -> Version:

@@ -28,13 +28,14 @@ FRAMES_SHOWN = 6
 class Notebook:
     def __init__(self, inputs: Path, room: Path) -> None:
         self.folder = WorkFolder(inputs, room)
-        self._libraries = Libraries()
+        self._libraries = Libraries(self.folder.workbooks.fit)
         self._opened = OpenedFiles(inputs, self.folder.path)
         self._cells = 0
         # A real __main__, so that classes can be pickled.
         self._ours, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         self._variables = vars(sys.modules["__main__"])
         self._variables.update(load_table=load_table, formula=formula, display=print)
+        self._variables["open_workbook"] = self.folder.workbooks.open_workbook
         self._variables["load_text"] = self._opened.watching(load_text)
 
     def run(self, code: str, names: list[str]) -> dict[str, Any]:
@@ -42,7 +43,7 @@ class Notebook:
         self._opened.take()
         failure, pid = None, os.getpid()
         with Capture() as capture:
-            for work in (partial(self._execute, code), self._save_plots):
+            for work in (partial(self._execute, code), self._save_plots, self.folder.recalculate):
                 try:
                     work()
                 except BaseException as error:

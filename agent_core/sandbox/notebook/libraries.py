@@ -31,7 +31,8 @@ def formula(text: str) -> Formula:
 class Libraries:
     """An import hook, because importing them all at the start would take a second."""
 
-    def __init__(self) -> None:
+    def __init__(self, fit_workbooks: Callable[[Any], None]) -> None:
+        self._fit_workbooks = fit_workbooks
         self._waiting: dict[str, Callable[[Any], None]] = {
             "matplotlib.pyplot": self._fit_pyplot,
             "mimetypes": _fit_mimetypes,
@@ -114,6 +115,7 @@ class Libraries:
                 self._kept_as_text += 1
 
         cell_class._bind_value = bind_as_text
+        self._fit_workbooks(openpyxl)
 
 
 def _fit_mimetypes(mimetypes: Any) -> None:

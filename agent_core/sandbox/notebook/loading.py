@@ -53,7 +53,10 @@ def load_table(name: str, sheet: str | int | None = None, **guesses: Any) -> Any
 
 
 def load_text(name: str | Path, encoding: str | None = None) -> str:
-    """Read any document whole, with its scanned pages and tracked changes. Gaps are printed."""
+    """Read any document whole, with its scanned pages and tracked changes. Gaps are printed.
+
+    Each page or slide starts with a line such as `[page=3]`.
+    """
     from tempfile import gettempdir
 
     from agent_core.documents.failures import naming
@@ -69,7 +72,13 @@ def load_text(name: str | Path, encoding: str | None = None) -> str:
         blocks = [block for block in read(unlocked(source, work)) if block.via != "note"]
     for notice in source.facts.notices:
         print(f"Notice: {path.name}: {notice}")
-    return "\n".join(block.text for block in blocks)
+    lines, last = [], None
+    for block in blocks:
+        if block.place != last and block.place.startswith(("page=", "slide=")):
+            lines.append(f"[{block.place}]")
+        lines.append(block.text)
+        last = block.place
+    return "\n".join(lines)
 
 
 def _series(pandas: Any, column: Any, values: list[Any]) -> Any:
