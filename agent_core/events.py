@@ -271,6 +271,8 @@ class PythonRan(Event):
     """Those that this call brought in, besides the attachments."""
     opened: tuple[str, ...] = ()
     """The user's files that the code was seen to open."""
+    guesses: tuple[str, ...] = ()
+    """What the tables that it loaded rest on, in short phrases."""
 
 
 QueryValue = bool | int | float | str | None
@@ -312,6 +314,23 @@ class QueryRan(Event):
     constants: tuple[float, ...] = ()
     """Numbers that the model typed where they could reach the result. They are not computed."""
     backend: str = ""
+
+
+class TableOffered(Event):
+    """A tool made a table, which queries can name from now on. Its fields are as `QueryRan`'s."""
+
+    type: Literal["table_offered"] = "table_offered"
+    name: str
+    store: str
+    """The path of a stored document that has only this table, in the chat's scratch folder."""
+    columns: tuple[str, ...]
+    kinds: tuple[Literal["text", "number", "date", "boolean"], ...]
+    rows: tuple[tuple[QueryValue, ...], ...] = ()
+    row_count: int
+    result: str
+
+
+StoredResult = QueryRan | TableOffered
 
 
 class FileChange(Record):

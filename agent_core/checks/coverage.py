@@ -50,15 +50,16 @@ def coverage(sources: list[Source], events: Sequence[Event], cited: set[str | No
     lines += [
         f"{_name(p)}: opened in Python" for p in sorted(used & opened - in_folders - {*versions})
     ]
-    lines += _query_lines(queries, set(listed))
+    lines += _query_lines(queries, [e for e in ran if e.run == run], set(listed))
     unreadable = [path for path, when in failed.items() if when == run and path not in in_folders]
     return lines + ([f"{_names(unreadable)} could not be read"] if unreadable else [])
 
 
-def _query_lines(queries: list[QueryRan], listed: set[str]) -> list[str]:
+def _query_lines(queries: list[QueryRan], loads: list[PythonRan], listed: set[str]) -> list[str]:
     """The files that only a query read, and the guesses that the results rest on."""
-    origins = sorted({table.origin for event in queries for table in event.tables} - listed)
-    guesses = "; ".join(dict.fromkeys(guess for event in queries for guess in event.guesses))
+    origins = sorted({table.origin for event in queries for table in event.tables} - listed - {""})
+    computed: list[QueryRan | PythonRan] = [*queries, *loads]
+    guesses = "; ".join(dict.fromkeys(guess for event in computed for guess in event.guesses))
     lines = [f"{_names(origins)}: queried"] if origins else []
     return [*lines, guesses[0].upper() + guesses[1:]] if guesses else lines
 

@@ -129,6 +129,8 @@ def is_intact(store: Path) -> bool:
         document = Document(store, "", "")
         for (extra,) in document._query("SELECT value FROM extras"):
             json.loads(extra)
+        if document.extra("bulk") and not bulk_file(store).exists():
+            return False
         return sum(1 for _ in document._query("SELECT * FROM blocks")) == document.length
     except (DeskhandError, ValueError, TypeError):
         return False
@@ -137,6 +139,11 @@ def is_intact(store: Path) -> bool:
 def companion(store: Path, suffix: str) -> Path:
     """A file that all readings of the same content share."""
     return store.with_name(f"{store.stem[:CONTENT_DIGITS]}.{suffix}")
+
+
+def bulk_file(store: Path) -> Path:
+    """Where a reading keeps a table that is too large for its store."""
+    return companion(store, f"{store.stem[CONTENT_DIGITS:]}.parquet")
 
 
 def write_document(

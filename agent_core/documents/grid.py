@@ -5,10 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agent_core.documents.document import Document
+from agent_core.documents.tables.model import Table
+from agent_core.documents.tables.outline import Outline
 from agent_core.documents.tables.sheet import Sheet, Span
 
 PAGE_ROWS = 500
-_MARKS = ("fills", "formulas", "comments")
+_MARKS = ("fills", "formulas", "comments", "fonts")
 
 
 class Cell(NamedTuple):
@@ -17,6 +19,8 @@ class Cell(NamedTuple):
     fill: str = ""
     formula: str = ""
     comment: str = ""
+    font: str = ""
+    """As in `Sheet.fonts`."""
 
 
 class Grid:
@@ -78,3 +82,21 @@ def grid_extras(
         key: json.dumps(value, separators=(",", ":"))
         for key, value in {f"grid {number}": layout, **kept}.items()
     }
+
+
+class TableAsGrid(Grid):
+    """A table that stands on no sheet, as in a PDF or a Word file."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.height, self.width = table.span.bottom + 1, table.span.right + 1
+        self.hidden, self.lines, self.merges = False, None, []
+        self.hidden_rows, self.hidden_columns = set(), set()
+        self.names = {column.position: column.name for column in table.columns if column.tiers}
+        self._columns = {column.position: n for n, column in enumerate(table.columns)}
+        self._outline = Outline(table)
+
+    def cell(self, row: int, column: int) -> Cell:
+        found = self._outline.row_at(row)
+        number = self._columns.get(column)
+        return Cell(found.cells[number].text if found and number is not None else "")

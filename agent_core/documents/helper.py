@@ -15,6 +15,7 @@ from agent_core.documents import limits
 from agent_core.documents.document import (
     CONTENT_DIGITS,
     Document,
+    bulk_file,
     companion,
     is_intact,
     write_document,
@@ -28,12 +29,13 @@ from agent_core.documents.readers.pictures import picture_at, recognised_at, sav
 from agent_core.documents.readers.scans import text_of
 from agent_core.documents.redaction import holds_any, redacted
 from agent_core.documents.source import PROVISIONAL, Options, Source
+from agent_core.documents.tables import corrections
 from agent_core.errors import DeskhandError
 from agent_core.file_names import escaped
 from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 10
+READERS_VERSION = 11
 # Their members may hold keys unseen, and a member that is read gets a copy of its own.
 _PACKED = ("zip", "tar", "compressed", "eml", "msg")
 
@@ -50,13 +52,16 @@ def ingest(path: str, member: str, folder: str, scratch: str, options: dict[str,
         if not (store := next(usable, None)) or Document(store, "", "").extra(PROVISIONAL):
             if not source.options.password:
                 source.recognised = companion(whole, "ocr")
-            draft = work / "draft.sqlite"
+            draft, source.bulk = work / "draft.sqlite", work / "bulk.parquet"
             blocks = redacted(read(unlocked(source, work)), source)
             write_document(draft, blocks, source.facts, source.extras, source.tables, secrets)
             if _version(original) != before:
                 raise DeskhandError("it changed while it was being read. Try again")
             deferred = any(one.deferred for one in source.facts.unread)
             store = partial if deferred or PROVISIONAL in source.extras else whole
+            if "bulk" in source.extras:
+                with replacing(bulk_file(store)) as kept:
+                    shutil.move(source.bulk, kept)
             with replacing(store) as kept:
                 shutil.move(draft, kept)
         if source.kind not in _PACKED:
@@ -122,7 +127,7 @@ def _alias(path: Path, alias: Path) -> Path:
 def _source(path: Path, name: str, options: Options) -> Source:
     kind = kind_of(path, name)
     limit = limits.RECORDING_BYTES if kind == "recording" else limits.FILE_BYTES
-    if kind in ("text", "csv", "html", "notebook", "rtf", "eml", "xml-workbook"):
+    if kind in ("text", "html", "notebook", "rtf", "eml", "xml-workbook"):
         limit = limits.TEXT_BYTES
     limits.require_within(path.stat().st_size, limit, "bytes")
     return Source(path, name, kind, options)
@@ -135,13 +140,19 @@ def content_of(path: Path) -> str:
 
 
 def stores(source: Source, folder: Path) -> tuple[Path, Path]:
-    """Where a whole reading is kept, and where one that left something for later."""
+    """Where a whole reading is kept, and where one that left something for later.
+
+    It also gives `source` the user's corrections, since a reading depends on them.
+    """
     options, content = source.options, content_of(source.path)
     how: list[object] = [READERS_VERSION, source.kind, Path(source.name).suffix.lower()]
     if source.kind == "recording":
         how += [options.speech_model, options.language]
     if source.kind == "compressed":  # its one member is named after it
         how.append(source.name)
+    if corrected := corrections.read_corrections(folder / f"{content}.{corrections.SUFFIX}"):
+        source.corrections = corrected
+        how.append(repr(corrected))
     if options.password:
         # So that it opens only with the password, which the id must not give away.
         salt = content.encode()

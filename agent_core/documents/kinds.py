@@ -19,13 +19,13 @@ _SIGNATURES = {
     rb"|\xff[\xe2\xe3\xf0-\xf3\xf8-\xfd]",
     "tar": rb".{257}ustar[\0 ]",
     "compressed": rb"\x1f\x8b\x08|BZh[1-9]1AY|\xfd7zXZ\0",
+    "sqlite": rb"SQLite format 3\0",
+    "parquet": rb"PAR1\x15",
     "rtf": rb"\s*\{\\rtf",
 }
 _UNSUPPORTED = {
     rb"7z\xbc\xaf|Rar!\x1a": "it is a 7z or RAR archive. Unpack it, or pack it as a zip",
     rb"MZ.{0,62}\0|\x7fELF|\xcf\xfa\xed\xfe": "it is a program, not a document",
-    rb"SQLite format 3\0": "it is an SQLite database. Query it with Python, or export it as CSV",
-    rb"PAR1\x15": "it is a Parquet file. Load it with Python, or export it as CSV",
 }
 _BY_PART = {
     "xl/workbook.xml": "xlsx",

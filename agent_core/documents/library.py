@@ -26,6 +26,8 @@ from agent_core.documents.document import (
 from agent_core.documents.failures import naming
 from agent_core.documents.index import UNUSED_SECONDS
 from agent_core.documents.source import Effort, Options
+from agent_core.documents.tables import corrections
+from agent_core.documents.tables.model import Correction
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceShown
 from agent_core.file_names import escaped
@@ -98,6 +100,21 @@ class Library:
         own = self._choices.get(_real(path), Options())
         outer = self._choices.get(_real(split_member(path)[0]), own)
         return replace(own, password=outer.password)
+
+    def corrections(self, document: Document) -> dict[int, Correction]:
+        return corrections.read_corrections(companion(document.store, corrections.SUFFIX))
+
+    def corrections_of(self, documents: Iterable[str]) -> dict[str, str]:
+        """As they are stored, by the start that the ids of a file's readings share."""
+        contents = {document[:CONTENT_DIGITS] for document in documents}
+        files = {content: self.folder / f"{content}.{corrections.SUFFIX}" for content in contents}
+        return {content: f.read_text("utf-8") for content, f in files.items() if f.exists()}
+
+    def correct(self, document: Document, table: int, correction: Correction) -> None:
+        """It holds for each later reading of the same content. The stored ones stay as they are."""
+        file = companion(document.store, corrections.SUFFIX)
+        corrections.write_corrections(file, self.corrections(document) | {table: correction})
+        self._known.clear()
 
     def stored(self, document: str, name: str, origin: str) -> Document | None:
         """The version that was read, by its id, unless it has been deleted or won't open."""

@@ -48,6 +48,8 @@ class Source:
     options: Options
     recognised: Path | None = None
     """A folder for the OCR of single pages, so that none is recognised twice."""
+    bulk: Path | None = None
+    """Where a table too large to hold cell by cell may be kept, as Parquet."""
     facts: Facts = field(default_factory=Facts)
     extras: dict[str, str] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from agent_core.documents.blocks import counted
 from agent_core.documents.document import Document
+from agent_core.documents.tables.bulk import quoted
 from agent_core.documents.tables.model import Table
-from agent_core.queries.names import ALL_ROWS, names_of, quoted, slug
+from agent_core.queries.names import ALL_ROWS, names_of, slug
 
 _LISTED_TABLES, _LISTED_COLUMNS, _LISTED_FILES = 30, 40, 4
 

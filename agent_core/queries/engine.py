@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from agent_core.documents.tables.bulk import connect, literal
+from agent_core.documents.tables.bulk import connect, literal, quoted
 from agent_core.errors import DeskhandError
 from agent_core.queries.loading import Loader
-from agent_core.queries.names import quoted, slug
+from agent_core.queries.names import slug
 from agent_core.queries.results_helper import described, rows_of
 from agent_core.queries.syntax import parse
 from agent_core.workers.child import report

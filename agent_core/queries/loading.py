@@ -5,12 +5,11 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from agent_core.documents.document import Document, companion
-from agent_core.documents.tables.bulk import literal, select_sql
+from agent_core.documents.document import Document, bulk_file
+from agent_core.documents.tables.bulk import literal, parquet_source, quoted, select_sql
 from agent_core.documents.tables.model import Column, Table
 from agent_core.documents.tables.rows import ComputedColumn, columns_to_compute
 from agent_core.documents.tables.sheet import plain
-from agent_core.queries.names import quoted
 
 _LONGEST_LINE = 2**28
 
@@ -26,8 +25,8 @@ class Loader:
         """SQL that gives the table's rows of data, or with `all_rows` its totals too."""
         table = Document(store, "", "").table(number)
         if table.bulk:
-            self.files.append(str(companion(store, table.bulk.suffix)))
-            return select_sql(table, Path(self.files[-1]), all_rows)
+            self.files.append(str(bulk_file(store)))
+            return select_sql(table, parquet_source(bulk_file(store), table.bulk.closed), all_rows)
         self._loaded += 1
         name = f"stored.t{self._loaded}"
         self._load(name, table, all_rows)

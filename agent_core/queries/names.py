@@ -33,11 +33,7 @@ def names_of(file: str, tables: Iterable[Table]) -> list[tuple[Table, list[str]]
     stem, named = stem_of(file), []
     for count, table in enumerate(sorted(tables, key=lambda one: one.hidden), 1):
         names = [stem, slug(PurePath(file).name), slug(file)] if count == 1 else []
-        own = [slug(table.name)] if table.sheet and table.sheet != "Table" else []
+        own = [slug(table.name)] if not re.fullmatch(r"Table[ \d()]*", table.name) else []
         names += [*(f"{stem}_{name.removeprefix('t_')}" for name in own), f"{stem}_{count}", *own]
         named.append((table, names))
     return named
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

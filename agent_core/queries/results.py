@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_core.documents.tables.model import Cell, Column, Remark, Row, Table
 from agent_core.documents.tables.sheet import plain
-from agent_core.events import QueryRan, QueryValue
+from agent_core.events import QueryRan, QueryValue, StoredResult
 from agent_core.workers.worker import WorkerPool
 
 
@@ -18,7 +18,7 @@ class QueryResults:
 
     async def page(
         self,
-        ran: QueryRan,
+        ran: StoredResult,
         start: int,
         count: int,
         sort: int | None = None,
@@ -30,7 +30,7 @@ class QueryResults:
         return list(await self._call("page", ran, sort, descending, start=start, count=count))
 
     async def save(
-        self, ran: QueryRan, target: Path, sort: int | None = None, descending: bool = False
+        self, ran: StoredResult, target: Path, sort: int | None = None, descending: bool = False
     ) -> None:
         """All rows, as a workbook if `target` ends in .xlsx and otherwise as CSV."""
         await self._call("save", ran, sort, descending, target=str(target))
@@ -39,7 +39,7 @@ class QueryResults:
         self._helpers.close()
 
     async def _call(
-        self, function: str, ran: QueryRan, sort: int | None, descending: bool, **given: Any
+        self, function: str, ran: StoredResult, sort: int | None, descending: bool, **given: Any
     ) -> Any:
         given |= {"path": ran.result, "spill": str(self._spill)}
         return await self._helpers.call(function, None, sort=sort, descending=descending, **given)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.config.atomic import replacing
-from agent_core.documents.tables.bulk import connect, kind_of_type, literal
+from agent_core.documents.tables.bulk import connect, fetchable, kind_of_type, parquet_source
 from agent_core.documents.tables.formulas import as_text
 from agent_core.documents.tables.sheet import plain
 from agent_core.errors import DeskhandError
@@ -41,7 +41,7 @@ def described(relation: Any) -> dict[str, Any]:
 
 def rows_of(relation: Any, start: int, count: int) -> list[list[Any]]:
     """As JSON can carry them, with dates in ISO form."""
-    rows = _fetchable(relation).limit(count, start).fetchall()
+    rows = fetchable(relation).limit(count, start).fetchall()
     return [[plain(v) if isinstance(v, date) else v for v in map(_value, row)] for row in rows]
 
 
@@ -50,21 +50,12 @@ def _sorted(path: str, spill: str, sort: int | None, descending: bool) -> Any:
     if not Path(path).is_file():
         raise DeskhandError("The stored result is gone. Ask again to renew it.", "missing")
     connection = connect(Path(spill), _MEMORY_MB)
-    select = f"FROM read_parquet({literal(path)})"
+    select = f"FROM {parquet_source(Path(path))}"
     if sort is None:
         return connection.sql(select)
     order = f"#{sort + 1} {'DESC' if descending else 'ASC'} NULLS LAST"
     connection.execute(f"CREATE TABLE sorted AS SELECT * {select} ORDER BY {order}")
     return connection.table("sorted")
-
-
-def _fetchable(relation: Any) -> Any:
-    """Lists, intervals and the like as text. A time zone would need pytz."""
-    casts = (
-        "::VARCHAR" if kind_of_type(kind) == "text" else "::TIMESTAMP" if "ZONE" in kind else ""
-        for kind in map(str, relation.types)
-    )
-    return relation.project(", ".join(f"#{n}{cast}" for n, cast in enumerate(casts, 1)))
 
 
 def _value(value: Any) -> Any:
@@ -81,7 +72,7 @@ def _value(value: Any) -> Any:
 
 def _all_rows(relation: Any) -> Iterator[list[Any]]:
     yield relation.columns
-    rows = _fetchable(relation)
+    rows = fetchable(relation)
     for start in range(0, described(relation)["count"], _BATCH):
         yield from (list(map(_value, row)) for row in rows.limit(_BATCH, start).fetchall())
 

@@ -33,6 +33,8 @@ class Inputs:
     sources: Mapping[str, Path] = field(default_factory=dict)
     rules: PathRules = field(default_factory=PathRules)
     """Applied to each file inside a folder."""
+    corrections: dict[str, str] = field(default_factory=dict)
+    """What the user has said of the files' tables, as JSON, by the start of a file's hash."""
 
 
 class Stage:

@@ -33,6 +33,7 @@ class Outcome:
     stopped: str | None = None
     """Why Python itself was ended, and its variables with it: "ran for more than 60 s"."""
     delivered: list[Delivered] = field(default_factory=list)
+    guesses: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     opened: dict[Path, str] = field(default_factory=dict)
     """The inputs that the code opened, by their own paths, with the cause if a reader failed."""
@@ -83,7 +84,9 @@ class Session:
         try:
             outcome.notes = await in_thread(self._stage.update, inputs)
             arguments = {"code": code, "names": self.input_names, "seconds": seconds}
+            arguments["corrections"] = inputs.corrections
             reply = await self.call("run", seconds, delivery.take, **arguments)
+            outcome.guesses = [_text(one)[:LONGEST_NOTE] for one in reply["guesses"][:MOST_NOTES]]
             outcome.printed = _text(reply["printed"])
             outcome.error = _text(reply["error"] or "")[:80] or None
             outcome.notes += [_text(note)[:LONGEST_NOTE] for note in reply["notes"][:MOST_NOTES]]

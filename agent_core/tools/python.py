@@ -9,7 +9,14 @@ from pydantic import Field
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import Effects, FileAttached, FileUnreadable, PythonRan
+from agent_core.events import (
+    Effects,
+    FileAttached,
+    FileUnreadable,
+    PythonRan,
+    QueryRan,
+    SourceShown,
+)
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
 from agent_core.safety.scratch import SCRATCH
@@ -34,9 +41,9 @@ LOST = "Python was restarted, so the variables of earlier calls are gone."
 class RunPythonTool(BaseTool):
     """Run Python offline, with pandas, scipy, statsmodels, sklearn, matplotlib, openpyxl, docx,
     pptx. Variables last; the last expression prints. Attachments and scratch/ are here, read-only.
-    load_table(name, sheet=None) gives a DataFrame, load_text(name) any document's text. Edit xlsx
-    with open_workbook(name), as in openpyxl; write formulas as formula("=A1"). The user gets plots,
-    and files saved in output/, recalculated."""
+    load_table(name, sheet=None, table=None) gives a DataFrame, load_text(name) any document's text.
+    Edit xlsx with open_workbook(name), as in openpyxl; write formulas as formula("=A1"). The user
+    gets plots, and files saved in output/, recalculated."""
 
     tool_effects = Effects(reads=True, writes=True)
 
@@ -79,6 +86,9 @@ async def run_python(
     await _require_consent(context, session, code)
     notes = [LOST] if earlier and session.last_call is None else []
     inputs = inputs_for(context.paths, brought, earlier, notes)
+    read = (shown.document for shown in context.log.of_type(SourceShown))
+    queried = (one.document for ran in context.log.of_type(QueryRan) for one in ran.tables)
+    inputs.corrections.update(context.services.library.corrections_of([*read, *queried]))
     seconds = min(seconds, LONGEST_SECONDS)
     outcome = await session.run(code, inputs, seconds, context.paths.new_scratch_file)
 
@@ -90,6 +100,7 @@ async def run_python(
         backend=session.backend.name,
         files=tuple(map(str, brought)),
         opened=tuple(str(path) for path, failure in outcome.opened.items() if not failure),
+        guesses=tuple(outcome.guesses),
     )
     for path, failure in outcome.opened.items():
         if failure:

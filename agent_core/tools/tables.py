@@ -1,43 +1,47 @@
 """SQL on the tables of the chat's files."""
 
 import re
+import secrets
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
-from agent_core.documents.blocks import counted
-from agent_core.documents.document import Document, companion
+from agent_core.documents.blocks import Facts, counted
+from agent_core.documents.document import Document, bulk_file, write_document
 from agent_core.documents.excerpts import as_data
+from agent_core.documents.tables.bulk import quoted
+from agent_core.documents.tables.model import Remark, Table
 from agent_core.documents.tables.sheet import plain
 from agent_core.errors import DeskhandError
-from agent_core.events import Effects, FileAttached, QueriedTable, QueryRan, SourceShown
+from agent_core.events import (
+    Effects,
+    FileAttached,
+    QueriedTable,
+    QueryRan,
+    SourceShown,
+    TableOffered,
+)
 from agent_core.queries.catalog import Catalog, Entry
-from agent_core.queries.names import ALL_ROWS, slug, stem_of, words_in
+from agent_core.queries.names import ALL_ROWS, slug, words_in
 from agent_core.queries.results import table_of
-from agent_core.safety.path_rules import real_path
-from agent_core.safety.walk import Walk
-from agent_core.sandbox.inputs import WALK_SECONDS, Inputs
+from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.session import Session
 from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.chat_tables import DATA_SUFFIXES, catalog_of
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import ToolResult, advice, table
 from agent_core.workers.threads import in_thread
 
 SECONDS = 120.0
 MEMORY_MB = 1024
-FOLDER_FILES = 2000
-DATA_SUFFIXES = (
-    *(".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"),
-    *(".json", ".jsonl", ".ndjson", ".sqlite", ".sqlite3", ".db"),
-)
-DOCUMENT_SUFFIXES = (".pdf", ".docx", ".odt", ".pptx", ".html", ".htm", ".md", ".txt")
 _LISTED = 20
+_ADDING_UP = r"\b(sum|add up|average|in all|in total|altogether)\b"
 
 
 class QueryTablesTool(BaseTool):
@@ -52,8 +56,13 @@ class QueryTablesTool(BaseTool):
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
         kinds = {file.kind for file in context.log.of_type(FileAttached)}
-        return bool(kinds & {"table", "workbook"}) or any(
-            path.suffix.lower() in DATA_SUFFIXES for path in context.paths.attachments
+        suffixes = {path.suffix.lower() for path in context.paths.attachments}
+        if kinds & {"table", "workbook"} or suffixes & {*DATA_SUFFIXES}:
+            return True
+        library, shown = context.services.library, context.log.of_type(SourceShown)
+        documents = (library.stored(document, "", "") for document in {e.document for e in shown})
+        return bool(context.log.of_type(TableOffered)) or (
+            context.mentions(_ADDING_UP) and any(one and one.tables() for one in documents)
         )
 
     @property
@@ -68,7 +77,7 @@ class QueryTablesTool(BaseTool):
         sql = re.sub(r"`([^`]+)`", r'"\1"', self.sql) if "'" not in self.sql else self.sql
         listing = bool(re.fullmatch(r"\s*show (all )?tables\W*", sql, re.I))
         words = words_in(sql)
-        catalog, unopened = await _catalog(context, self.files, words)
+        catalog, unopened = await catalog_of(context, self.files, words)
         if listing:
             return advice(_listed(catalog, unopened))
         entries = {word: entry for word in words if (entry := catalog.find(word))}
@@ -96,83 +105,25 @@ class QueryTablesTool(BaseTool):
         return ToolResult(table(table_of(ran), printed, "query"), advice(_notes(ran, used)))
 
 
-async def _catalog(
-    context: AgentContext, files: list[str], words: set[str]
-) -> tuple[Catalog, list[str]]:
-    """Also the names of what is there but was not opened, since the query doesn't name it."""
-    gate, catalog, unopened = context.paths, Catalog(), list[str]()
-    brought = [await gate.readable(file) for file in files]
-    earlier = [one.origin for ran in context.log.of_type(QueryRan) for one in ran.tables]
-    shown = {event.origin: event for event in context.log.of_type(SourceShown)}
-    seen = [Path(origin) for origin in (*shown, *earlier) if Path(origin).is_absolute()]
-    attached = [*brought, *map(real_path, reversed(gate.attachments))]
+async def offer_table(context: AgentContext, name: str, value: Table, caveat: str = "") -> str:
+    """Show the user a table as a card, and let later queries name it. Returns its name in SQL.
 
-    def is_named(stem: str) -> bool:
-        return any(word == stem or word.startswith(f"{stem}_") for word in words)
-
-    paths = [
-        p for p in dict.fromkeys(attached + seen) if p in brought or gate.rules.judge(p) == "allow"
-    ]
-    for folder in [path for path in paths if path.is_dir()]:
-        inside, whole = await in_thread(_files_in, context, folder)
-        for group in dict.fromkeys([folder, *(file.parent for file in inside)]):
-            if {slug(group.name), slug(group.name) + ALL_ROWS} & words:
-                members = [file for file in inside if file.is_relative_to(group)]
-                await _add_folder(context, catalog, group.name, members, whole)
-            elif inside:
-                unopened.append(slug(group.name))
-        paths += [file for file in inside if file not in paths]
-    for path in (path for path in paths if not path.is_dir()):
-        named = is_named(stem_of(path.name))
-        if named or (path in attached and str(path) in shown):
-            try:
-                catalog.add_file(await _opened(context, path, named))
-            except DeskhandError:
-                if named:
-                    raise
-        else:
-            unopened.append(stem_of(path.name))
-    for origin, event in shown.items():
-        stored = context.services.library.stored(event.document, event.name, origin)
-        if stored and origin.startswith(("http://", "https://")):
-            catalog.add_file(stored)
-    return catalog, unopened
-
-
-async def _opened(context: AgentContext, path: Path, named: bool = True) -> Document:
-    """A sum needs every page, also those that were left to be recognised later."""
-    document = await context.open_document(path)
-    waiting = any(one.deferred for one in document.facts.unread)
-    if named and waiting and document.facts.kind == "pdf":
-        return await context.open_document(path, "full")
-    return document
-
-
-def _files_in(context: AgentContext, folder: Path) -> tuple[list[Path], bool]:
-    """Those that may hold tables, and whether that is all of them."""
-    walk = Walk([folder], context.paths.rules.also_reading(folder), WALK_SECONDS)
-    suffixes = (*DATA_SUFFIXES, *DOCUMENT_SUFFIXES)
-    found = (p for p in walk if p.suffix.lower() in suffixes and not p.name.startswith(("~$", ".")))
-    files = [real_path(path) for path in islice(filter(Path.is_file, found), FOLDER_FILES)]
-    return files, not (next(found, None) or walk.timed_out or walk.unlisted)
-
-
-async def _add_folder(
-    context: AgentContext, catalog: Catalog, name: str, files: list[Path], whole: bool
-) -> None:
-    if not whole:
-        raise DeskhandError(
-            f"{name} has more than {FOLDER_FILES:,} files, or could not be listed in full, so a "
-            "sum would miss some. Name its subfolders in `files`.",
-            "too_large",
-        )
-    documents, missing = [], []
-    for file in files:
-        try:
-            documents.append(await _opened(context, file))
-        except DeskhandError:
-            missing.append(file.name)
-    catalog.add_folder(name, documents, missing)
+    A later table of the same name takes its place. `caveat` is said of every answer computed on
+    it, in a few words: "values were extracted by a model". `records.table_of_records` makes a
+    `Table` of plain values.
+    """
+    name, catalog = slug(name), Catalog()
+    store = context.paths.new_scratch_file(f"table-{secrets.token_hex(4)}.sqlite")
+    kept = replace(value, number=0, remarks=(*value.remarks, Remark("", caveat)))
+    await in_thread(write_document, store, [], Facts("table"), None, [kept])
+    catalog.add_file(Document(store, name, ""))
+    entries, session = {name: catalog.entries[0]}, await _session(context)
+    reply, result = await _run(context, session, f"FROM {quoted(name)}", catalog, entries)
+    if "error" in reply:
+        raise DeskhandError(f"The table {name} can't be kept: {reply['error']}")
+    shape = {"columns": reply["columns"], "kinds": reply["kinds"], "row_count": reply["count"]}
+    context.log.emit(TableOffered(name=name, store=str(store), result=str(result), **shape))
+    return name
 
 
 async def _session(context: AgentContext) -> Session:
@@ -194,7 +145,7 @@ async def _run(
         parts = []
         for document, one in entry.parts:
             files.append(document.store)
-            files += [companion(document.store, one.bulk.suffix)] if one.bulk else []
+            files += [bulk_file(document.store)] if one.bulk else []
             parts.append((document.store.name, one.number, document.name * entry.is_folder))
         tables[word] = {"parts": parts, "all_rows": catalog.gives_all_rows(word)}
     memory = min(MEMORY_MB, session.cell.limits.memory_mb // 2)

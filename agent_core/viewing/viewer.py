@@ -12,6 +12,7 @@ from agent_core.changes.moving import is_online_only
 from agent_core.documents.document import CONTENT_DIGITS, Document
 from agent_core.documents.library import STALL_SECONDS, Library, split_member, watched
 from agent_core.documents.places import Unit, number_in
+from agent_core.documents.tables.model import Correction
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, Event, SourceFetched, SourceShown
 from agent_core.file_names import unescaped
@@ -125,6 +126,28 @@ class Viewer:
         path = await self.original(exhibit)
         found = await self._call("find", exhibit, path, "", on_progress, **sought)
         return {int(page): boxes for page, boxes in found.items()}
+
+    async def corrected(self, exhibit: Exhibit) -> tuple[Document, dict[int, Correction]]:
+        """The reading that the next question would get, and the corrections that shape it."""
+        document = exhibit.document
+        if not self._library.corrections_of([document.id]) or await self.state(exhibit) != "same":
+            return document, {}
+        again = await self._library.open(_path_of(exhibit), document.name)
+        return again, self._library.corrections(document)
+
+    async def correct(
+        self, exhibit: Exhibit, table: int, correction: Correction
+    ) -> tuple[Document, dict[int, Correction]]:
+        """Returns as `corrected` does. One with which the file can't be read is not kept."""
+        if await self.state(exhibit) != "same":
+            raise DeskhandError("Only a file that is still as it was read can be corrected.")
+        before = self._library.corrections(exhibit.document).get(table, Correction())
+        self._library.correct(exhibit.document, table, correction)
+        try:
+            return await self.corrected(exhibit)
+        except DeskhandError:
+            self._library.correct(exhibit.document, table, before)
+            raise
 
     def unlock(self, exhibit: Exhibit, password: str) -> None:
         self._library.choose(split_member(_path_of(exhibit))[0], password=password)

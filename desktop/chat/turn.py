@@ -1,6 +1,7 @@
 """One run in the transcript. Live display and replay are the same: events go into `apply`."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
@@ -21,11 +22,14 @@ from agent_core.events import (
     ModelStarted,
     Notice,
     Progress,
+    QueryRan,
     Recalled,
     Reviewed,
     RunFinished,
     RunStarted,
     Steered,
+    StoredResult,
+    TableOffered,
     TextDelta,
     ToolFinished,
     ToolStarted,
@@ -53,6 +57,9 @@ from desktop.widgets import (
     label,
     row,
 )
+
+if TYPE_CHECKING:
+    from desktop.tables.card import ResultsCard
 
 SETTINGS_FOR = {
     "bad_key": "keys",
@@ -96,6 +103,7 @@ class TurnView(QWidget):
         self.files = RunFiles(session, self.run)
         self.checks = ChecksView()
         self.answer.mark_clicked.connect(self.checks.open_citation)
+        self.results: ResultsCard | None = None
         self.after_answer = column(self.checks, self.files)
         self.cost = label(role="small")
         self._copy = icon_button("copy", self.tr("Copy"), self.copy_answer)
@@ -123,6 +131,8 @@ class TurnView(QWidget):
             ApprovalAsked: self._approval_asked,
             ApprovalAnswered: self._approval_answered,
             FileProduced: self.files.produced,
+            QueryRan: self._result_stored,
+            TableOffered: self._result_stored,
             FilesChanged: self.files.changed,
             ChangesUndone: self.files.undone,
             Notice: self._notice,
@@ -186,6 +196,15 @@ class TurnView(QWidget):
             self.steps.add(self.tr("Opened {0}").format(event.name), event.run, "done")
         else:
             self.before_answer.addWidget(Card("warning", event.summary))
+
+    def _result_stored(self, event: StoredResult) -> None:
+        from desktop.tables.card import ResultsCard
+
+        if self.results is None:
+            self.results = ResultsCard(self._session.bridge)
+            self.results.citation_clicked.connect(self.checks.citation_clicked)
+            self.after_answer.insertWidget(0, self.results)
+        self.results.add(event)
 
     def _steered(self, event: Steered) -> None:
         self.remarks.append(Bubble(event.text))

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QPainter, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QImage, QPainter, QPen, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QLineEdit, QSpinBox
 
+from agent_core.documents.tables.outline import outlines_on_page
 from agent_core.errors import DeskhandError
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
@@ -13,6 +14,7 @@ from desktop.theme import theme
 from desktop.widgets import STRETCH, Status, button, column, frame, icon_button, label, named, row
 
 if TYPE_CHECKING:
+    from agent_core.documents.tables.model import Table
     from agent_core.runtime import Runtime
     from agent_core.viewing.viewer import Boxes, Exhibit
 
@@ -28,6 +30,8 @@ class Canvas(QGraphicsView):
         self.image = QImage()
         self.boxes: list[list[float]] = []
         self.zoom = 1.0
+        self.outlines: list[tuple[str, list[float]]] = []
+        """The tables on the page, and their rows that are not data, each with its role."""
         self.setScene(QGraphicsScene(self))
         self._item = self.scene().addPixmap(QPixmap())
         self.setAccessibleName(self.tr("The page"))
@@ -73,6 +77,13 @@ class Canvas(QGraphicsView):
             return
         painter.setPen(theme().color("border"))
         painter.drawRect(self.sceneRect().adjusted(0, 0, -1, -1))
+        for role, outline in self.outlines:
+            colour = theme().color("warning" if "total" in role else "accent")
+            line = Qt.PenStyle.DashLine if "total" in role else Qt.PenStyle.SolidLine
+            painter.setPen(QPen(colour, 1, line))
+            painter.drawRect(self._in_scene(outline))
+            colour.setAlpha(0 if role == "table" else 30)
+            painter.fillRect(self._in_scene(outline), colour)
         for box in map(self._in_scene, self.boxes):
             # As a marker pen does, it leaves the ink black. The line shows on a dark picture.
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
@@ -112,6 +123,7 @@ class PagesSource(QFrame):
         self._boxes: Boxes | None = None
         self._wanted = int(exhibit.position("page") or 1)
         self._drawing = False
+        self._tables = exhibit.document.tables()
         self.canvas, self.status = Canvas(), Status()
         self.number = named(QSpinBox(minimum=1), self.tr("Page"))
         self.number.setKeyboardTracking(False)
@@ -133,6 +145,11 @@ class PagesSource(QFrame):
         self._lock.hide()
         self.status.say(self.tr("Opening…"))
         self._draw()
+
+    def outline_tables(self, tables: "list[Table]") -> None:
+        self._tables = tables
+        self.canvas.outlines = outlines_on_page(tables, self.number.value())
+        self.canvas.viewport().update()
 
     def _turn_to(self, number: int) -> None:
         self._wanted = number
@@ -162,6 +179,7 @@ class PagesSource(QFrame):
         self.number.setValue(number)
         self.number.blockSignals(False)
         self.canvas.show_image(image)
+        self.outline_tables(self._tables)
         if self._boxes is None:
             self._boxes = {}
             self._find()

@@ -41,6 +41,7 @@ class SourcesPanel(QFrame):
         self.list.hide()
         self._hint.hide()
         self.source = SourceView(citation, self._session, self.show_list)
+        self.source.source_chosen.connect(self.open)
         self._layout.addWidget(self.source)
 
     def show_list(self) -> None:

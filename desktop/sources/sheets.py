@@ -1,4 +1,4 @@
-"""A workbook or a CSV file as a grid. Only the rows in view are ever loaded."""
+"""A sheet, or a table of another document, as a grid. Only the rows in view are ever loaded."""
 
 import re
 import textwrap
@@ -13,7 +13,9 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QRect,
     Qt,
+    Signal,
 )
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import (
@@ -26,10 +28,16 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from agent_core.documents.grid import Grid
+from agent_core.documents.document import Document
+from agent_core.documents.grid import Grid, TableAsGrid
 from agent_core.documents.places import Place
-from agent_core.documents.tables.sheet import Span, address, letters, span_of
+from agent_core.documents.tables.model import Correction, Table
+from agent_core.documents.tables.outline import Outline
+from agent_core.documents.tables.sheet import STRUCK, Span, address, letters, span_of
+from agent_core.errors import DeskhandError
 from agent_core.viewing.locating import locate
+from desktop.bridge import Bridge
+from desktop.tables.correcting import CorrectionBar
 from desktop.theme import theme
 from desktop.widgets import column, discard, label, literal, named, row
 
@@ -40,6 +48,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 ROW, PADDING, NARROWEST, WIDEST = 24, 6, 56, 260
 MEASURED_ROWS, MEASURED_COLUMNS = 20, 60
+MOST_CORRECTED = 1000
 LONGEST_DRAWN, LONGEST_DESCRIBED = 200, 400
 
 _TOP = QModelIndex()
@@ -51,9 +60,16 @@ _SPOKEN = (_DISPLAY, Qt.ItemDataRole.AccessibleTextRole.value)
 
 
 class _Cells(QAbstractTableModel):
-    def __init__(self, grid: Grid, parent: QTableView) -> None:
+    def __init__(self, grid: Grid, outlines: list[Outline], parent: QTableView) -> None:
         super().__init__(parent)
-        self._grid = grid
+        self._grid, self._outlines = grid, outlines
+        self._roles = {
+            "header": self.tr("header"),
+            "subtotal": self.tr("total"),
+            "total": self.tr("total"),
+            "note": self.tr("note"),
+            "section": self.tr("section"),
+        }
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return self._grid.height
@@ -68,16 +84,18 @@ class _Cells(QAbstractTableModel):
         if role not in _SPOKEN:
             return None
         if orientation == Qt.Orientation.Vertical:
-            return str(self._grid.lines[section] if self._grid.lines else section + 1)
+            roles = (self._roles.get(one.role_at(section) or "") for one in self._outlines)
+            number = self._grid.lines[section] if self._grid.lines else section + 1
+            return f"{next(filter(None, roles), '')}  {number}".strip()
         return f"{letters(section)}  {self._grid.names.get(section, '')}".strip()
 
 
 class _Painter(QStyledItemDelegate):
     """One call for a cell, where Qt's own would ask the model seven times."""
 
-    def __init__(self, grid: Grid, parent: QTableView) -> None:
+    def __init__(self, grid: Grid, outlines: list[Outline], parent: QTableView) -> None:
         super().__init__(parent)
-        self._grid = grid
+        self._grid, self._outlines = grid, outlines
         self._read_colours()
         theme().changed.connect(self._read_colours)
 
@@ -85,25 +103,57 @@ class _Painter(QStyledItemDelegate):
         grid, rect, (line, place) = self._grid, option.rect, (index.row(), index.column())
         cell, selected = grid.cell(line, place), option.state & QStyle.StateFlag.State_Selected
         ink = self._ink
+        table = next((one for one in self._outlines if one.holds(line, place)), None)
+        role = table.role_at(line) if table else None
         if cell.fill:
             ground, ink = _fill_and_ink(cell.fill)
             painter.fillRect(rect, ground)
         elif selected:
             painter.fillRect(rect, self._soft)
+        elif role in self._grounds:
+            painter.fillRect(rect, self._grounds[role])
+        if "#" in cell.font:
+            ink = _legible(QColor(cell.font[-7:]), QColor(cell.fill or self._paper), ink)
         if line in grid.hidden_rows or place in grid.hidden_columns:
             painter.fillRect(rect, self._hatching)
         if text := cell.text[:LONGEST_DRAWN]:
             room = rect.adjusted(PADDING, 0, -PADDING, 0)
             shown = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width())
             painter.setPen(ink)
-            painter.drawText(room, _RIGHT if _FIGURE.fullmatch(text) else _LEFT, shown)
+            drawn = painter.drawText(room, _RIGHT if _FIGURE.fullmatch(text) else _LEFT, shown)
+            if cell.font.startswith(STRUCK):
+                painter.fillRect(drawn.left(), drawn.center().y() + 1, drawn.width(), 1, ink)
+        if table:
+            self._draw_edges(painter, rect, table, line, place)
         if cell.comment:
             painter.fillRect(rect.right() - 4, rect.top(), 5, 5, theme().color("warning"))
         if selected:
             painter.setPen(self._outline)
             painter.drawRect(rect.adjusted(1, 1, -1, -1))
 
+    def _draw_edges(
+        self, painter: QPainter, rect: QRect, table: Outline, line: int, place: int
+    ) -> None:
+        span, x, y, width, height = (
+            table.table.span,
+            rect.x(),
+            rect.y(),
+            rect.width(),
+            rect.height(),
+        )
+        under_header = table.role_at(line) == "header" != table.role_at(line + 1)
+        for is_edge, edge in (
+            (line == span.top, (x, y, width + 1, 1)),
+            (line == span.bottom or under_header, (x, y + height - 1, width + 1, 1)),
+            (place == span.left, (x, y, 1, height + 1)),
+            (place == span.right, (x + width - 1, y, 1, height + 1)),
+        ):
+            if is_edge:
+                painter.fillRect(*edge, self._outline.color())
+
     def _read_colours(self) -> None:
+        left_out, self._paper = theme().color("warning_soft"), theme().color("raised")
+        self._grounds = {"header": theme().color("fill"), "subtotal": left_out, "total": left_out}
         self._ink, self._soft = theme().color("text"), theme().color("accent_soft")
         self._hatching = QBrush(theme().color("outline"), Qt.BrushStyle.BDiagPattern)
         self._outline = QPen(theme().color("accent"), 2, j=Qt.PenJoinStyle.MiterJoin)
@@ -116,10 +166,15 @@ def _fill_and_ink(code: str) -> tuple[QColor, QColor]:
     return fill, QColor("black" if light else "white")
 
 
+def _legible(wanted: QColor, ground: QColor, usual: QColor) -> QColor:
+    """The file's colour was chosen for white paper."""
+    return wanted if abs(wanted.lightnessF() - ground.lightnessF()) > 0.25 else usual
+
+
 class GridView(QTableView):
-    def __init__(self, grid: Grid, cited: Span | None) -> None:
+    def __init__(self, grid: Grid, cited: Span | None, tables: list[Table]) -> None:
         super().__init__()
-        self.grid = grid
+        self.grid, self.outlines = grid, list(map(Outline, tables))
         self._unmerged = sorted(grid.merges)
         self._tallest = max((span.bottom - span.top for span in grid.merges), default=0)
         self._wanted: QModelIndex | None = None
@@ -136,8 +191,8 @@ class GridView(QTableView):
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         rows.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        self.setItemDelegate(_Painter(grid, self))
-        self.setModel(_Cells(grid, self))
+        self.setItemDelegate(_Painter(grid, self.outlines, self))
+        self.setModel(_Cells(grid, self.outlines, self))
         self._fit_columns(cited.top if cited else 0)
         self.verticalScrollBar().valueChanged.connect(self._merge_those_in_view)
         if cited and cited.top < grid.height and cited.left < grid.width:
@@ -185,24 +240,64 @@ class GridView(QTableView):
 
 
 class SheetsSource(QFrame):
-    def __init__(self, exhibit: "Exhibit") -> None:
+    """A tab for each sheet or, in a document that has none, for each table."""
+
+    read_again = Signal(list)
+    """With its tables, as they are once corrected."""
+
+    def __init__(self, exhibit: "Exhibit", bridge: Bridge) -> None:
         super().__init__()
-        self._exhibit = exhibit
-        self._names = exhibit.document.facts.sheets
-        self._cited_sheet = _sheet_of(exhibit.citation.place, self._names)
+        self._exhibit, self._bridge, self._document = exhibit, bridge, exhibit.document
+        self._tables, sheets = self._document.tables(), self._document.facts.sheets
+        place = exhibit.citation.place
+        self._cited_sheet = _sheet_of(place, sheets) if sheets else _table_at(place, self._tables)
         self.address = label(role="strong")
         self.about = label(role="small", wrap=True)
         self.tabs = named(QTabBar(expanding=False, usesScrollButtons=True), self.tr("Sheets"))
-        for name in self._names:
+        for name in sheets or [table.name for table in self._tables]:
             self.tabs.addTab(literal(name))
         self.tabs.setCurrentIndex(self._cited_sheet)
+        self.corrector = CorrectionBar()
         self.view = self._grid_view(self._cited_sheet)
         bar = row(self.address, self.about, margins=(4, 0, 4, 0))
         bar.setStretch(1, 1)
-        self._layout = column(bar, self.view, self.tabs, spacing=4)
+        self._layout = column(bar, self.view, self.tabs, self.corrector, spacing=4)
         self.setLayout(self._layout)
-        self.tabs.setVisible(exhibit.document.facts.kind == "workbook")
+        self.tabs.setVisible(self._document.facts.kind == "workbook" or self.tabs.count() > 1)
         self.tabs.currentChanged.connect(self._switch)
+        self.corrector.corrected.connect(self._correct)
+        self._describe()
+        bridge.call(lambda rt: rt.viewer.corrected(exhibit), self, self._show_reading, self._failed)
+
+    def _correct(self, table: int, correction: Correction) -> None:
+        def saved(reading: tuple[Document, dict[int, Correction]]) -> None:
+            self._show_reading(reading)
+            said = self.tr("Saved for this file. Ask again for an answer that uses it.")
+            self.corrector.status.say(said, "success")
+
+        exhibit = self._exhibit
+        self._bridge.call(
+            lambda runtime: runtime.viewer.correct(exhibit, table, correction),
+            self,
+            saved,
+            self._failed,
+        )
+
+    def _show_reading(self, reading: tuple[Document, dict[int, Correction]]) -> None:
+        document, self.corrector.corrections = reading
+        self.corrector.setEnabled(True)
+        if document.id != self._document.id:
+            self._document, self._tables, at = document, document.tables(), self.view.currentIndex()
+            line, place = at.row(), at.column()
+            self._switch(self.tabs.currentIndex())
+            self.view.setCurrentIndex(self.view.model().index(line, place))
+            self.corrector.status.say(self.tr("Shown as it is read now, since your corrections."))
+            self.read_again.emit(self._tables)
+        self._describe()
+
+    def _failed(self, error: DeskhandError) -> None:
+        self.corrector.setEnabled(True)
+        self.corrector.status.failed(error)
         self._describe()
 
     def _switch(self, number: int) -> None:
@@ -212,10 +307,29 @@ class SheetsSource(QFrame):
         self._describe()
 
     def _grid_view(self, number: int) -> GridView:
-        grid = Grid(self._exhibit.document, self._names[number])
-        view = GridView(grid, _cited(self._exhibit, grid) if number == self._cited_sheet else None)
+        if sheets := self._document.facts.sheets:
+            grid = Grid(self._document, sheets[number])
+            cited = _cited(self._exhibit, grid) if number == self._cited_sheet else None
+            view = GridView(grid, cited, [t for t in self._tables if t.sheet == sheets[number]])
+        else:
+            view = GridView(TableAsGrid(self._tables[number]), None, [self._tables[number]])
         view.selectionModel().currentChanged.connect(self._describe)
+        view.selectionModel().selectionChanged.connect(self._offer_corrections)
         return view
+
+    def _offer_corrections(self) -> None:
+        outlines, at = self.view.outlines, self.view.currentIndex()
+        self.corrector.setHidden(not outlines or self._exhibit.is_web)
+        if outlines:
+            chosen = next((o for o in outlines if o.holds(at.row(), at.column())), outlines[0])
+            span, selection = chosen.table.span, self.view.selectionModel().selection()
+            rows = {
+                line
+                for part in selection  # type: ignore[attr-defined]
+                if part.bottom() - part.top() < MOST_CORRECTED
+                for line in range(max(part.top(), span.top), min(part.bottom(), span.bottom) + 1)
+            }
+            self.corrector.show_table(chosen, sorted(filter(chosen.role_at, rows)))
 
     def _describe(self) -> None:
         grid, index = self.view.grid, self.view.currentIndex()
@@ -235,6 +349,12 @@ class SheetsSource(QFrame):
             textwrap.shorten(part, LONGEST_DESCRIBED, placeholder="…") for part in parts if part
         )
         self.about.setText("  ·  ".join(said))
+        self._offer_corrections()
+
+
+def _table_at(place: str, tables: list[Table]) -> int:
+    firsts = ((table.head or table.rows)[0].place for table in tables)
+    return next((number for number, first in enumerate(firsts) if first == place), 0)
 
 
 def _sheet_of(place: str, names: list[str]) -> int:

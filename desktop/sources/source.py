@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QDateTime, QLocale, Qt, QUrl
+from PySide6.QtCore import QDateTime, QLocale, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from agent_core.checks.wording import verdict
 from agent_core.errors import DeskhandError
-from agent_core.events import Citation, PythonRan, ToolFinished
+from agent_core.events import Citation, PythonRan, QueryRan, ToolFinished
 from desktop.chat.cards import Card
 from desktop.session import Session
 from desktop.sources.pages import PagesSource
+from desktop.sources.query import QuerySource
 from desktop.sources.recording import RecordingSource
 from desktop.sources.sheets import SheetsSource
 from desktop.sources.steps import StepSource
@@ -36,12 +37,15 @@ LONGEST_QUOTE = 240
 
 
 class SourceView(QFrame):
+    source_chosen = Signal(Citation)
+
     def __init__(self, citation: Citation, session: Session, go_back: Callable[[], object]) -> None:
         super().__init__()
         self.citation, self._session = citation, session
         self.exhibit: Exhibit | None = None
         self.body: QWidget | None = None
         self.text: TextSource | None = None
+        self.tables: SheetsSource | None = None
         name = self.tr("Python") if citation.via == "computed" else citation.source
         self.name = ElidedLabel(name, "strong", middle=True)
         self.about = ElidedLabel(role="small")
@@ -49,9 +53,13 @@ class SourceView(QFrame):
         self._as_text = button(self.tr("Text"), self._switch, "quiet")
         self._as_text.setCheckable(True)
         set_tip(self._as_text, self.tr("Show the text that was read from it"))
+        self._as_tables = button(self.tr("Tables"), self._switch_to_tables, "quiet")
+        self._as_tables.setCheckable(True)
+        set_tip(self._as_tables, self.tr("See how its tables were read, and correct that"))
         self._visit = button(self.tr("Open live"), self._open_live, "quiet", "globe")
         back = icon_button("chevron-left", self.tr("All sources"), go_back)
-        heading = row(back, column(self.name, self.about, spacing=0), self._as_text, self._visit)
+        switches = self._as_tables, self._as_text, self._visit
+        heading = row(back, column(self.name, self.about, spacing=0), *switches)
         heading.setSpacing(4)
         heading.setStretch(1, 1)
         self._changed = Card("warning", "")
@@ -59,7 +67,7 @@ class SourceView(QFrame):
         self._layout = column(heading, self._changed, self._views)
         self._layout.setStretch(2, 1)
         self.setLayout(self._layout)
-        for one in (self.about, self._as_text, self._visit, self._changed):
+        for one in (self.about, *switches, self._changed):
             one.hide()
         if citation.verified or citation.problem:
             self._layout.insertWidget(1, self._finding())
@@ -92,6 +100,11 @@ class SourceView(QFrame):
             self._session.bridge.call(
                 lambda runtime: runtime.viewer.open(citation, events), self, self._show, self._say
             )
+        elif isinstance(step, QueryRan):
+            self.name.setText(self.tr("Query"))
+            self._tell(self.tr("Ran {0}").format(_moment(step.at)))
+            self._add(query := QuerySource(step, self._session.bridge))
+            query.source_chosen.connect(self.source_chosen)
         elif isinstance(step, PythonRan | ToolFinished):
             self._tell(self.tr("Ran {0}").format(_moment(step.at)))
             self._add(StepSource(step, citation.quote * citation.verified, self._session))
@@ -121,11 +134,12 @@ class SourceView(QFrame):
             self._add(pages := PagesSource(exhibit, bridge), text_too=True)
             pages.failed.connect(self._fall_back)
         elif facts.sheets:
-            self._add(SheetsSource(exhibit), text_too=True)
+            self._add(SheetsSource(exhibit, bridge), text_too=True)
             if exhibit.quote and self.citation.place.startswith(("sheet=", "para=")):
                 self._as_text.click()  # it is in a chart or a text box, and in no cell
         else:
             self._add(TextSource(exhibit, bridge))
+        self._as_tables.setVisible(not facts.sheets and bool(exhibit.document.tables()))
         self.check_file()
 
     def _add(self, body: QWidget, *, text_too: bool = False) -> None:
@@ -137,7 +151,21 @@ class SourceView(QFrame):
         if self.text is None and self.exhibit:
             self.text = TextSource(self.exhibit, self._session.bridge)
             self._views.addWidget(self.text)
-        self._views.setCurrentIndex(self._as_text.isChecked())
+        self._as_tables.setChecked(False)
+        self._show_chosen()
+
+    def _switch_to_tables(self) -> None:
+        if self.tables is None and self.exhibit:
+            self.tables = SheetsSource(self.exhibit, self._session.bridge)
+            self._views.addWidget(self.tables)
+            if isinstance(self.body, PagesSource):
+                self.tables.read_again.connect(self.body.outline_tables)
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        usual = self.text if self._as_text.isChecked() else self.body
+        if view := self.tables if self._as_tables.isChecked() else usual:
+            self._views.setCurrentWidget(view)
 
     def _fall_back(self, error: DeskhandError) -> None:
         said = self.tr("It can't be drawn: {0}. This is the text that was read.")

@@ -116,18 +116,23 @@ def test_a_styled_cell_far_below_does_not_stretch_the_sheet(read, home):
     assert Grid(read.open(home / "far.xlsx"), "Sales").height == 11
 
 
-def test_a_value_in_the_last_corner_is_refused_before_it_takes_the_memory(read, home):
+def test_a_value_in_the_last_corner_is_read_apart_from_the_table(read, home):
     book = workbook(home / "corner.xlsx", ["a"])
     book.active["XFD1048576"] = 1
     book.save(home / "corner.xlsx")
-    assert "the limit is 50,000,000" in read.refusal(home / "corner.xlsx")
+    document = read.open(home / "corner.xlsx")
+    assert list(document.blocks())[-1][1][:2] == ("cell=Sheet!XFD1048576", "1")
+    assert "left out 1 cell far below the table (XFD1048576)" in document.table(0).guesses
+    assert Grid(document, "Sheet").height == 1
 
 
 def test_a_large_sheet_is_an_overview_with_its_true_count_and_last_row(read, home):
     workbook(home / "long.xlsx", ["id", "name"], *([n, f"item-{n}"] for n in range(1, 1201)))
     document = read.open(home / "long.xlsx")
     look = first_look(document, 4000).text
-    assert all(part in look for part in ("1,200 rows", "B name (text)", "item-1200", "run_python"))
+    assert all(
+        part in look for part in ("1,200 rows", "B name (text)", "item-1200", "query_tables")
+    )
     assert "item-600" not in look
     assert Grid(document, "Sales").cell(1200, 1).text == "item-1200"
 

@@ -3,9 +3,13 @@
 import openpyxl
 import pytest
 
-from agent_core.events import ApprovalAsked, Checked, QueryRan
+from agent_core.documents.tables.model import Correction
+from agent_core.documents.tables.records import table_of_records
+from agent_core.events import ApprovalAsked, Checked, PythonRan, QueryRan, TableOffered
 from agent_core.queries.engine import run_query
 from agent_core.queries.syntax import parse
+from agent_core.tools.base import BaseTool
+from agent_core.tools.tables import offer_table
 from tests.support.trees import plant
 from tests.support.turns import call, say
 
@@ -112,3 +116,35 @@ def test_constants_that_could_reach_the_result_are_listed(sql, typed):
     import duckdb
 
     assert parse(duckdb.connect(), sql).constants == typed
+
+
+class TallyTool(BaseTool):
+    """Count the contracts."""
+
+    async def __call__(self, context, config):
+        table = table_of_records(["file", "fee"], [["a.pdf", 120], ["b.pdf", None], ["c.pdf", 5]])
+        return await offer_table(context, "Contract fees", table, "fees were extracted")
+
+
+async def test_a_table_that_a_tool_offers_can_be_paged_and_queried(desk):
+    desk.define("tallying", tools=["TallyTool"])
+    await desk.tool(call(TallyTool.tool_name), agent="tallying")
+    [offered] = desk.events(TableOffered)
+    assert await desk.runtime.queries.page(offered, 0, 1, sort=1) == [["c.pdf", 5]]
+    await query(desk, "SELECT sum(fee) FROM contract_fees")
+    assert (last(desk).rows, last(desk).guesses) == (((125,),), ("fees were extracted",))
+
+
+async def test_python_gets_the_same_tables_with_the_users_corrections(desk, home):
+    notes = "# Costs\n\n| Item | Cost |\n|--|--|\n| a | 120 |\n| b | 235 |\n| Total | 355 |\n"
+    plant(home, {"notes.md": f"{notes}\nAnd:\n\n| k | v |\n|--|--|\n| x | 1 |\n| y | 9 |\n"})
+    library = desk.runtime._services.library
+    library.correct(await library.open(home / "notes.md"), 1, Correction(roles={2: "total"}))
+    sql = "SELECT (SELECT sum(cost) FROM notes), (SELECT sum(v) FROM notes_2)"
+    await query(desk, sql, files=[home / "notes.md"])
+    assert last(desk).rows == ((355, 1),)
+    code = "print(load_table('notes.md').Cost.sum(), load_table('notes.md', table=1).v.sum())"
+    await desk.tool(call("run_python", code=code))
+    [ran] = desk.events(PythonRan)
+    assert ran.printed.endswith("355 1")
+    assert ran.guesses == ("left out 1 total row", "used your corrections")

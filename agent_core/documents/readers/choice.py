@@ -24,6 +24,7 @@ READERS: dict[str, Callable[[Source], Iterator[Block]]] = {
     **dict.fromkeys(WORKBOOKS, sheets.read_workbook),
     **dict.fromkeys(("zip", "tar", "compressed"), containers.read_archive),
     "csv": sheets.read_csv,
+    "parquet": sheets.read_parquet,
     "text": text.read_text,
     "misnamed": text.read_misnamed,
     "notebook": text.read_notebook,

@@ -1,20 +1,30 @@
-"""Workbooks and CSV files, a block for each row."""
+"""Workbooks, databases, CSV and Parquet files, a block for each row."""
 
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
+from agent_core.documents import limits
 from agent_core.documents.blocks import Block, counted, numbered
 from agent_core.documents.decoding import decode
 from agent_core.documents.grid import grid_extras
+from agent_core.documents.redaction import holds_any
 from agent_core.documents.source import Source
+from agent_core.documents.tables.bulk import connect, parquet_source, quoted
 from agent_core.documents.tables.delimited import delimited_sheet
 from agent_core.documents.tables.formats import displayer
+from agent_core.documents.tables.large import scan
 from agent_core.documents.tables.load import WORKBOOKS
-from agent_core.documents.tables.model import Table
+from agent_core.documents.tables.model import Bulk, Correction, Table
+from agent_core.documents.tables.records import parquet_sheet
 from agent_core.documents.tables.sheet import (
     NOT_CALCULATED,
+    STRUCK,
     Sheet,
     Value,
     address,
@@ -26,6 +36,10 @@ from agent_core.documents.tables.styles import colour_name
 from agent_core.errors import DeskhandError
 from agent_core.workers.child import report
 
+BULK_BYTES, BULK_CELLS = 20 * 2**20, 1_000_000
+"""A larger CSV or Parquet file is kept for queries, with only a sample as text."""
+_SAMPLED_ROWS = 1000
+_MEMORY_MB = 256
 _LISTED = 12
 _PAINTED_MARGIN = 1000
 _REPORTED_ROWS = 20_000
@@ -34,16 +48,53 @@ _LONGEST_REPEATED_MERGE = 5000
 
 
 def read_csv(source: Source) -> Iterator[Block]:
-    decoded = decode(source.content(), source.options.encoding)
-    sheet, facts = delimited_sheet(decoded, "Table"), source.facts
     report(label="Finding the columns")
-    tables = source.add_sheet(sheet)
+    if not (sheet := _scanned(source)):
+        sheet = delimited_sheet(decode(source.content(), source.options.encoding), "Table")
+        source.add_sheet(sheet)
+    return _lines(source, sheet)
+
+
+def read_parquet(source: Source) -> Iterator[Block]:
+    with connect(Path(gettempdir()), _MEMORY_MB) as connection:
+        relation = connection.sql(f"FROM {parquet_source(source.path)}")
+        [(count,)], names = relation.count("*").fetchall(), relation.columns
+        large = count > _SAMPLED_ROWS and count * len(names) > BULK_CELLS
+        sheet = parquet_sheet(relation, _SAMPLED_ROWS if large else count)
+    sheet.lines = list(range(1, len(sheet.rows) + 1))
+    [table] = source.add_sheet(sheet)
+    if large:
+        bulk = Bulk([quoted(names[column.position]) for column in table.columns])
+        source.tables[-1] = replace(table, data_rows=count, bulk=bulk)
+        if source.bulk:
+            shutil.copyfile(source.path, source.bulk)
+    sheet.rows = [list(texts_of(row)) for row in sheet.rows]
+    yield from _lines(source, sheet)
+    source.facts.extent["line"] = count + 1
+
+
+def _scanned(source: Source) -> Sheet | None:
+    """A large file's sample, unless it is better read cell by cell."""
+    size, options = source.path.stat().st_size, source.options
+    if not source.bulk or size < BULK_BYTES or holds_any(source.path, options.secrets):
+        return None
+    work, correction = source.bulk.parent, source.corrections.get(0, Correction())
+    with connect(work, _MEMORY_MB) as connection:
+        found = scan(connection, source.path, work, source.bulk, correction, options.encoding)
+    if not found or (not found.regular and size <= limits.TEXT_BYTES):
+        return None
+    source.tables.append(found.table)
+    return found.sample
+
+
+def _lines(source: Source, sheet: Sheet) -> Iterator[Block]:
+    facts, tables = source.facts, source.tables
     if not tables:
         raise DeskhandError("it is empty: there are no rows in it", "blank")
     if not any(table.rows for table in tables):
         header = ", ".join(tables[0].header)[:200]
         raise DeskhandError(f"it has a header ({header}) and no rows", "blank")
-    facts.kind, facts.encoding = "table", decoded.encoding
+    facts.kind, facts.encoding = "table", sheet.encoding
     rows = counted(sum(table.data_rows for table in tables), "row")
     facts.summary = f"{rows}, {counted(len(tables[0].columns), 'column')}"
     if len(tables) > 1:
@@ -52,6 +103,12 @@ def read_csv(source: Source) -> Iterator[Block]:
         facts.outline.append(f"Columns: {', '.join(f'{c.name} ({c.kind})' for c in table.columns)}")
     facts.notices += _notices(sheet, tables)
     facts.extent["line"] = sheet.number_of(len(sheet.rows) - 1)
+    if tables[0].bulk:
+        source.extras["bulk"] = "true"
+        facts.left_out(
+            f"Only {len(tables[0].rows):,} of its rows can be read or searched as text. A query "
+            "reads them all"
+        )
     _keep_grid(
         source, sheet, tables, [list(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
     )
@@ -80,7 +137,9 @@ def read_sheets(source: Source, sheets: Iterable[Sheet]) -> Iterator[Block]:
         _keep_grid(source, sheet, tables, displayed)
         yield from _row_blocks(sheet, _annotated(sheet, stored, displayed))
         yield from (Block(f"sheet={sheet.name}", text) for text in sheet.drawings)
-        marks = (stored, sheet.drawings, sheet.fills, sheet.comments, sheet.pictures)
+        for (row, column), value in sheet.strays.items():
+            yield Block(f"cell={sheet.name}!{address(row, column)}", plain(value))
+        marks = (stored, sheet.strays, sheet.drawings, sheet.fills, sheet.comments, sheet.pictures)
         anything = anything or any(marks)
     if not anything:
         raise DeskhandError("it is empty: no sheet holds anything", "blank")
@@ -208,6 +267,7 @@ def _remarks(sheet: Sheet, stored: list[list[str]]) -> dict[int, dict[int, str]]
     for marks, wording in (
         (sheet.formulas, " [formula {}]".format),
         (sheet.fills, lambda fill: f" [fill {names[fill]}]"),
+        (sheet.fonts, _font),
         (sheet.comments, " [comment: {}]".format),
         (sheet.links, " [link: {}]".format),
     ):
@@ -235,6 +295,11 @@ def _continued(value: Value, first: str) -> str:
 
 def _fill(code: str) -> str:
     return f"{colour_name(code)} {code}"
+
+
+def _font(font: str) -> str:
+    colour = font.removeprefix(STRUCK).strip()
+    return f" [{STRUCK}]" * font.startswith(STRUCK) + (colour and f" [font {_fill(colour)}]")
 
 
 def _row_blocks(sheet: Sheet, columns: list[list[str]]) -> Iterator[Block]:

@@ -13,6 +13,7 @@ from agent_core.documents.html import declared_encoding
 from agent_core.documents.readers.sheets import read_csv
 from agent_core.documents.source import Source
 from agent_core.documents.tables.delimited import find_separator
+from agent_core.documents.tables.records import json_sheets
 from agent_core.documents.tables.running import with_markdown_rows
 
 _OUTLINED = 60
@@ -41,6 +42,9 @@ def read_text(source: Source) -> Iterator[Block]:
         return
     if suffix in (".json", ".geojson", ".jsonl", ".ndjson"):
         _outline_json(source, text, suffix)
+        if len(text) <= _LARGEST_PARSED:
+            for sheet in json_sheets(text, by_line=suffix in (".jsonl", ".ndjson")):
+                source.add_sheet(sheet)
         text = _ESCAPED_LETTER.sub(lambda it: chr(int(it[1], 16)) if it[1] else it[0], text)
     elif text.startswith("<?xml") or suffix == ".xml":
         tags = Counter(re.findall(r"<([A-Za-z_][\w:.-]*)", text)).most_common(_OUTLINED)

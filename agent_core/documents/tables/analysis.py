@@ -4,9 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
 
-from agent_core.documents.blocks import counted, numbered
 from agent_core.documents.tables import roles
 from agent_core.documents.tables.columns import (
     ColumnFormat,
@@ -20,23 +18,18 @@ from agent_core.documents.tables.measuring import column_measures
 from agent_core.documents.tables.model import Column, Correction, Remark, Role, Table
 from agent_core.documents.tables.notation import figure
 from agent_core.documents.tables.regions import Region, find_regions, whole
+from agent_core.documents.tables.remarks import Remarks
 from agent_core.documents.tables.rows import RowData, Rows
-from agent_core.documents.tables.scales import Measure, is_measure, measure_in, scale_name
+from agent_core.documents.tables.scales import Measure, is_measure, measure_in
 from agent_core.documents.tables.shapes import (
     Cells,
     figure_columns,
     filled,
-    is_label,
     names_a_period,
-    reach,
 )
 from agent_core.documents.tables.sheet import Sheet, Span, Value, address, letters, plain, texts_of
 from agent_core.documents.tables.totals import SMALL_TABLE
 
-_NAMES_A_DATE = re.compile(
-    r"(?<![a-z])(date|day|due|datum|fecha|dob)(?![a-z])|[a-z](?-i:Date)|日付|日期", re.I
-)
-_SERIAL = re.compile(r"[1-5]\d{4}([.,]\d+)?")
 _LONGEST_TITLE = 300
 
 
@@ -74,8 +67,6 @@ def _stripped(sheet: Sheet) -> list[Cells]:
 class _Analysis:
     def __init__(self, sheet: Sheet, region: Region, correction: Correction) -> None:
         self._sheet, self._region, self._correction = sheet, region, correction
-        self._word = "line" if sheet.lines else "row"
-        self._remarks = [Remark(notice) for notice in sheet.notices]
         self._width = max(map(len, region.rows))
         self._start, self._header = self._find_header()
         rows = self._padded()
@@ -108,9 +99,15 @@ class _Analysis:
         data = self._row_data(body.positions, body.roles, [cells[n] for n in used], used)
         data.labels, data.sections, data.values = labels, body.sections, [values[n] for n in used]
         columns = [self._column(n, formats[n], data, place) for place, n in enumerate(used)]
-        self._remark_on_rows()
-        self._remark_on_columns(columns, [formats[n] for n in used], data, grouped)
-        region = self._region
+        region, remarks = self._region, Remarks(self._region, body, self._header)
+        if self._correction.header is None and not sheet.records:
+            remarks.on_header(self._units_row())
+        remarks.on_rows()
+        if self._correction.by_user:
+            remarks.found.append(
+                Remark("The user corrected how it is read.", "used your corrections")
+            )
+        remarks.on_columns(columns, [formats[n] for n in used], data, grouped)
         right = region.left + max(used, default=0)
         return Table(
             name="",
@@ -121,13 +118,13 @@ class _Analysis:
             span=Span(region.positions[0], region.left, region.positions[-1], right),
             head=tuple(Rows(columns, [self._head(used)], self._start)),
             data_rows=body.roles.count("data"),
-            remarks=tuple(self._remarks),
+            remarks=tuple(remarks.found),
             hidden=sheet.hidden,
         )
 
     def _find_header(self) -> tuple[int, list[int]]:
         region, given = self._region, self._correction.header
-        if self._sheet.records:
+        if self._sheet.records and given is None:
             return 1, [0]
         if given is not None:
             header = [n for n, position in enumerate(region.positions) if position in given]
@@ -340,110 +337,6 @@ class _Analysis:
             position, name, tiers, read.kind, unit, scale, hidden, read.decimal, read.day_first
         )
 
-    def _number_of(self, row: int) -> int:
-        return self._sheet.number_of(self._body.positions[row])
-
-    def _say(self, row: int, rest: str, guess: str) -> None:
-        self._remarks.append(Remark(f"{self._word.title()} {self._number_of(row)} {rest}", guess))
-
-    def _remark_on_rows(self) -> None:
-        body, sheet = self._body, self._sheet
-        self._remark_on_header()
-        if repeats := body.having("header"):
-            said = "repeats the header; such rows are not counted as data."
-            self._say(repeats[0], said, f"left out {counted(len(repeats), 'repeated header')}")
-        if notes := [n for n in body.having("note") if any(map(str.isalnum, str(body.rows[n])))]:
-            said = f"was taken for a note, not for data ({len(notes):,} in all)."
-            self._say(notes[0], said, f"left out {counted(len(notes), 'note')}")
-        if sections := body.having("section"):
-            said = f"was taken for the name of a section ({len(sections):,} in all)."
-            self._say(sections[0], said, f"left out {counted(len(sections), 'section heading')}")
-        if doubts := body.doubtful:
-            said = f"may hold totals ({len(doubts):,} in all), but counts as data."
-            self._say(doubts[0], said, f"counted {counted(len(doubts), 'row')} that may be a total")
-        totals = body.having("total", "subtotal")
-        guess = f"left out {counted(len(totals), 'total row')}"
-        if len(totals) == 1:
-            self._say(totals[0], "holds the totals, so it is not counted as data.", guess)
-        elif totals:
-            places = numbered(self._word, map(self._number_of, totals)).capitalize()
-            said = f"{places} hold subtotals or totals, and are not counted as data."
-            self._remarks.append(Remark(said, guess))
-        data = body.having("data")
-        for marked, what in ((sheet.hidden_rows, "hidden"), (sheet.struck_rows(), "struck-out")):
-            if marked and (count := sum(body.positions[row] in marked for row in data)):
-                self._remarks.append(Remark("", f"counted {counted(count, f'{what} row')}"))
-        if sheet.lines and self._header:
-            self._remark_on_ragged_rows(data)
-
-    def _remark_on_header(self) -> None:
-        if self._correction.header is not None or self._sheet.records:
-            return
-        if not self._header:
-            said = "No header was found, so the first row counts as data."
-            self._remarks.append(Remark(said, "found no header"))
-            return
-        where = numbered(
-            self._word, (self._sheet.number_of(self._region.positions[n]) for n in self._header)
-        )
-        if units := filled(self._units_row()):
-            last = self._sheet.number_of(self._region.positions[self._start - 1])
-            said = (
-                f"gives the units ({', '.join(map(plain, units))}), so it is not counted as data."
-            )
-            self._remarks.append(Remark(f"{self._word.title()} {last} {said}"))
-        wordy = all(map(is_label, filled(self._above[self._header[-1]])))
-        if self._header[0] or len(self._header) > 1 + bool(units) or not wordy:
-            title = "; what is above is a title" if self._header[0] else ""
-            said = f"The header was taken to be {where}{title}."
-            guess = "" if self._sheet.places else f"took {where} for the header"
-            self._remarks.append(Remark(said, guess))
-
-    def _remark_on_ragged_rows(self, data: list[int]) -> None:
-        rows = self._region.rows[self._start :]
-        width = max(len(self._region.rows[n]) for n in self._header)
-        odd = [row for row in data if len(rows[row]) != width]
-        for word, found in (
-            ("more", [row for row in odd if reach(rows[row]) > width]),
-            ("fewer", [row for row in odd if len(rows[row]) < width]),
-        ):
-            if found:
-                said = f"has {word} cells than the header ({len(found):,} in all)."
-                self._say(
-                    found[0],
-                    said,
-                    f"{counted(len(found), 'row')} with {word} cells than the header",
-                )
-
-    def _remark_on_columns(
-        self, columns: list[Column], formats: list[ColumnFormat], data: RowData, grouped: list[int]
-    ) -> None:
-        for column, read, texts, measures in zip(
-            columns, formats, data.texts, data.measures, strict=True
-        ):
-            said = list(read.remarks)
-            if column.position - self._region.left in grouped:
-                notice = "names each group once; the name was repeated in the blanks below it."
-                said.append((notice, "repeated group names in the blanks below them"))
-            if column.kind == "number":
-                said += _serial_dates(column.name, texts)
-                if column.scale > 1:
-                    said.append(("", f"amounts are in {scale_name(column.scale)}"))
-                if measures:
-                    said.append(("", "rows differ in unit or scale"))
-            for rest, guess in said:
-                notice = rest and f"Column “{column.name}” {rest}"
-                self._remarks.append(Remark(notice, guess, column.name))
-
 
 def _is_amount(text: str) -> bool:
     return bool(figure(text)) and not re.fullmatch(r"0\d+|\+?[\d ]{12,}", text)
-
-
-def _serial_dates(name: str, texts: list[str]) -> list[tuple[str, str]]:
-    start = [text for text in texts[:200] if text]
-    if not (_NAMES_A_DATE.search(name) and start and all(map(_SERIAL.fullmatch, start))):
-        return []
-    day = date(1899, 12, 30) + timedelta(int(start[0][:5]))
-    said = f"may hold dates as a spreadsheet's serial numbers ({start[0]} would be {day})."
-    return [(f"{said} They were left as numbers.", "serial dates left as numbers")]

@@ -1,13 +1,11 @@
-"""Tables too large to hold cell by cell. They stay in their file, and DuckDB reads that."""
+"""Tables too large to hold cell by cell. DuckDB reads them from a Parquet file."""
 
 from pathlib import Path
 from typing import Any
 
-from agent_core.documents.tables.model import Bulk, Column, Kind, Table
-from agent_core.documents.tables.notation import MISSING
+from agent_core.documents.tables.model import Kind, Table
 
 MOST_THREADS = 4
-BLANKS = sorted({"", "-", "--", "–", "—"} | {f(t) for t in MISSING for f in (str, str.upper)})
 _NUMBER_TYPES = ("INT", "DOUBLE", "FLOAT", "DECIMAL")
 
 
@@ -53,38 +51,29 @@ def file_literal(file: Path) -> str:
     return literal("".join(f"[{c}]" if c in "[*?" else c for c in str(file)))
 
 
-def csv_source(file: Path, bulk: Bulk) -> str:
-    """Its cells as text, in columns c0, c1… One more than the header has shows a long row."""
-    columns = ", ".join(f"c{n}: 'VARCHAR'" for n in range(bulk.width + 1))
-    return (
-        f"read_csv({file_literal(file)}, auto_detect = false, header = false, "
-        f"skip = {bulk.skipped}, delim = {literal(bulk.separator)}, quote = '\"', "
-        f"escape = '\"', null_padding = true, "
-        f"parallel = {not bulk.multiline}, compression = 'none', columns = {{{columns}}})"
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def fetchable(relation: Any) -> Any:
+    """Lists, intervals and the like as text. A time zone would need pytz."""
+    casts = (
+        "::VARCHAR" if kind_of_type(kind) == "text" else "::TIMESTAMP" if "ZONE" in kind else ""
+        for kind in map(str, relation.types)
     )
+    return relation.project(", ".join(f"#{n}{cast}" for n, cast in enumerate(casts, 1)))
 
 
-def select_sql(table: Table, file: Path, all_rows: bool = False) -> str:
-    bulk = table.bulk
+def parquet_source(file: Path, numbered: bool = False) -> str:
+    return f"read_parquet({file_literal(file)}, file_row_number = {numbered})"
+
+
+def select_sql(table: Table, source: str, all_rows: bool = False) -> str:
+    """Its rows of data, or with `all_rows` its total too. If closed, `source` is numbered."""
+    bulk, rows = table.bulk, table.data_rows
     assert bulk
-    if bulk.suffix == "parquet":
-        role = ", 'data' AS _role" * all_rows
-        return f"SELECT *{role} FROM read_parquet({file_literal(file)})"
-    columns = [
-        f"{sql} AS {_quoted(column)}"
-        for sql, column in zip(bulk.values, table.columns, strict=True)
-    ]
-    roles = " ".join(f"WHEN {_is_row(cells)} THEN '{role}'" for cells, role in bulk.left_out)
-    role = f"CASE {roles} ELSE 'data' END" if roles else "'data'"
-    kept = f"{role} IN ('data', 'total', 'subtotal')" if all_rows else f"{role} = 'data'"
+    columns = [f"{sql} AS {quoted(n)}" for sql, n in zip(bulk.values, table.header, strict=True)]
+    role = f"if(file_row_number < {rows}, 'data', 'total')" if bulk.totalled else "'data'"
     columns += [f"{role} AS _role"] * all_rows
-    return f"SELECT {', '.join(columns)} FROM {csv_source(file, bulk)} WHERE {kept}"
-
-
-def _quoted(column: Column) -> str:
-    return '"' + column.name.replace('"', '""') + '"'
-
-
-def _is_row(cells: list[str]) -> str:
-    tests = (f"c{n} = {literal(cell)}" if cell else f"c{n} IS NULL" for n, cell in enumerate(cells))
-    return " AND ".join(tests)
+    kept = f" WHERE file_row_number < {rows + (all_rows and bulk.totalled)}" * bulk.closed
+    return f"SELECT {', '.join(columns)} FROM {source}{kept}"

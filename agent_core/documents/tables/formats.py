@@ -105,8 +105,12 @@ def _renderer(tokens: list[str]) -> Render:
         end += 1
     before, after = _literal(tokens[:start]).lstrip(), _literal(tokens[end:]).rstrip()
     figure = _figure(tokens[start : min(end, len(tokens))])
-    scale *= _NUDGE
-    return lambda value: f"{before}{figure(value * scale)}{after}"
+    return lambda value: f"{before}{figure(_nudged(value * scale))}{after}"
+
+
+def _nudged(value: float) -> float:
+    """In a large number, the nudge would reach digits that are shown."""
+    return value * _NUDGE if value < 1e12 else value
 
 
 def _figure(tokens: list[str]) -> Render:

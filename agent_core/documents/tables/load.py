@@ -1,7 +1,9 @@
 """From a file to its sheets, or to one table."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from agent_core.documents import limits
@@ -13,6 +15,7 @@ from agent_core.documents.tables.delimited import delimited_sheet
 from agent_core.documents.tables.markup import html_sheets, xml_workbook_sheets
 from agent_core.documents.tables.model import Correction, Remark, Table
 from agent_core.documents.tables.ods import ods_sheets
+from agent_core.documents.tables.records import sqlite_sheets
 from agent_core.documents.tables.sheet import Sheet
 from agent_core.documents.tables.xls import xls_sheets
 from agent_core.documents.tables.xlsx import xlsb_sheets, xlsx_sheets
@@ -23,6 +26,7 @@ WORKBOOKS = {
     "xlsb": xlsb_sheets,
     "xls": xls_sheets,
     "ods": ods_sheets,
+    "sqlite": sqlite_sheets,
     "xml-workbook": xml_workbook_sheets,
 }
 
@@ -30,42 +34,88 @@ WORKBOOKS = {
 def load_table(
     path: Path | str,
     sheet: str | int | None = None,
+    table: str | int | None = None,
     *,
+    corrections: Mapping[int, Correction] | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     header_row: int | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
 ) -> Table:
-    """A CSV file or a sheet, exactly as the readers understand it. The options overrule guesses.
+    """A table of a CSV file, a workbook or a database, exactly as the readers understand it.
 
-    `sheet` is a name or counts from 0; the default is the first visible one that holds anything.
+    `sheet` and `table` are as for `choose_table`. The other options overrule guesses.
     """
     path = Path(path)
     with naming(path.name):
-        sheets = list(_sheets(path, encoding, separator))
-    if sheet is None:
-        chosen = sorted((one for one in sheets if one.rows), key=lambda one: one.hidden)
-    elif isinstance(sheet, int):
-        chosen = sheets[sheet:][:1]
-    else:
-        chosen = [one for one in sheets if one.name.strip().casefold() == sheet.strip().casefold()]
-    names = ", ".join(one.name for one in sheets)
-    if not chosen:
-        problem = "holds no table" if sheet is None else f"has no sheet {sheet!r}, only: {names}"
-        raise DeskhandError(f"{path.name} {problem}.")
-    header = None
-    if header_row is not None:
-        rows = range(len(chosen[0].rows))
-        header = tuple(row for row in rows if chosen[0].number_of(row) == header_row)
-    correction = Correction(header, decimal=decimal, day_first=day_first)
-    if not (tables := find_tables(chosen[0], {0: correction})):
-        raise DeskhandError(f"{path.name} holds no table.")
-    table = tables[0]
+        status = path.stat()
+        version = status.st_ino, status.st_size, status.st_mtime_ns
+        sheets = _kept_sheets(path.absolute(), version, encoding, separator)
+    wanted = _named(path.name, "sheet", sheet, [one.name for one in sheets])
+    if sheet is None and table is None:
+        filled = (n for n, one in enumerate(sheets) if any(one.rows))
+        wanted = sorted(filled, key=lambda n: sheets[n].hidden)[:1]
+    tables: list[Table] = []
+    first = 0
+    # Corrections go by a table's number in the whole file, so then all sheets are analysed.
+    for number in range(len(sheets)) if corrections else wanted:
+        one, given = sheets[number], defaultdict(Correction, corrections or {})
+        own = first + (table if isinstance(table, int) else 0)
+        given[own] = _overruled(given[own], one, header_row, decimal, day_first)
+        found = find_tables(one, given, first)
+        tables += found if number in wanted else []
+        first += len(found)
+    chosen = choose_table(path.name, tables, table)
     if sheet is None and len(sheets) > 1:
-        said = Remark(f"This is the sheet {table.name}. The file has: {names}.")
+        names = ", ".join(one.name for one in sheets)
+        said = Remark(f"This is the sheet {chosen.sheet}. The file has: {names}.")
+        chosen = replace(chosen, remarks=(*chosen.remarks, said))
+    return chosen
+
+
+def choose_table(file: str, tables: list[Table], wanted: str | int | None) -> Table:
+    """By its name, or counting from 0. The default is the first."""
+    if not tables:
+        raise DeskhandError(f"{file} holds no table.")
+    table = tables[_named(file, "table", wanted, [one.name for one in tables])[0]]
+    if wanted is None and len(tables) > 1:
+        said = Remark(f"This is the first of {len(tables)} tables. table=1 gives the next.")
         table = replace(table, remarks=(*table.remarks, said))
     return table
+
+
+def _overruled(
+    given: Correction,
+    sheet: Sheet,
+    header_row: int | None,
+    decimal: str | None,
+    day_first: bool | None,
+) -> Correction:
+    header = given.header
+    if header_row is not None:
+        header = tuple(row for row in range(len(sheet.rows)) if sheet.number_of(row) == header_row)
+    order = given.day_first if day_first is None else day_first
+    return replace(given, header=header, decimal=decimal or given.decimal, day_first=order)
+
+
+def _named(file: str, noun: str, wanted: str | int | None, names: list[str]) -> list[int]:
+    found = list(range(len(names)))
+    if isinstance(wanted, int):
+        found = found[wanted:][:1]
+    elif wanted is not None:
+        found = [n for n in found if names[n].strip().casefold() == wanted.strip().casefold()]
+    if wanted is not None and not found:
+        raise DeskhandError(f"{file} has no {noun} {wanted!r}, only: {', '.join(names)}.")
+    return found
+
+
+@lru_cache(1)
+def _kept_sheets(
+    path: Path, version: tuple[int, ...], encoding: str | None, separator: str | None
+) -> list[Sheet]:
+    """Code often loads each sheet of a workbook in turn."""
+    return list(_sheets(path, encoding, separator))
 
 
 def _sheets(path: Path, encoding: str | None, separator: str | None) -> Iterator[Sheet]:

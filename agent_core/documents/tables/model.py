@@ -80,19 +80,15 @@ class Remark(NamedTuple):
 
 @dataclass(frozen=True)
 class Bulk:
-    """How to read a table that is too large to hold cell by cell from a copy of its file."""
+    """A table too large to hold cell by cell: a Parquet file has it, and `rows` only a sample."""
 
-    suffix: Literal["csv", "parquet"]
-    """The copy is the store's companion with this suffix. The other fields are for CSV."""
-    separator: str = ","
-    width: int = 0
-    skipped: int = 0
-    """The records before the first row."""
-    multiline: bool = False
-    values: list[str] = field(default_factory=list)
-    """For each column, the SQL that makes its value."""
-    left_out: list[tuple[list[str], Role]] = field(default_factory=list)
-    """The cells of each row that is not data."""
+    values: list[str]
+    """For each column, the SQL that gives it from that file."""
+    closed: bool = False
+    """The file goes on after the rows of data, with a total or notes."""
+    totalled: bool = False
+    first_line: int = 0
+    """That of the first row, if each row has one line."""
 
 
 @dataclass(frozen=True)
@@ -142,3 +138,5 @@ class Correction:
     """By the row's position."""
     decimal: str | None = None
     day_first: bool | None = None
+    by_user: bool = field(default=False, compare=False, repr=False)
+    """It was made in the viewer, and not by code that loads the table."""

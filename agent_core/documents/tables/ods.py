@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_core.documents import limits
 from agent_core.documents.opendocument import content_of, paragraphs_text
 from agent_core.documents.package import SAFE_XML, Element, Package, attribute, tag
-from agent_core.documents.tables.sheet import NOT_CALCULATED, Sheet, Span, Value
+from agent_core.documents.tables.sheet import NOT_CALCULATED, Sheet, Span, Value, font_mark
 
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -44,6 +44,7 @@ def ods_sheets(path: Path) -> Iterator[Sheet]:
 class _Reader:
     def __init__(self) -> None:
         self._fills: dict[str, str] = {}
+        self._fonts: dict[str, tuple[bool, str]] = {}
         self._hidden_styles: set[str] = set()
         self._begin()
 
@@ -65,6 +66,11 @@ class _Reader:
         fill = attribute(style.find("{*}table-cell-properties"), "background-color", inherited)
         if re.fullmatch("#[0-9a-fA-F]{6}", fill):
             self._fills[name] = fill.upper()
+        struck, ink = self._fonts.get(attribute(style, "parent-style-name"), (False, ""))
+        text = style.find("{*}text-properties")
+        line = attribute(text, "text-line-through-style", "solid" if struck else "none")
+        ink = attribute(text, "color", ink).upper()
+        self._fonts[name] = line != "none", ink if re.fullmatch("#[0-9A-F]{6}", ink) else ""
         if attribute(style.find("{*}table-properties"), "display") == "false":
             self._hidden_styles.add(name)
 
@@ -91,11 +97,11 @@ class _Reader:
             if holds or (fill and max(width, height) <= _LONGEST_PAINTED_RUN):
                 self._cells += width * height
                 limits.require_within(self._cells, limits.CELLS, "cells")
-                self._add_cell(cell, fill, rows, range(column, column + width))
+                self._add_cell(cell, style, rows, range(column, column + width))
             column += width
         self._row += height
 
-    def _add_cell(self, cell: Element, fill: str, rows: range, columns: range) -> None:
+    def _add_cell(self, cell: Element, style: str, rows: range, columns: range) -> None:
         sheet = self._sheet
         shown = paragraphs_text(cell)
         value = _value(cell, shown)
@@ -104,7 +110,8 @@ class _Reader:
             value = NOT_CALCULATED
         note = cell.find(f"{_OFFICE}annotation")
         marks = (
-            (sheet.fills, fill),
+            (sheet.fills, self._fills.get(style, "")),
+            (sheet.fonts, font_mark(*self._fonts.get(style, (False, ""))) * (value != "")),
             (sheet.formulas, formula),
             (sheet.shown, shown if type(value) is float else ""),
             (sheet.comments, "" if note is None else paragraphs_text(note)),

@@ -40,6 +40,12 @@ class Box(NamedTuple):
     bottom: float
 
 
+def font_mark(struck: bool, colour: str) -> str:
+    """As `Sheet.fonts` has it. Black and the greys near it are the usual ink."""
+    coloured = len(colour) == 7 and max(bytes.fromhex(colour[1:])) > 0x44
+    return f"{STRUCK * struck} {colour * coloured}".strip()
+
+
 def _marks() -> Marks:
     return defaultdict(dict)
 
@@ -82,6 +88,8 @@ class Sheet:
     """The text of its charts and text boxes."""
     pictures: list[str] = field(default_factory=list)
     """Their names as members of the file."""
+    strays: dict[tuple[int, int], Value] = field(default_factory=dict)
+    """By row and column, a few cells so far below the others that they are not in `rows`."""
     notices: list[str] = field(default_factory=list)
 
     @property

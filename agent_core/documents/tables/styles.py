@@ -1,9 +1,10 @@
-"""The number format and the fill colour behind each of a workbook's style numbers."""
+"""The number format, fill and font behind each of a workbook's style numbers."""
 
 import colorsys
 
 from agent_core.documents.package import Element, Package, tag
 from agent_core.documents.tables.formats import changes_display
+from agent_core.documents.tables.sheet import font_mark
 
 _BUILT_IN = {
     "1": "0",
@@ -54,6 +55,9 @@ class Styles:
     def __init__(self, package: Package, workbook: str) -> None:
         self.formats: dict[str, str] = {}
         self.fills: dict[str, str] = {}
+        self.fonts: dict[str, str] = {}
+        self.bold: set[str] = set()
+        self.indents: dict[str, int] = {}
         self._theme: dict[str, str] = {}
         self._palette: list[str] = []
         for theme in map(package.xml, package.related(workbook, "theme")):
@@ -67,17 +71,33 @@ class Styles:
         codes = _BUILT_IN | {one.get("numFmtId"): one.get("formatCode", "") for one in own}
         self._palette = [one.get("rgb") for one in styles.iter("{*}rgbColor")]
         fills = dict(enumerate(map(self._fill, styles.iterfind("{*}fills/{*}fill"))))
+        fonts = dict(enumerate(styles.iterfind("{*}fonts/{*}font")))
+        marks = {number: self._font(font) for number, font in fonts.items()}
         for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
             if changes_display(code := codes.get(style.get("numFmtId"), "")):
                 self.formats[str(number)] = code
             if fill := fills.get(int(style.get("fillId", 0))):
                 self.fills[str(number)] = fill
+            # The first font is the workbook's usual one.
+            if (font := int(style.get("fontId", 0))) in fonts:
+                if marks[font] and marks[font] != marks[0]:
+                    self.fonts[str(number)] = marks[font]
+                if _is_on(fonts[font], "b"):
+                    self.bold.add(str(number))
+            for alignment in style.iterfind("{*}alignment[@indent]"):
+                if alignment.get("horizontal") != "right" and int(alignment.get("indent")):
+                    self.indents[str(number)] = int(alignment.get("indent"))
+
+    def _font(self, font: Element) -> str:
+        return font_mark(_is_on(font, "strike"), self._colour(font.find("{*}color")))
 
     def _fill(self, fill: Element) -> str:
         pattern = fill.find("{*}patternFill")
         if pattern is not None and pattern.get("patternType", "none") == "none":
             return ""
-        colour = next(fill.iter("{*}fgColor", "{*}color"), None)
+        return self._colour(next(fill.iter("{*}fgColor", "{*}color"), None))
+
+    def _colour(self, colour: Element | None) -> str:
         if colour is None or len(rgb := self._rgb(colour)) != 6:
             return ""
         hue, light, saturation = _hls(rgb)
@@ -96,6 +116,10 @@ class Styles:
             palette = self._palette or [bytes(rgb).hex() for rgb in (*standard[:8], *standard)]
             return "".join(palette[int(index) :][:1])[-6:]
         return str(colour.get("rgb", ""))[-6:]
+
+
+def _is_on(font: Element, name: str) -> bool:
+    return any(one.get("val", "1") in ("1", "true") for one in font.iterfind(f"{{*}}{name}"))
 
 
 def colour_name(code: str) -> str:

@@ -21,6 +21,8 @@ _WORDS = (
 )
 _UNSPACED = "合計|合计|小計|小计|総計|总计|總計|합계|소계|총계|รวม"
 TOTAL_WORD = re.compile(rf"\b(?:{_WORDS})\b|{_UNSPACED}", re.I)
+TOTAL_STEMS = f"(?i){_WORDS}|{_UNSPACED}"
+"""For DuckDB, which knows only the boundaries of ASCII words."""
 _ONLY_TOTAL = re.compile(
     rf"\W*(?:(?:grand|sub|gran|genel|общий) )?(?:{_WORDS}|{_UNSPACED})"
     r"(?: (?:g[eé]n[eé]rale?|geral|amount|due))?\W*|\*+",

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.documents.tables.formats import changes_display
-from agent_core.documents.tables.sheet import Sheet, Span, Value
+from agent_core.documents.tables.sheet import Sheet, Span, Value, font_mark
 from agent_core.errors import DeskhandError
 
 _FORMULA, _SHARED_FORMULA, _ARRAY_FORMULA, _END = 0x06, 0x4BC, 0x221, 0x0A
@@ -60,6 +60,10 @@ def _add_cell(book: Any, sheet: Sheet, row: int, column: int, cell: Any) -> None
         sheet.put(row, column, _value(cell, code, book.datemode))
         if changes_display(code):
             sheet.formats[column][row] = code
+        font = book.font_list[style.font_index]
+        ink = bytes(book.colour_map.get(font.colour_index) or ()).hex().upper()
+        if mark := font_mark(bool(font.struck_out), f"#{ink}"):
+            sheet.fonts[column][row] = mark
 
 
 def _value(cell: Any, code: str, epoch: int) -> Value:

@@ -5,7 +5,7 @@ a tree of a million cells would take several times as long as reading their valu
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 from pathlib import Path
@@ -21,6 +21,7 @@ from agent_core.documents.tables.sheet import (
     letters,
     span_of,
 )
+from agent_core.documents.tables.strays import book_with, split_strays, stray_values
 from agent_core.documents.tables.styles import Styles
 from agent_core.workers.child import report
 
@@ -44,10 +45,13 @@ def xlsx_sheets(path: Path) -> Iterator[Sheet]:
             report(label=f"Reading the sheet {sheet.name}", fraction=number / len(entries))
             kind, part = parts.get(relation_id(entry), ("", ""))
             if kind == "worksheet":
-                xml = regular_xml(package.part(part))
+                xml, strays = split_strays(regular_xml(package.part(part)))
                 _require_modest_extent(xml)
+                if strays:
+                    sheet.strays = stray_values(path, part, sheet.name, strays)
+                near = book_with(path, part, xml) if strays else book
                 # calamine lets go of the interpreter while it parses.
-                values = beside.submit(book.get_sheet_by_name, sheet.name)
+                values = beside.submit(near.get_sheet_by_name, sheet.name)
                 _scan_styles(xml, sheet, styles)
                 _scan_layout(xml, sheet, package.relations(part))
                 sheet.rows = _rows(values.result())
@@ -111,11 +115,21 @@ def _require_modest_extent(xml: str) -> None:
 
 
 def _scan_styles(xml: str, sheet: Sheet, styles: Styles) -> None:
-    for marks, by_style in ((sheet.formats, styles.formats), (sheet.fills, styles.fills)):
-        if by_style:
-            cell = rf'<c r="([A-Z]+)(\d+)"(?: t="\w+")? s="({"|".join(by_style)})"'
-            for column, row, style in re.findall(cell, xml):
-                marks[column_of(column)][int(row) - 1] = by_style[style]
+    def cells(by_style: Iterable[str], rest: str = "") -> list[tuple[str, str, str]]:
+        cell = rf'<c r="([A-Z]+)(\d+)"(?: t="\w+")? s="({"|".join(by_style)})"{rest}'
+        return re.findall(cell, xml) if by_style else []
+
+    filled = r"[^>]*(?<!/)>(?!</c>)"
+    for marks, by_style, rest in (
+        (sheet.formats, styles.formats, ""),
+        (sheet.fills, styles.fills, ""),
+        (sheet.fonts, styles.fonts, filled),
+    ):
+        for column, row, style in cells(by_style, rest):
+            marks[column_of(column)][int(row) - 1] = by_style[style]
+    sheet.bold_rows = {int(row) - 1 for _, row, _ in cells(styles.bold, filled)}
+    for _, row, style in reversed(cells(styles.indents, filled)):
+        sheet.indents[int(row) - 1] = styles.indents[style]
 
 
 def _scan_layout(xml: str, sheet: Sheet, relations: dict[str, Any]) -> None:

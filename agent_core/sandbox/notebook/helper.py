@@ -16,7 +16,7 @@ from agent_core.sandbox.confine import allow_cpu_for, confine
 from agent_core.sandbox.notebook.capture import Capture
 from agent_core.sandbox.notebook.folder import WorkFolder
 from agent_core.sandbox.notebook.libraries import Libraries, formula
-from agent_core.sandbox.notebook.loading import load_table, load_text
+from agent_core.sandbox.notebook.loading import TableLoader, load_text
 from agent_core.sandbox.notebook.opened import OpenedFiles
 
 # Models take these for granted.
@@ -34,7 +34,8 @@ class Notebook:
         # A real __main__, so that classes can be pickled.
         self._ours, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         self._variables = vars(sys.modules["__main__"])
-        self._variables.update(load_table=load_table, formula=formula, display=print)
+        self.tables = TableLoader()
+        self._variables.update(load_table=self.tables.load_table, formula=formula, display=print)
         self._variables["open_workbook"] = self.folder.workbooks.open_workbook
         self._variables["load_text"] = self._opened.watching(load_text)
 
@@ -101,9 +102,10 @@ def before_serving(orders: str) -> None:
     _notebook = Notebook(Path(given["inputs"]), Path(given["room"]))
 
 
-def run(code: str, names: list[str], seconds: float) -> dict[str, Any]:
+def run(code: str, names: list[str], seconds: float, corrections: dict[str, str]) -> dict[str, Any]:
     allow_cpu_for(seconds)
-    return _notebook.run(code, names)
+    _notebook.tables.corrections = corrections
+    return _notebook.run(code, names) | {"guesses": _notebook.tables.take_guesses()}
 
 
 def query(sql: str, tables: dict[str, Any], memory_mb: int, seconds: float) -> dict[str, Any]:

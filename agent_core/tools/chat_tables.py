@@ -1,0 +1,110 @@
+"""Finding the tables that a query can name: the chat's files, its folders, and offered tables."""
+
+from itertools import islice
+from pathlib import Path
+
+from agent_core.documents.document import Document
+from agent_core.errors import DeskhandError
+from agent_core.events import QueryRan, SourceShown, TableOffered
+from agent_core.queries.catalog import Catalog
+from agent_core.queries.names import ALL_ROWS, slug, stem_of
+from agent_core.safety.path_rules import real_path
+from agent_core.safety.walk import Walk
+from agent_core.sandbox.inputs import WALK_SECONDS
+from agent_core.tools.context import AgentContext
+from agent_core.workers.threads import in_thread
+
+FOLDER_FILES = 2000
+DATA_SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"),
+    *(".json", ".jsonl", ".ndjson", ".sqlite", ".sqlite3", ".db"),
+)
+DOCUMENT_SUFFIXES = (".pdf", ".docx", ".odt", ".pptx", ".html", ".htm", ".md", ".txt")
+
+
+async def catalog_of(
+    context: AgentContext, files: list[str], words: set[str]
+) -> tuple[Catalog, list[str]]:
+    """Also the names of what is there but was not opened, since the query doesn't name it."""
+    gate, catalog, unopened = context.paths, Catalog(), list[str]()
+    brought = [await gate.readable(file) for file in files]
+    earlier = [one.origin for ran in context.log.of_type(QueryRan) for one in ran.tables]
+    shown = {event.origin: event for event in context.log.of_type(SourceShown)}
+    seen = [Path(origin) for origin in (*shown, *earlier) if Path(origin).is_absolute()]
+    attached = [*brought, *map(real_path, reversed(gate.attachments))]
+
+    _add_offered(context, catalog)
+
+    def is_named(stem: str) -> bool:
+        return any(word == stem or word.startswith(f"{stem}_") for word in words)
+
+    paths = [
+        p for p in dict.fromkeys(attached + seen) if p in brought or gate.rules.judge(p) == "allow"
+    ]
+    for folder in [path for path in paths if path.is_dir()]:
+        inside, whole = await in_thread(_files_in, context, folder)
+        for group in dict.fromkeys([folder, *(file.parent for file in inside)]):
+            if {slug(group.name), slug(group.name) + ALL_ROWS} & words:
+                members = [file for file in inside if file.is_relative_to(group)]
+                await _add_folder(context, catalog, group.name, members, whole)
+            elif inside:
+                unopened.append(slug(group.name))
+        paths += [file for file in inside if file not in paths]
+    for path in (path for path in paths if not path.is_dir()):
+        named = is_named(stem_of(path.name))
+        if named or (path in attached and str(path) in shown):
+            try:
+                catalog.add_file(await _opened(context, path, named))
+            except DeskhandError:
+                if named:
+                    raise
+        else:
+            unopened.append(stem_of(path.name))
+    for origin, event in shown.items():
+        stored = context.services.library.stored(event.document, event.name, origin)
+        if stored and origin.startswith(("http://", "https://")):
+            catalog.add_file(stored)
+    return catalog, unopened
+
+
+def _add_offered(context: AgentContext, catalog: Catalog) -> None:
+    latest = {offered.name: offered for offered in context.log.of_type(TableOffered)}
+    for name, offered in latest.items():
+        if Path(offered.store).exists():
+            catalog.add_file(Document(Path(offered.store), name, ""))
+
+
+async def _opened(context: AgentContext, path: Path, named: bool = True) -> Document:
+    """A sum needs every page, also those that were left to be recognised later."""
+    document = await context.open_document(path)
+    waiting = any(one.deferred for one in document.facts.unread)
+    if named and waiting and document.facts.kind == "pdf":
+        return await context.open_document(path, "full")
+    return document
+
+
+def _files_in(context: AgentContext, folder: Path) -> tuple[list[Path], bool]:
+    """Those that may hold tables, and whether that is all of them."""
+    walk = Walk([folder], context.paths.rules.also_reading(folder), WALK_SECONDS)
+    suffixes = (*DATA_SUFFIXES, *DOCUMENT_SUFFIXES)
+    found = (p for p in walk if p.suffix.lower() in suffixes and not p.name.startswith(("~$", ".")))
+    files = [real_path(path) for path in islice(filter(Path.is_file, found), FOLDER_FILES)]
+    return files, not (next(found, None) or walk.timed_out or walk.unlisted)
+
+
+async def _add_folder(
+    context: AgentContext, catalog: Catalog, name: str, files: list[Path], whole: bool
+) -> None:
+    if not whole:
+        raise DeskhandError(
+            f"{name} has more than {FOLDER_FILES:,} files, or could not be listed in full, so a "
+            "sum would miss some. Name its subfolders in `files`.",
+            "too_large",
+        )
+    documents, missing = [], []
+    for file in files:
+        try:
+            documents.append(await _opened(context, file))
+        except DeskhandError:
+            missing.append(file.name)
+    catalog.add_folder(name, documents, missing)

@@ -1,0 +1,325 @@
+"""A grid that sorts, scrolls to any size and copies as cells. It fetches only the rows in view."""
+
+import csv
+import html
+import io
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QMimeData,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from agent_core.documents.tables.formulas import as_text
+from agent_core.documents.tables.sheet import plain
+from agent_core.errors import DeskhandError
+from agent_core.events import QueryValue
+from desktop.bridge import Bridge
+from desktop.theme import icon, theme
+from desktop.widgets import as_tip
+
+if TYPE_CHECKING:
+    from agent_core.runtime import Runtime
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+PAGE_ROWS, KEPT_PAGES = 200, 50
+MOST_COPIED_CELLS = 1_000_000
+ROW, NARROWEST, WIDEST = 28, 72, 320
+_TOP = QModelIndex()
+
+
+class Marked(NamedTuple):
+    """A cell with more to it than its value, such as a verdict."""
+
+    value: QueryValue
+    icon: str = ""
+    colour: str = "muted"
+    """A token of the theme, for the icon."""
+    tip: str = ""
+    """What the icon means. Screen readers get it too."""
+    detail: object = None
+    """The owner's, which `cell_chosen` hands back."""
+
+
+class Order(NamedTuple):
+    column: int | None = None
+    descending: bool = False
+
+
+Rows = Sequence[Sequence[QueryValue | Marked]]
+Fetch = Callable[["Runtime", int, int, Order], Rows | Awaitable[Rows]]
+"""Runs in the core's thread. It is given the first row's number, a count and the order."""
+
+
+def from_memory(rows: Rows) -> Fetch:
+    """For rows that are at hand. Blanks sort last, and numbers before text."""
+
+    def fetch(_: "Runtime", start: int, count: int, order: Order) -> Rows:
+        if (column := order.column) is None:
+            return rows[start : start + count]
+
+        def key(row: Sequence[QueryValue | Marked]) -> tuple[bool, bool, Any]:
+            value = _marked(row[column]).value
+            rank = value.casefold() if isinstance(value, str) else value or 0
+            return (value is None) != order.descending, isinstance(value, str), rank
+
+        return sorted(rows, key=key, reverse=order.descending)[start : start + count]
+
+    return fetch
+
+
+class TableGrid(QTableView):
+    cell_chosen = Signal(Marked)
+    copied = Signal(int)
+    """With the count of rows."""
+    failed = Signal(DeskhandError)
+
+    def __init__(self, bridge: Bridge, most_rows: int | None = None) -> None:
+        """With `most_rows` it is as tall as its rows, up to that many. Otherwise it stretches."""
+        super().__init__()
+        self._bridge, self._most_rows, self._fitted = bridge, most_rows, False
+        self.cells = _Cells(bridge, self)
+        self.setModel(self.cells)
+        self.setProperty("role", "grid")
+        self.setAccessibleName(self.tr("Table"))
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        rows, columns = self.verticalHeader(), self.horizontalHeader()
+        rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        rows.setDefaultSectionSize(theme().scaled(ROW))
+        rows.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        columns.setHighlightSections(False)
+        columns.setSortIndicatorClearable(True)
+        columns.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(True)
+        self.cells.dataChanged.connect(self._fit_columns)
+        self.horizontalScrollBar().rangeChanged.connect(self._fit_height)
+        self.clicked.connect(self._choose)
+        self.activated.connect(self._choose)
+
+    @property
+    def order(self) -> Order:
+        return self.cells.order
+
+    def show_rows(
+        self, columns: Sequence[str], kinds: Sequence[str], count: int, fetch: Fetch
+    ) -> None:
+        """Call it again when the rows have changed. Under the same columns, the order is kept."""
+        if tuple(columns) != self.cells.columns:
+            self._fitted, self.cells.order = False, Order()
+            self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.cells.replace(tuple(columns), tuple(kinds), count, fetch)
+        self._fit_height()
+
+    def copy(self, everything: bool = False) -> None:
+        """The selection, or all rows under their header, as a spreadsheet pastes cells."""
+        cells, fetch, order = self.cells, self.cells.fetch, self.order
+        chosen = [] if everything else list(self.selectionModel().selection())  # type: ignore[call-overload]
+        spans = [(one.top(), one.bottom() + 1) for one in chosen] or [(0, cells.count)]
+        top, end = min(spans)[0], max(stop for _, stop in spans)
+        picked = {n for one in chosen for n in range(one.left(), one.right() + 1)}
+        columns = sorted(picked or range(len(cells.columns)))
+        if (end - top) * len(columns) > MOST_COPIED_CELLS:
+            self.failed.emit(DeskhandError(self.tr("That is too much to copy. Save it instead.")))
+            return
+
+        def fetched(rows: Rows) -> None:
+            kept = [r for n, r in enumerate(rows, top) if any(a <= n < b for a, b in spans)]
+            lines = [cells.columns, *kept] if len(kept) == cells.count > 1 or not chosen else kept
+            values = [[_marked(line[n]).value for n in columns] for line in lines]
+            QGuiApplication.clipboard().setMimeData(_as_cells(values))
+            self.copied.emit(len(kept))
+
+        self._bridge.call(
+            lambda rt: fetch(rt, top, end - top, order), self, fetched, self.failed.emit
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(NARROWEST, ROW)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if cell := self.cells.at(index):
+            self.cell_chosen.emit(cell)
+
+    def _fit_columns(self) -> None:
+        if self._fitted:
+            return
+        self._fitted, cells, metrics = True, self.cells, self.fontMetrics()
+        for column, name in enumerate(cells.columns):
+            first = (cells.at(cells.index(row, column)) for row in range(min(cells.count, 50)))
+            widths = (
+                metrics.horizontalAdvance(cells.text(cell.value, column)[:80])
+                + 24 * bool(cell.icon)
+                for cell in first
+                if cell
+            )
+            width = max(metrics.horizontalAdvance(name) + 16, *widths, 0) + 24
+            self.setColumnWidth(column, min(max(width, NARROWEST), WIDEST))
+
+    def _fit_height(self) -> None:
+        if self._most_rows:
+            rows = (
+                min(self.cells.count, self._most_rows) * self.verticalHeader().defaultSectionSize()
+            )
+            bar = self.horizontalScrollBar()
+            around = self.horizontalHeader().sizeHint().height() + 2 * self.frameWidth()
+            self.setFixedHeight(rows + around + bar.sizeHint().height() * bool(bar.maximum()))
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self, bridge: Bridge, grid: TableGrid) -> None:
+        super().__init__(grid)
+        self._bridge, self._grid = bridge, grid
+        self.columns: tuple[str, ...] = ()
+        self.kinds: tuple[str, ...] = ()
+        self.count, self.order, self.fetch = 0, Order(), from_memory([])
+        self._pages: OrderedDict[int, Rows] = OrderedDict()
+        self._places: dict[int, int] = {}
+        """By column, how many decimals all its figures are given."""
+        self._grouped: set[int] = set()
+        self._fetching = False
+
+    def replace(
+        self, columns: tuple[str, ...], kinds: tuple[str, ...], count: int, fetch: Fetch
+    ) -> None:
+        reshaped = (columns, count) != (self.columns, self.count)
+        if reshaped:
+            self.beginResetModel()
+        self.columns, self.kinds, self.count, self.fetch = columns, kinds, count, fetch
+        self._pages, self._places, self._grouped = OrderedDict(), {}, set()
+        if reshaped:
+            self.endResetModel()
+        self._load(0)
+
+    def at(self, index: Index) -> Marked | None:
+        page, row = divmod(index.row(), PAGE_ROWS)
+        if page not in self._pages:
+            self._load(page)
+        rows = self._pages.get(page, ())
+        return _marked(rows[row][index.column()]) if row < len(rows) else None
+
+    def text(self, value: QueryValue, column: int) -> str:
+        if value is None or isinstance(value, str | bool):
+            return "" if value is None else plain(value)[:1000]
+        if _decimals(value) > (places := self._places.get(column, 0)) or abs(value) >= 1e15:
+            return plain(value)
+        return f"{value:{',' * (column in self._grouped)}.{places}f}"
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return self.count
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return len(self.columns)
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role == Role.TextAlignmentRole:
+            return self._alignment(index.column())
+        if not (cell := self.at(index)):
+            return None
+        if role == Role.DisplayRole:
+            return self.text(cell.value, index.column())
+        if role == Role.DecorationRole and cell.icon:
+            return icon(cell.icon, cell.colour)
+        if role == Role.AccessibleTextRole:
+            return f"{self.text(cell.value, index.column())} {cell.tip}".strip()
+        if role == Role.ToolTipRole and (cell.tip or len(str(cell.value)) > 30):
+            return as_tip(cell.tip or self.text(cell.value, index.column()))
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        across = orientation == Qt.Orientation.Horizontal
+        if role in (Role.DisplayRole, Role.AccessibleTextRole):
+            return self.columns[section] if across else f"{section + 1:,}"
+        return self._alignment(section) if across and role == Role.TextAlignmentRole else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        wanted = Order(column, order == Qt.SortOrder.DescendingOrder) if column >= 0 else Order()
+        if wanted != self.order:
+            self.order, self._pages = wanted, OrderedDict()
+            self._load(0)
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        figures = self.kinds[column] == "number"
+        side = Qt.AlignmentFlag.AlignRight if figures else Qt.AlignmentFlag.AlignLeft
+        return side | Qt.AlignmentFlag.AlignVCenter
+
+    def _load(self, page: int) -> None:
+        """One at a time. The repaint that follows asks for whatever is in view by then."""
+        if self._fetching or not self.count:
+            return
+        self._fetching, pages, fetch, order = True, self._pages, self.fetch, self.order
+
+        def arrived(rows: Rows) -> None:
+            self._fetching, pages[page] = False, rows
+            if pages is not self._pages:  # it was sorted or replaced meanwhile
+                self._load(0)
+                return
+            if len(pages) > KEPT_PAGES:
+                pages.popitem(last=False)
+            self._note_notation(rows)
+            self.dataChanged.emit(
+                self.index(0, 0), self.index(self.count - 1, len(self.columns) - 1)
+            )
+
+        def failed(error: DeskhandError) -> None:
+            arrived([])
+            self._grid.failed.emit(error)
+
+        count = min(PAGE_ROWS, self.count - page * PAGE_ROWS)
+        self._bridge.call(
+            lambda rt: fetch(rt, page * PAGE_ROWS, count, order), self, arrived, failed
+        )
+
+    def _note_notation(self, rows: Rows) -> None:
+        """Figures line up at the point. Whole numbers may be years or ids, so get no commas."""
+        for column, cells in enumerate(zip(*rows, strict=True)):
+            values = (_marked(cell).value for cell in cells)
+            if places := max((_decimals(v) for v in values if isinstance(v, float)), default=0):
+                self._places[column] = min(max(places, 2, self._places.get(column, 0)), 4)
+                self._grouped.add(column)
+
+
+def _marked(cell: QueryValue | Marked) -> Marked:
+    return cell if isinstance(cell, Marked) else Marked(cell)
+
+
+def _decimals(number: float) -> int:
+    exponent = Decimal(plain(number)).as_tuple().exponent
+    return max(-exponent, 0) if isinstance(exponent, int) else 0
+
+
+def _as_cells(rows: list[list[QueryValue]]) -> QMimeData:
+    """Spreadsheets prefer the HTML, in which a cell can be declared text."""
+
+    def text(value: QueryValue) -> str:
+        return "" if value is None else as_text(value) if isinstance(value, str) else plain(value)
+
+    def cell(value: QueryValue) -> str:
+        style = " style='mso-number-format:\"\\@\"'" * isinstance(value, str)
+        return f"<td{style}>{html.escape(text(value))}</td>"
+
+    lines, data = io.StringIO(), QMimeData()
+    csv.writer(lines, delimiter="\t", lineterminator="\n").writerows(map(text, r) for r in rows)
+    data.setText(lines.getvalue())
+    body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
+    data.setHtml(f'<meta charset="utf-8"><table>{body}</table>')
+    return data

@@ -1,0 +1,130 @@
+"""A drawn table gives the same rows and sums, whatever layout and notation it is dressed in."""
+
+import csv
+import os
+import random
+from datetime import date, timedelta
+
+import openpyxl
+import pytest
+from openpyxl.styles import Alignment, Font
+
+from agent_core.documents.tables.load import load_table
+from agent_core.documents.tables.rows import columns_to_compute
+
+DRAWS = int(os.environ.get("DESKHAND_TABLE_DRAWS", "150"))
+NAMES = ["Acme", "Total SA", "Bosch", "Sum Hing Ltd", "Dell", "Müller, Söhne", "Eon", "Total Wine"]
+REGIONS = ["North", "South", "East", "West"]
+TOTALS = ["Total", "Grand Total", "Summe", "合計", "Итого", "All of them", ""]
+
+
+def continental(text):
+    return text.translate(str.maketrans(",.", ".,"))
+
+
+NOTATIONS = [
+    lambda n: f"{n:.2f}",
+    lambda n: f"{n:,.2f}",
+    lambda n: f"${n:,.2f}" if n >= 0 else f"(${-n:,.2f})",
+    lambda n: continental(f"{n:,.2f} €"),
+    lambda n: continental(f"{abs(n):,.2f}") + "-" * (n < 0),
+    lambda n: f"{n:,.2f}".replace(",", "\u202f").replace(".", ",").replace("-", "−"),
+    lambda n: f"CHF {n:,.2f}".replace(",", "'"),
+    lambda n: f"\u200e{abs(n):,.2f} {'DR' if n < 0 else 'CR'}",
+]
+
+
+def drawn(rng):
+    """Groups of rows: a name, and one to three amounts."""
+    width = rng.randint(1, 3)
+
+    def amounts():
+        return [rng.randint(-20_000, 900_000) / 100 for _ in range(width)]
+
+    return {
+        region: [(name, amounts()) for name in rng.sample(NAMES, rng.randint(2, 6))]
+        for region in REGIONS[: rng.randint(2, 4)]
+    }
+
+
+def sums(rows):
+    return [round(sum(column), 2) for column in zip(*(a for _, a in rows), strict=True)]
+
+
+def laid_out(groups, rng):
+    """Each row as its labels, its amounts and whether it is a total; and the header's labels."""
+    layout = rng.choice(["flat", "numbered", "dated", "subtotals", "tabular", "compact"])
+    everything = [row for rows in groups.values() for row in rows]
+    body = []
+    for region, rows in groups.items():
+        if layout == "compact":
+            body.append(([region], sums(rows), True))
+        for number, (name, amounts) in enumerate(rows):
+            day = f"{date(2025, 1, 13) + timedelta(len(body)):%d/%m/%Y}"
+            first = {"numbered": len(body) + 1, "dated": day, "tabular": region * (not number)}
+            labels = [name] if layout == "compact" else [first.get(layout, region), name]
+            body.append((labels, amounts, False))
+        if layout in ("subtotals", "tabular"):
+            body.append(([f"{region} Total", ""], sums(rows), True))
+    names = {"compact": ["Row Labels"], "numbered": ["No", "Customer"], "dated": ["Date", "Name"]}
+    header = names.get(layout, ["Region", "Customer"])
+    word = "Grand Total" if layout in ("compact", "tabular") else rng.choice(TOTALS)
+    total = [word, ""][: len(header)], sums(everything), True
+    match rng.choice(["below", "below", "none"] + ["above"] * (layout == "flat")):
+        case "below":
+            body.append(total)
+        case "above":
+            body.insert(0, total)
+    return header, body
+
+
+def dressed(groups, rng, home):
+    header, body = laid_out(groups, rng)
+    width, as_text = len(body[0][1]), rng.random() < 0.6
+    names = ["Net", "Tax", "Paid"][:width]
+    top = [[*header, *names]]
+    if width > 1:
+        years = [[*header, *range(2022, 2022 + width)]]
+        top = rng.choice(
+            [top, years, [[*[""] * len(header), "Amounts", *[""] * (width - 1)], *top]]
+        )
+    above = rng.choice([[], [["Sales report"], []], [["Account:", "4711"], ["Period:", "Q1"], []]])
+    below = rng.choice([[], [[], ["Source: the ledger, as of last Monday"]]])
+    write = rng.choice(NOTATIONS) if as_text else float
+    rows = [*above, *top, *([*labels, *map(write, a)] for labels, a, _ in body), *below]
+    if as_text:
+        with (home / "t.csv").open(
+            "w", newline="", encoding=rng.choice(["utf-8", "utf-16"])
+        ) as file:
+            csv.writer(file, delimiter=rng.choice(",;\t")).writerows(rows)
+        return home / "t.csv", rows
+    book, down, across = openpyxl.Workbook(), rng.randint(1, 3), rng.randint(1, 3)
+    styled = rng.random() < 0.5
+    totals = {n for n, (*_, is_total) in enumerate(body, len(above) + len(top)) if is_total}
+    for number, row in enumerate(rows):
+        for column, value in enumerate(row):
+            cell = book.active.cell(down + number, across + column, value or None)
+            if styled and number in totals:
+                cell.font = Font(bold=True)
+            elif styled and len(header) == 1 and not column and min(totals) < number:
+                cell.alignment = Alignment(indent=1)
+    book.save(home / "t.xlsx")
+    return home / "t.xlsx", rows
+
+
+@pytest.mark.parametrize("batch", range(2))
+def test_the_sums_survive_any_dressing(home, batch):
+    wrong = []
+    for seed in range(batch * DRAWS, (batch + 1) * DRAWS):
+        rng = random.Random(seed)
+        groups = drawn(rng)
+        path, rows = dressed(groups, rng, home)
+        table = load_table(path)
+        everything = [row for group in groups.values() for row in group]
+        numbers = [
+            values for column, values in columns_to_compute(table) if column.kind == "number"
+        ]
+        found = [round(sum(filter(None, v)), 2) for v in numbers[-len(everything[0][1]) :]]
+        if (table.data_rows, found) != (len(everything), sums(everything)):
+            wrong.append((seed, path.suffix, table.guesses, rows))
+    assert not wrong, "\n".join(map(str, wrong))
