@@ -90,6 +90,8 @@ class CitationRow(QPushButton):
         return self._row.sizeHint()
 
     def _source(self, citation: Citation) -> str:
+        if citation.source == "query_tables":
+            return self.tr("Query")
         return self.tr("Python") if citation.via == "computed" else citation.source
 
     def _place(self, place: str) -> str:

@@ -17,7 +17,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from agent_core.documents.tables.formulas import as_text
@@ -89,7 +89,9 @@ class TableGrid(QTableView):
     def __init__(self, bridge: Bridge, most_rows: int | None = None) -> None:
         """With `most_rows` it is as tall as its rows, up to that many. Otherwise it stretches."""
         super().__init__()
-        self._bridge, self._most_rows, self._fitted = bridge, most_rows, False
+        self._bridge, self._most_rows = bridge, most_rows
+        self._widths: list[int] = []
+        """What the columns' first rows need."""
         self.cells = _Cells(bridge, self)
         self.setModel(self.cells)
         self.setProperty("role", "grid")
@@ -119,7 +121,7 @@ class TableGrid(QTableView):
     ) -> None:
         """Call it again when the rows have changed. Under the same columns, the order is kept."""
         if tuple(columns) != self.cells.columns:
-            self._fitted, self.cells.order = False, Order()
+            self._widths, self.cells.order = [], Order()
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.cells.replace(tuple(columns), tuple(kinds), count, fetch)
         self._fit_height()
@@ -153,6 +155,11 @@ class TableGrid(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._share_width()
+
     def minimumSizeHint(self) -> QSize:
         return QSize(NARROWEST, ROW)
 
@@ -161,9 +168,9 @@ class TableGrid(QTableView):
             self.cell_chosen.emit(cell)
 
     def _fit_columns(self) -> None:
-        if self._fitted:
+        if self._widths:
             return
-        self._fitted, cells, metrics = True, self.cells, self.fontMetrics()
+        cells, metrics = self.cells, self.fontMetrics()
         for column, name in enumerate(cells.columns):
             first = (cells.at(cells.index(row, column)) for row in range(min(cells.count, 50)))
             widths = (
@@ -173,7 +180,13 @@ class TableGrid(QTableView):
                 if cell
             )
             width = max(metrics.horizontalAdvance(name) + 16, *widths, 0) + 24
-            self.setColumnWidth(column, min(max(width, NARROWEST), WIDEST))
+            self._widths.append(min(max(width, NARROWEST), WIDEST))
+        self._share_width()
+
+    def _share_width(self) -> None:
+        spare = max(self.viewport().width() - sum(self._widths), 0)
+        for column, width in enumerate(self._widths):
+            self.setColumnWidth(column, width + (spare + column) // len(self._widths))
 
     def _fit_height(self) -> None:
         if self._most_rows:

@@ -128,3 +128,47 @@ def test_the_sums_survive_any_dressing(home, batch):
         if (table.data_rows, found) != (len(everything), sums(everything)):
             wrong.append((seed, path.suffix, table.guesses, rows))
     assert not wrong, "\n".join(map(str, wrong))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Item,N|a,100|b,50|c,200|Total,350|Average,116.67|Max,200", 350),
+        ("Item,N|a,100|b,50|c,200|Mean,116.7|Total,350", 350),
+        ("Name,N|Ann,100|Bo,50|Cy,200|Max,70", 420),
+        ("Item,N|a,100.5|b,50.25|*  Material,150.75|c,70|*  Staff,70|** Debit,220.75", 220.75),
+        ("No,Text,N|1,a,120.1|2,b,235.2|,Carried,355.3|,Brought,355.3|3,c,10|,Total,365.3", 365.3),
+        ("Text;N|a;1.200,00 S|b;300,00 H", -900),
+        ("k,N|a,1|b,n/a|c,TBD|d,5|e,#DIV/0!|f,7", 13),
+        ("id,customer,N|1,Acme,10.5|2,Bosch,7|3,Total SA,9100|4,Dell,2", 9119.5),
+        ("Area,N|All areas,355|a,100|b,55|c,200", 355),
+        ("Account,2023,N|4000.10,1,5|4000.1,2,6", 11),
+    ],
+)
+def test_what_counts_in_a_sum(home, text, expected):
+    (home / "t.csv").write_text(text.replace("|", "\n"), "utf-8")
+    values = columns_to_compute(load_table(home / "t.csv"))[-1].values
+    assert sum(v for v in values if isinstance(v, int | float)) == pytest.approx(expected)
+
+
+def test_a_pivot_tables_outline_and_indents_name_its_groups(home):
+    book = openpyxl.Workbook()
+    outline, compact = book.active, book.create_sheet()
+    outline.append(["Region", "Product", "Sales"])
+    for row in (["North", None, 320], [None, "a", 120], [None, "b", 200], ["South", None, 70]):
+        outline.append(row)
+    outline.append([None, "a", 70])
+    outline.append(["Grand Total", None, 390])
+    for row in (["Row Labels", "Sales"], ["North", 50], ["a", 50], ["South", 40], ["b", 40]):
+        compact.append(row)
+    compact["A3"].alignment = compact["A5"].alignment = Alignment(indent=1)
+    book.save(home / "pivot.xlsx")
+    region, _, sales, _ = columns_to_compute(load_table(home / "pivot.xlsx"))
+    assert (region.values, sales.values) == (["North", "North", "South"], [120, 200, 70])
+    _, sales, section = columns_to_compute(load_table(home / "pivot.xlsx", 1))
+    assert (section.values, sales.values) == (["North", "South"], [50, 40])
+
+
+def test_two_spellings_of_one_value_are_pointed_out(home):
+    (home / "t.csv").write_text("region,n\nNorth,1\nSouth,5\nnorth.,9\n")
+    assert load_table(home / "t.csv").guesses == ["“North” and “north.” count as different"]

@@ -121,9 +121,9 @@ def test_a_value_in_the_last_corner_is_read_apart_from_the_table(read, home):
     book.active["XFD1048576"] = 1
     book.save(home / "corner.xlsx")
     document = read.open(home / "corner.xlsx")
-    assert list(document.blocks())[-1][1][:2] == ("cell=Sheet!XFD1048576", "1")
+    assert list(document.blocks())[-1][1][:2] == ("cell=Sales!XFD1048576", "1")
     assert "left out 1 cell far below the table (XFD1048576)" in document.table(0).guesses
-    assert Grid(document, "Sheet").height == 1
+    assert Grid(document, "Sales").height == 1
 
 
 def test_a_large_sheet_is_an_overview_with_its_true_count_and_last_row(read, home):

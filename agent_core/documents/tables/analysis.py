@@ -94,6 +94,10 @@ class _Analysis:
         leading = self._leading(formats)
         grouped = [] if sheet.records else roles.fill_groups(body, values, leading)
         labels = self._labels(leading, cells, values)
+        blank = [n for n, one in enumerate(formats) if one.kind == "empty"]
+        for column in roles.fill_outline(body, values, blank):
+            formats[column] = ColumnFormat("text")
+            grouped.append(column)
         roles.name_sections(body, labels)
         used = [n for n in range(self._width) if self._is_used(n, cells[n])]
         data = self._row_data(body.positions, body.roles, [cells[n] for n in used], used)

@@ -27,6 +27,7 @@ NAMES_A_CODE = re.compile(
 )
 _SHORT_DATE = re.compile(r"(0\d|1[0-2])/(0\d|1[0-2])")
 _MOSTLY = 0.8
+_MOST_WORDS = 4
 _BOOLEANS = {"true": True, "false": False}
 _KINDS: dict[type, Kind] = {
     int: "number",
@@ -157,8 +158,8 @@ def _stored_as_text(
     return ColumnFormat("text")
 
 
-def _text(notice: str) -> ColumnFormat:
-    return ColumnFormat("text", remarks=((notice, ""),))
+def _text(notice: str, guess: str = "") -> ColumnFormat:
+    return ColumnFormat("text", remarks=((notice, guess),))
 
 
 def _stray(texts: list[str], kind: str) -> tuple[tuple[str, str], ...]:
@@ -181,15 +182,21 @@ def _as_numbers(texts: list[str], conventions: Conventions) -> ColumnFormat | No
         return None
     marks = set() if conventions.decimal_is_given else decimal_marks(figures)
     if len(marks) > 1:
-        return _text("mixes decimal points and decimal commas; it was left as text.")
+        return _text(
+            "mixes decimal points and decimal commas; it was left as text.",
+            "mixed decimal marks left as text",
+        )
     units = {found.unit for found in figures.values()} - {""}
     if len(units - {"%"} if conventions.statement else units) > 1:
-        return _text("mixes units or currencies; it was left as text.")
+        return _text("mixes units or currencies; it was left as text.", "mixed units left as text")
     mark = next(iter(marks), conventions.decimal)
     if not marks and not conventions.decimal_is_known and _dots_group(figures.values()):
         mark = ","
     others = [text for text in texts if text not in figures or mark not in figures[text].marks]
     allowed = len(texts) * (0.5 if conventions.statement else 1 - _MOSTLY)
+    # Words such as "pending", and a spreadsheet's errors, can't be numbers in another notation.
+    if all(text[0] == "#" or not any(map(str.isdigit, text)) for text in others):
+        allowed = max(allowed, min(_MOST_WORDS, len(figures) - 1))
     if len(others) > max(allowed, 1) or len(others) == len(texts):
         return None
     remarks = [] if conventions.decimal_is_given else _of_marks(figures, mark, marks, conventions)
@@ -239,12 +246,16 @@ def _as_dates(texts: list[str], day_first: bool | None) -> ColumnFormat | None:
         t for t, a, b in zip(texts, read[orders[0]], read[orders[-1]], strict=True) if a != b
     ]
     if differing and set(misses[first]) - set(misses[not first]):
-        return _text("mixes day-first and month-first dates; it was left as text.")
+        return _text(
+            "mixes day-first and month-first dates; it was left as text.",
+            "mixed dates left as text",
+        )
     # Nobody writes the month first with dots.
     if differing and len(misses[True]) == len(misses[False]) and "." not in differing[0]:
         return _text(
             f"is ambiguous: {differing[0]} may be day first or month first, and nothing in the "
-            "column settles it. It was left as text."
+            "column settles it. It was left as text.",
+            "ambiguous dates left as text",
         )
     order = f"{'day' if first else 'month'} first"
     remarks = [(f"was read as {order}.", f"dates read {order}")] if differing else []

@@ -37,6 +37,7 @@ _NUMBER = re.compile(
 )
 _UNIT = re.compile(rf"%|{_MONEY}|^ ?R ?$")
 _SIDE = re.compile(r"(?<![A-Z])([CD])R", re.I)
+_SOLL_OR_HABEN = re.compile(r"(?<=,\d\d) ?([SH])$")
 _FOOTNOTED = re.compile(r"(.*\d[)%]*) ?(?:\*{1,3}|[†‡¹²³⁴]|\^\(?\w\)?|\([1-9a-z]\)|\[\w{1,2}\])")
 _DASH = re.compile(rf"(?:{_MONEY} ?)?[-_]{{1,3}}(?: ?(?:%|{_MONEY}))?")
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:(?:[{0}'’ ]\d\d)*[{0}'’ ]\d{{3}})+)(?:[{1}]\d*)?"
@@ -102,6 +103,8 @@ def figure(text: str) -> Figure | None:
     if len(text) > _LONGEST_FIGURE:
         return None
     text = normal(text).removeprefix("'")
+    if side := _SOLL_OR_HABEN.search(text):
+        text = text[: side.start()] + (" DR" if side[1] == "S" else " CR")
     found = _NUMBER.fullmatch(text)
     if not found and (noted := _FOOTNOTED.fullmatch(text)):
         found = _NUMBER.fullmatch(noted[1])

@@ -1,6 +1,7 @@
 """Putting into words what was guessed about a table, left out of it or left ambiguous."""
 
 import re
+import unicodedata
 from datetime import date, timedelta
 
 from agent_core.documents.blocks import counted, numbered
@@ -16,6 +17,7 @@ from agent_core.documents.tables.sheet import address, plain
 _NAMES_A_DATE = re.compile(
     r"(?<![a-z])(date|day|due|datum|fecha|dob)(?![a-z])|[a-z](?-i:Date)|日付|日期", re.I
 )
+_MOST_CATEGORIES = 1000
 _SERIAL = re.compile(r"[1-5]\d{4}([.,]\d+)?")
 
 
@@ -112,6 +114,8 @@ class Remarks:
             if column.position - self._region.left in grouped:
                 notice = "names each group once; the name was repeated in the blanks below it."
                 said.append((notice, "repeated group names in the blanks below them"))
+            if column.kind == "text":
+                said += _near_twins(texts)
             if column.kind == "number":
                 said += _serial_dates(column.name, texts)
                 if column.scale > 1:
@@ -130,3 +134,14 @@ def _serial_dates(name: str, texts: list[str]) -> list[tuple[str, str]]:
     day = date(1899, 12, 30) + timedelta(int(start[0][:5]))
     said = f"may hold dates as a spreadsheet's serial numbers ({start[0]} would be {day})."
     return [(f"{said} They were left as numbers.", "serial dates left as numbers")]
+
+
+def _near_twins(texts: list[str]) -> list[tuple[str, str]]:
+    """“North” and “north.” make two groups, and a filter on one misses the other."""
+    distinct, seen = dict.fromkeys(texts), dict[str, str]()
+    for text in distinct if len(distinct) <= _MOST_CATEGORIES else ():
+        folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+        if len(folded) > 1 and (first := seen.setdefault(folded, text)) != text:
+            pair = f"“{first[:40]}” and “{text[:40]}”"
+            return [(f"spells a value in two ways: {pair}.", f"{pair} count as different")]
+    return []

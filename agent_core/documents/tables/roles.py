@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import fmean, median
 
 from agent_core.documents.tables.columns import NAMES_A_CODE, ColumnFormat
 from agent_core.documents.tables.model import Role
@@ -20,6 +21,14 @@ _SUMMING = re.compile(
 _RULE = re.compile(r"[-=_*+|\s]{3,}")
 _STATES_A_FACT = re.compile(r"\d,\d{3}\b|\((?:see )?notes? \d.*\)$", re.I)
 """A statement's line with no amounts that heads nothing: "Contingencies (Note 9)"."""
+_STATISTICS: dict[str, Callable[[list[float]], float]] = {
+    **dict.fromkeys(("average", "avg", "mean", "mittelwert", "durchschnitt", "moyenne"), fmean),
+    **dict.fromkeys(("promedio", "media", "média", "gemiddelde", "среднее", "平均"), fmean),
+    **dict.fromkeys(("max", "maximum"), max),
+    **dict.fromkeys(("min", "minimum"), min),
+    **dict.fromkeys(("count", "anzahl"), len),
+    "median": median,
+}
 _MOST_NOTES = 8
 _USUALLY = 0.6
 
@@ -107,6 +116,9 @@ def mark_totals(
     summed = [n for n in summed if not _is_rate(body, n, names[n])] or summed
     labels = [n for n, one in enumerate(formats) if n not in summed and one.kind != "empty"]
     labels = [n for n in labels if n not in numeric or n in keys]
+    _mark_statistics(body, rows, labels, [values[n] for n in summed])
+    _mark_parents(body, body.having("data"), [values[n] for n in summed])
+    rows = body.having("data")
     signs = _signs(body, rows, labels, summed)
     columns = [[_amount(values[n][row]) for row in rows] for n in summed]
     amounts: list[Amounts] = list(zip(*columns, strict=True)) or [() for _ in rows]
@@ -116,13 +128,59 @@ def mark_totals(
         if body.follows_gap(row) or (row and body.roles[row - 1] == "section")
     }
     totals = find_totals(amounts, signs, starts, body.statement)
-    body.doubtful = [rows[number] for number in totals.doubtful] if summed else []
+    body.doubtful += [rows[number] for number in totals.doubtful] if summed else []
     data = [number for number in range(len(rows)) if number not in totals.covered]
     for number, parts in totals.covered.items():
         everything = not data or (data[0] in parts and data[-1] in parts)
         at_an_end = not data or not data[0] < number < data[-1]
         body.roles[rows[number]] = "total" if everything and at_an_end else "subtotal"
         body.covered[rows[number]] = range(rows[parts[0]], rows[parts[-1]] + 1) if parts else parts
+
+
+def _mark_statistics(
+    body: Body, rows: list[int], labels: list[int], columns: list[list[Value | None]]
+) -> None:
+    """An average or a maximum under a table is no data either, if it is what its label says."""
+    texts = {
+        row: " ".join(plain(body.rows[row][n]) for n in labels).strip(": ")
+        for row in rows[-_MOST_NOTES:]
+    }
+    named = {row: how for row, text in texts.items() if (how := _STATISTICS.get(text.lower()))}
+    if not named:
+        return
+    others = [row for row in rows if row < min(named)]
+    # The last of them may be a total.
+    for data in (others, others[:-1]):
+        for row, compute in named.items():
+            stated = [(own, v) for v in columns if (own := _amount(v[row])) is not None]
+            parts = [
+                (own, [a for n in data if (a := _amount(v[n])) is not None]) for own, v in stated
+            ]
+            if parts and all(len(p) > 2 and _rounds_to(compute(p), own) for own, p in parts):
+                body.roles[row] = "total"
+    unproven = (row for row in named if body.roles[row] == "data")
+    body.doubtful += [row for row in unproven if texts[row] != "Max"]  # who may be a person
+
+
+def _rounds_to(exact: float, shown: float) -> bool:
+    return any(abs(round(exact, places) - shown) < 1e-9 for places in (0, 1, 2, 3, 4, 12))
+
+
+def _mark_parents(body: Body, rows: list[int], columns: list[list[Value | None]]) -> None:
+    """The rows that are exactly the sum of those indented one step under them."""
+    depths = [body.sheet.indents.get(body.positions[row], 0) for row in rows]
+    for number in (n for n, (a, b) in enumerate(pairwise(depths)) if b > a):
+        after = (n for n in range(number + 1, len(rows)) if depths[n] <= depths[number])
+        inside, row = range(number + 1, next(after, len(rows))), rows[number]
+        children = [rows[n] for n in inside if depths[n] == depths[number + 1]]
+        agree = [
+            math.isclose(own, sum(_amount(values[child]) or 0 for child in children))
+            for values in columns
+            if (own := _amount(values[row]))
+        ]
+        if agree and all(agree):
+            body.roles[row] = "total" if len(inside) == len(rows) - 1 else "subtotal"
+            body.covered[row] = range(rows[inside[0]], rows[inside[-1]] + 1)
 
 
 def _amount(value: Value | None) -> float | None:
@@ -257,3 +315,19 @@ def fill_groups(body: Body, values: list[list[Value | None]], columns: list[int]
                 cells[row] = current
         changed.append(column)
     return changed
+
+
+def fill_outline(body: Body, values: list[list[Value | None]], columns: list[int]) -> list[int]:
+    """In a pivot table's outline form, a group's name is only in the subtotal above its rows.
+
+    `columns` are those in which the rows of data have nothing. Returns those that were filled.
+    """
+    changed = {}
+    for row, parts in body.covered.items():
+        for column in columns if parts and parts[0] > row and body.roles[row] == "subtotal" else ():
+            if (name := values[column][row]) is not None:
+                changed[column] = True
+                for part in parts:
+                    if body.roles[part] == "data":
+                        values[column][part] = name
+    return list(changed)

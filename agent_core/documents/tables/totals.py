@@ -25,7 +25,8 @@ TOTAL_STEMS = f"(?i){_WORDS}|{_UNSPACED}"
 """For DuckDB, which knows only the boundaries of ASCII words."""
 _ONLY_TOTAL = re.compile(
     rf"\W*(?:(?:grand|sub|gran|genel|общий) )?(?:{_WORDS}|{_UNSPACED})"
-    r"(?: (?:g[eé]n[eé]rale?|geral|amount|due))?\W*|\*+",
+    r"(?: (?:g[eé]n[eé]rale?|geral|amount|due))?\W*"
+    r"|\*+|\*+  +\S.*|\*{2,} \S.*",  # SAP marks each level of total with a star
     re.I,
 )
 _COMPANY = re.compile(r"\b(?:S\.?A\.?S?|SE|AG|GmbH|Inc|Ltd|LLC|[Pp]lc|PLC|Corp|Co|B\.?V|N\.?V)\.?$")
@@ -97,10 +98,11 @@ class _Search:
         self._chances = {sign: math.log10(max(signs.count(sign), 1)) for sign in Sign}
         self._steps = [_step([row[n] for row in amounts[:500]]) for n in range(self._width)]
         self.doubtful: set[int] = set()
+        self._found: dict[int, range] = {}
 
     def run(self, rows: list[int], backwards: bool = False) -> dict[int, range]:
         """Go through the rows with a stack, on which a total replaces the rows that it sums."""
-        found: dict[int, range] = {}
+        found = self._found = {}
         stack: list[int] = []
         sums: list[Sequence[float]] = [[0.0] * self._width]
         """Those of the stack's first 0, 1, 2… rows."""
@@ -151,6 +153,8 @@ class _Search:
                 if sign and count > 1 and digits > 3:
                     self.doubtful.add(row)
                 continue
+            if count == 1 and sign and stack[-1] in self._found and digits > 2:
+                return start  # a total that is brought forward
             whole = last and start == 0
             if digits >= self._needed(sign, count, whole, start in usual):
                 return start
