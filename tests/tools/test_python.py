@@ -188,7 +188,7 @@ print(b.region[0], b.postcode[0], b.note.isna()[0])
 async def test_load_table_keeps_a_word_among_dates(desk, home):
     plant(home, {"due.csv": "due,sum\n2026-03-01,5\nopen,6\n2026-03-09,7\n"})
     await python(desk, "list(map(str, load_table('due.csv').due))", files=[home / "due.csv"])
-    assert printed(desk) == "['2026-03-01', 'open', '2026-03-09']"
+    assert printed(desk).endswith("such as “open”.\n['2026-03-01', 'open', '2026-03-09']")
 
 
 async def test_load_text_reads_scans_and_accounts_for_a_damaged_file(desk, home):
