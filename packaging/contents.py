@@ -19,7 +19,7 @@ BUILD_TOOLS |= {"pyinstaller-hooks-contrib", "pyinstaller_hooks_contrib"}
 # Code that `run_python` is given may import any part of these.
 PROMISED = {"bs4", "dateutil", "docx", "matplotlib", "mpl_toolkits", "numpy", "openpyxl", "pandas"}
 PROMISED |= {"PIL", "pptx", "pylab", "pypdf", "scipy", "sklearn", "statsmodels", "tabulate"}
-PROMISED |= {"trafilatura"}
+PROMISED |= {"trafilatura", "xlsxwriter"}
 # These import their own parts by name, which PyInstaller can't follow.
 LOADED_BY_NAME = {"anyio", "arro3", "ddgs", "keyring", "litellm", "rapidocr", "tiktoken_ext"}
 LOADED_BY_NAME |= {"tzdata", "uvicorn", "youtube_transcript_api", "yt_dlp_ejs"}

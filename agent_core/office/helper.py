@@ -50,6 +50,20 @@ def compare(old: str, new: str) -> list[dict[str, Any]]:
     ]
 
 
+def write_report(
+    target: str,
+    title: str,
+    markdown: str,
+    notes: dict[str, tuple[str, bool]],
+    plots: list[str],
+    appended: list[str],
+) -> None:
+    from agent_core.office import reports
+
+    pictures = [*map(Path, plots)], [*map(Path, appended)]
+    reports.write_report(Path(target), title, markdown, notes, *pictures)
+
+
 def draw_page(path: str, number: int, target: str, scratch: str) -> tuple[str, int]:
     from agent_core.office import rendering
 

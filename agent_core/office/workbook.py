@@ -40,7 +40,7 @@ class StoredWorkbook(Workbook):  # type: ignore[misc]
                 f"{path.name} is not an ordinary xlsx or xlsm workbook. load_table reads other "
                 "kinds; to edit it, ask the user to save it as xlsx."
             )
-        self._suffix = path.suffix.lower()
+        self.suffix = path.suffix.lower()
         self.strings = SharedStrings(parts)
         with Package(path) as package:
             parser = WorkbookParser(package, parts.main, keep_links=False)
@@ -62,20 +62,22 @@ class StoredWorkbook(Workbook):  # type: ignore[misc]
             sheet.sheet_state = entry.get("state", "visible")
         parser.assign_names()
         self._as_read = list(self._sheets)
+        self._active_as_read = self._active_sheet_index
         self._names = names_of(self)
         self._settings = {sheet: settings_of(sheet) for sheet in self.worksheets}
 
     def save(self, filename: str | Path) -> None:
         path = Path(filename)
-        if path.suffix.lower() != self._suffix:
-            raise DeskhandError(
-                f"Excel would not open {path.name}. End the name in {self._suffix}."
-            )
+        if path.suffix.lower() != self.suffix:
+            raise DeskhandError(f"Excel would not open {path.name}. End the name in {self.suffix}.")
         path.write_bytes(self.edited().packed())
 
     def edited(self) -> Parts:
         """The parts as they were read, with every change since."""
         parts = Parts(self.parts)
+        if self._active_sheet_index != self._active_as_read:
+            for sheet in self.worksheets:  # with two selected, Excel would type into both
+                sheet.sheet_view.tabSelected = sheet is self.active or None
         places = write_index(parts, self, self._as_read, self._names)
         formulas_gone = any(sheet not in self._sheets for sheet in self._as_read)
         for sheet, part in places.items():

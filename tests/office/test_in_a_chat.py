@@ -4,6 +4,7 @@ from pathlib import Path
 
 import docx
 import openpyxl
+import pptx
 import pytest
 
 from agent_core.events import (
@@ -70,7 +71,7 @@ import openpyxl
 book = openpyxl.load_workbook("loan.xlsx")
 book["Loan"]["C2"] = formula("=B2/0")
 book.save("output/lossy.xlsx")
-frame = pd.DataFrame({"Day": pd.to_datetime(["2024-01-02"]), "Twice": [formula("=2*21")]})
+frame = pd.DataFrame({"Day": pd.to_datetime(["2024-01-02"]), "Twice": [formula("=2*21000")]})
 frame.to_excel("output/new.xlsx", index=False)
 import shutil
 shutil.copyfile("loan.xlsx", "output/added.xlsx")
@@ -87,6 +88,7 @@ print(load_table("output/lossy.xlsx", "Due", header_row=1).columns[1])
     assert desk.events(PythonRan)[-1].printed.startswith("1050\n")
     sheet = openpyxl.load_workbook(new.path, data_only=True).active
     assert (sheet.freeze_panes, sheet["A2"].number_format) == ("A2", "yyyy-mm-dd")
+    assert (sheet["B2"].value, sheet["B2"].number_format) == (42000, "#,##0")
     assert openpyxl.load_workbook(added.path, data_only=True)["Due"]["B1"].value == 1050
 
 
@@ -98,6 +100,26 @@ slopes = sklearn.linear_model.LinearRegression().fit(x, y).coef_[0], sm.OLS(y, s
 print(np.round(slopes), scipy.stats.shapiro(y).pvalue > 0.9, pd.DataFrame(x).to_markdown()[0])
 """  # noqa: E501
     assert "[2. 2.] True |" in await python(desk, code)
+
+
+async def test_a_deck_from_python_is_wide_with_a_native_chart_and_text_stays_text(desk):
+    code = """
+import pptx, xlsxwriter
+from pptx.chart.data import CategoryChartData
+deck, data = pptx.Presentation(), CategoryChartData()
+data.categories = ["North"]
+data.add_series("Sales", [3])
+slide = deck.slides.add_slide(deck.slide_layouts[5])
+slide.shapes.add_chart(pptx.enum.chart.XL_CHART_TYPE.BAR_CLUSTERED, 0, 0, 9**7, 9**7, data)
+deck.save("output/deck.pptx")
+with xlsxwriter.Workbook("output/sums.xlsx") as book:
+    book.add_worksheet().write_row("A1", ["=1+1", formula("=1+1")])
+"""
+    await python(desk, code)
+    deck, sums = (event.path for event in desk.events(FileProduced))
+    assert pptx.Presentation(deck).slide_width.pt == 960
+    assert pptx.Presentation(deck).slides[0].shapes[1].chart.series[0].values == (3,)
+    assert [*openpyxl.load_workbook(sums, data_only=True).active.values] == [("=1+1", 2)]
 
 
 async def test_two_tracked_edits_share_a_card_and_are_undone(desk, home):

@@ -10,6 +10,7 @@ from agent_core.errors import DeskhandError
 from agent_core.office.book_changes import BookChanges
 from agent_core.office.calculation import recalculate
 from agent_core.office.finishing import finish
+from agent_core.office.new_formulas import needs_array, with_stored_names
 from agent_core.office.parts import Parts
 from agent_core.office.workbook import StoredWorkbook
 
@@ -102,6 +103,12 @@ def test_excels_value_stays_where_the_engine_fails_and_nothing_is_built_on_it(lo
     assert values(out, "Due") == [("Total", 1060, 5)]
     assert values(out, "Loan")[0] == ("Item", "Value", None)
     assert calculation.notes()[0].endswith(": Loan!C1.")
+
+
+def test_a_new_formula_is_stored_as_excel_would_store_it():
+    assert with_stored_names('=xlookup("IFS(",A:A,B:B)') == '=_xlfn.XLOOKUP("IFS(",A:A,B:B)'
+    assert needs_array("=ROUND(SUM(A1:A9*Data!B1:B9),2)")
+    assert not needs_array('=SUM(A1:A9)*SUMIF(B:B,"A1:A2>")')
 
 
 def test_a_new_sheet_is_finished_and_what_the_code_set_stays():

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from agent_core.office.new_formulas import needs_array, with_stored_names
 from agent_core.sandbox.output import OUTPUT
 
 PLOT_DPI = 144
@@ -22,10 +23,13 @@ FALLBACK_FONTS = (
 class Formula(str):
     """Text that is meant to be a formula."""
 
+    def __str__(self) -> str:
+        return self  # pandas converts each cell before it writes it
+
 
 def formula(text: str) -> Formula:
     """Mark `text`, such as "=SUM(B2:B9)", so that a workbook takes it as a formula."""
-    return Formula(text if text.startswith("=") else f"={text}")
+    return Formula(with_stored_names(f"={text.removeprefix('=')}"))
 
 
 class Libraries:
@@ -39,6 +43,8 @@ class Libraries:
             "numpy": _fit_numpy,
             "openpyxl": self._fit_openpyxl,
             "pandas": _fit_pandas,
+            "pptx": _fit_pptx,
+            "xlsxwriter": _fit_xlsxwriter,
         }
         self._plots: list[bytes] = []
         self._saved: list[Any] = []
@@ -47,8 +53,6 @@ class Libraries:
         for name in self._waiting.keys() & sys.modules.keys():
             self._waiting[name](sys.modules[name])
         sys.meta_path.insert(0, self)
-        # pandas would prefer it where it happens to be installed, and it makes formulas of text.
-        sys.modules["xlsxwriter"] = None  # type: ignore[assignment]
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if (fit := self._waiting.pop(name, None)) is None:
@@ -113,6 +117,12 @@ class Libraries:
             if cell.data_type == "f" and isinstance(value, str) and not isinstance(value, Formula):
                 cell.data_type = "s"
                 self._kept_as_text += 1
+            elif (
+                isinstance(value, Formula)
+                and needs_array(value)
+                and not cell.parent.parent.write_only
+            ):
+                cell._value = openpyxl.worksheet.formula.ArrayFormula(cell.coordinate, str(value))
 
         cell_class._bind_value = bind_as_text
         self._fit_workbooks(openpyxl)
@@ -132,6 +142,34 @@ def _fit_pandas(pandas: Any) -> None:
     display = pandas.options.display
     display.width, display.max_columns, display.max_colwidth, display.max_rows = 1000, 60, 200, 100
     display.float_format = "{:.15g}".format
+    pandas.options.io.excel.xlsx.writer = "openpyxl"  # which finishes new sheets
+
+
+def _fit_pptx(pptx: Any) -> None:
+    """A new deck is wide and has our theme, and so do its charts."""
+    from agent_core.office.deck_theme import style_chart, template
+
+    shapes = pptx.shapes.shapetree._BaseGroupShapes
+    opened, add_chart = pptx.Presentation, shapes.add_chart
+
+    def add_styled_chart(*arguments: Any, **options: Any) -> Any:
+        style_chart((frame := add_chart(*arguments, **options)).chart)
+        return frame
+
+    pptx.Presentation = lambda pptx=None: opened(pptx or io.BytesIO(template()))
+    shapes.add_chart = add_styled_chart
+
+
+def _fit_xlsxwriter(xlsxwriter: Any) -> None:
+    """python-pptx needs it for charts. Here too, only `formula` makes a formula of text."""
+    sheet_class = xlsxwriter.worksheet.Worksheet
+    write_token = sheet_class._write_token_as_string
+
+    def write_as_text(sheet: Any, token: str, *rest: Any) -> Any:
+        is_text = token.startswith(("=", "{=")) and not isinstance(token, Formula)
+        return sheet._write_string(*rest) if is_text else write_token(sheet, token, *rest)
+
+    sheet_class._write_token_as_string = write_as_text
 
 
 class _Then:

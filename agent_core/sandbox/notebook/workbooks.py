@@ -96,14 +96,13 @@ class Workbooks:
     def _saving(self, save: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
         @wraps(save)
         def finish_and_save(book: Any, filename: Any) -> None:
-            from agent_core.office.finishing import finish
+            from agent_core.office.finishing import finish_book
 
             original, loaded = self._loaded.get(book, (None, []))
-            for sheet in () if book.write_only else book.worksheets:
-                if sheet not in loaded:
-                    finish(sheet)
-                elif hasattr(sheet, "new_columns"):
-                    finish(sheet, sheet.new_columns())
+            if not book.write_only:
+                self._copies.mkdir(exist_ok=True)
+                trial = self._copies / f"trial{getattr(book, 'suffix', '.xlsx')}"
+                finish_book(book, loaded, save, trial)
             save(book, filename)
             if hasattr(filename, "flush"):  # pandas, which has yet to cut off the old content
                 filename.truncate()
