@@ -98,6 +98,28 @@ def safetensors(path: Path) -> Iterator[tuple[str, "NDArray[Any]"]]:
             yield name, values.astype(np.float32, copy=False)
 
 
+class Weights:
+    """Puts Transformers' tensors into CTranslate2's slots."""
+
+    def __init__(self, path: Path) -> None:
+        # Copied, because quantizing writes to them.
+        self.tensors = {name.removeprefix("model."): v.copy() for name, v in safetensors(path)}
+
+    def linear(self, slot: Any, *names: str) -> None:
+        """Several are fused into one. The keys' projection has no bias."""
+        import numpy as np
+
+        weights = [self.tensors[f"{name}.weight"] for name in names]
+        biases = [
+            self.tensors.get(f"{name}.bias", np.zeros(len(weight), np.float32))
+            for name, weight in zip(names, weights, strict=True)
+        ]
+        slot.weight, slot.bias = np.concatenate(weights), np.concatenate(biases)
+
+    def norm(self, slot: Any, name: str) -> None:
+        slot.gamma, slot.beta = self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
+
+
 def _fetch(url: str, partial: Path, repo: str, token: str | None) -> str | None:
     """Complete `partial`, and return the checksum that the hub announced, if it did."""
     import httpx

@@ -36,6 +36,8 @@ async def attach(files: list[Path], context: AgentContext) -> None:
         elif isinstance(found, Document):
             summary = found.facts.summary
             text, whole = await _first_looks(found, context, share)
+            if not whole:
+                context.services.finder.prepare(found)
             text = ToolResult(advice(f"Attached file{where}:"), text)
             about = {
                 "kind": found.facts.kind,

@@ -7,6 +7,7 @@ from itertools import islice, takewhile
 
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
+from agent_core.documents.outline import shortened
 from agent_core.events import SourceShown
 
 Numbered = tuple[int, Block]
@@ -91,7 +92,11 @@ def first_look(document: Document, budget: int) -> Excerpt:
     )
     shown = {block.text for _, block in start}
     outline = [line for line in document.facts.outline if line not in shown]
-    return excerpt(document, start + end, footer, _within(outline, budget // 3, "outline"))
+    return excerpt(document, start + end, footer, outline_within(outline, budget // 3))
+
+
+def outline_within(outline: list[str], budget: int) -> list[str]:
+    return _within(shortened(outline, budget * 9 // 10), budget, "outline")
 
 
 def excerpt(

@@ -1,43 +1,76 @@
-"""Passages ranked by BM25, in SQLite's full-text index. This runs in helper processes."""
+"""Passages in SQLite's full-text index, found by their words and their meaning.
+
+This runs in helper processes.
+"""
 
 import json
 import os
-import re
 import sqlite3
 import time
-import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent_core.documents.blocks import Block
+from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.document import in_pieces
-from agent_core.documents.failures import storage_failure
-from agent_core.errors import DeskhandError
+from agent_core.documents.passages import passages_of
+from agent_core.documents.ranking import Candidate, best_first
+from agent_core.documents.search_cache import UNUSED_SECONDS, open_cache
+from agent_core.documents.source import Effort
+from agent_core.documents.vectors import digest_of, open_vectors
+from agent_core.documents.words import TOKENIZER, any_of, spaced, terms_of, unspaced
 from agent_core.file_names import escaped
 
-PASSAGE_CHARACTERS = 500
-UNUSED_SECONDS = 7 * 24 * 3600
-MOST_HITS = 24
+MOST_HITS = 32
 HITS_PER_FILE = 4
-_MOST_TERMS = 40
-_LOCK_SECONDS = 60
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_STOP_WORDS = re.compile(
-    "an?|and|are|as|at|be|by|did|do|does|for|from|how|in|is|it|of|on|or|s|that|the|to|was|were|"
-    "what|when|where|which|who|why|with",
-    re.I,
-)
-_TOKENIZER = "tokenize='porter unicode61 remove_diacritics 2'"
+MOST_EMBEDDED = 4000
+"""Of one file's passages. The rest, and the rows of sheets, are found by their words alone."""
+_MOST_REQUESTED = 20_000
+_CONTEXT_WEIGHT = 3
+_START_CHARACTERS = 40
 _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, stamp, effort, awaited, gaps, used);
     CREATE TABLE IF NOT EXISTS passages (
-        id INTEGER PRIMARY KEY, file, path, place, first, count, start
+        id INTEGER PRIMARY KEY, file, path, place, first, length, start, section, table_share,
+        digest, context_digest
     );
     CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
-    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, name, {_TOKENIZER});
+    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, context, name, {TOKENIZER});
 """
+
+
+class Part(NamedTuple):
+    """A file, or a member of one."""
+
+    blocks: Sequence[Block]
+    facts: Facts
+
+
+class Hit(NamedTuple):
+    path: str
+    effort: Effort
+    place: str
+    first: int
+    length: int
+    """Its blocks."""
+    start: str
+    section: str
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    unembedded: int = 0
+    """How many passages still wait for their vectors, and were judged by their words alone."""
+
+
+class Meaning(NamedTuple):
+    """What a search by meaning needs."""
+
+    vectors: str
+    query: list[float]
 
 
 class Entry(NamedTuple):
@@ -56,7 +89,7 @@ class Index:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        database.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {_SCHEMA}")
+        database.executescript(_SCHEMA)
 
     def entries(self) -> dict[str, Entry]:
         rows = self._database.execute("SELECT path, stamp, effort, awaited, gaps FROM files")
@@ -76,47 +109,103 @@ class Index:
                 if gone or used < now - UNUSED_SECONDS:
                     self._remove(path)
 
-    def put(self, file: str, entry: Entry, parts: dict[str, list[Block]]) -> None:
-        """`parts` has the blocks of the file and of each of its members, by path."""
+    def put(self, file: str, entry: Entry, parts: Mapping[str, Part]) -> None:
+        """`parts` has the file and each of its members, by path."""
         with self._database as database:
             self._remove(file)
             row = (_bound(file), *entry[:3], json.dumps(entry.gaps), time.time())
             database.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
-            for path, blocks in parts.items():
-                for first, group in _passages(in_pieces(blocks)):
-                    where = (group[0].place, first, len(group), group[0].text[:40])
-                    added = database.execute(
-                        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                        (_bound(file), _bound(path), *where),
-                    )
-                    text = _spaced("\n".join(block.text for block in group))
-                    name = "" if first else _spaced(escaped(Path(path).name))
-                    database.execute(
-                        "INSERT INTO words (rowid, text, name) VALUES (?, ?, ?)",
-                        (added.lastrowid, text, name),
-                    )
+            for path, part in parts.items():
+                self._add(file, path, part)
 
-    def search(self, query: str, files: set[str]) -> list[list[Any]]:
-        """The best passages of `files`. No one file crowds the others out."""
-        if not (terms := _terms(query)):
-            return []
-        rows = self._database.execute(
-            "SELECT file, passages.path, effort, place, first, count, start FROM words "
-            "JOIN passages ON id = words.rowid JOIN files ON files.path = file "
-            "WHERE words MATCH ? ORDER BY rank",
-            (_any_of(terms),),
+    def search(self, query: str, files: set[str], meaning: Meaning | None = None) -> Found:
+        """The best passages of `files`. No one file or page crowds the others out."""
+        if not terms_of(query):
+            return Found([])
+        self._choose(files)
+        scores = dict(
+            self._database.execute(
+                f"SELECT id, -bm25(words, 1, {_CONTEXT_WEIGHT}, 1) FROM words CROSS JOIN passages "
+                "ON id = words.rowid WHERE words MATCH ? AND file IN chosen",
+                (any_of(query),),
+            )
         )
-        hits: list[list[Any]] = []
-        most = max(HITS_PER_FILE, MOST_HITS // max(len(files), 1))
-        for file, path, *where in rows:
-            hit = [os.fsdecode(path), *where]
-            if os.fsdecode(file) in files and sum(other[0] == hit[0] for other in hits) < most:
-                hits.append(hit)
-                if len(hits) == MOST_HITS:
-                    break
-        if not hits:  # a damaged index can answer with nothing, and no error
+        if not scores:  # a damaged index can answer with nothing, and no error
             self._database.execute("INSERT INTO words (words) VALUES ('integrity-check')")
-        return hits
+        rows = self._database.execute(
+            "SELECT id, path, place, table_share, digest, context_digest FROM passages "
+            "WHERE file IN chosen"
+        ).fetchall()
+        similar, unembedded = self._similarities(rows, meaning) if meaning else ({}, 0)
+        candidates = [
+            Candidate(key, (path, place), share, scores.get(key, 0), *map(similar.get, digests))
+            for key, path, place, share, *digests in rows
+        ]
+        return Found(self._hits(best_first(candidates), len(files)), unembedded)
+
+    def places_with(self, query: str) -> list[set[str]]:
+        """For each word of the query."""
+        found = "SELECT place FROM words JOIN passages ON id = words.rowid WHERE text MATCH ?"
+        rows = (self._database.execute(found, (f'"{term}"',)) for term in terms_of(query))
+        return [{place for (place,) in one} for one in rows]
+
+    def request_vectors(self, vectors: str, keys: Sequence[int] | None = None) -> None:
+        """For these passages, or for all."""
+        if keys is None:
+            embeddable = "SELECT id FROM passages WHERE digest IS NOT NULL"
+            keys = [key for (key,) in self._database.execute(embeddable)]
+        kept = "SELECT text, context FROM words WHERE rowid = ?"
+        rows = (self._database.execute(kept, (key,)).fetchone() for key in keys[:_MOST_REQUESTED])
+        with open_vectors(vectors) as store:
+            store.request([text for row in rows for text in _to_embed(*row)])
+
+    def _add(self, file: str, path: str, part: Part) -> None:
+        embedded = 0 if part.facts.sheets or part.facts.kind == "table" else MOST_EMBEDDED
+        for number, one in enumerate(passages_of(in_pieces(part.blocks), part.facts.outline)):
+            texts = spaced(one.text), spaced(one.context)
+            digests = map(digest_of, _to_embed(*texts)) if number < embedded else (None, None)
+            start = one.text.partition("\n")[0][:_START_CHARACTERS]
+            where = one.place, one.first, one.length, start, one.section
+            added = self._database.execute(
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (_bound(file), _bound(path), *where, one.table_share, *digests),
+            )
+            name = "" if number else spaced(escaped(Path(path).name))
+            self._database.execute(
+                "INSERT INTO words (rowid, text, context, name) VALUES (?, ?, ?, ?)",
+                (added.lastrowid, *texts, name),
+            )
+
+    def _choose(self, files: set[str]) -> None:
+        with self._database as database:
+            database.execute("CREATE TEMP TABLE IF NOT EXISTS chosen (file PRIMARY KEY)")
+            database.execute("DELETE FROM chosen")
+            database.executemany("INSERT INTO chosen VALUES (?)", ((_bound(f),) for f in files))
+
+    def _similarities(self, rows: list[Any], meaning: Meaning) -> tuple[dict[bytes, float], int]:
+        digests = {row[0]: row[-2:] for row in rows if row[-1]}
+        with open_vectors(meaning.vectors) as store:
+            wanted = {digest for pair in digests.values() for digest in pair}
+            similar = store.similarities(wanted, meaning.query)
+        missing = [key for key, pair in digests.items() if not all(map(similar.__contains__, pair))]
+        if missing:
+            self.request_vectors(meaning.vectors, missing)
+        return similar, len(missing)
+
+    def _hits(self, ranked: list[Candidate], files: int) -> list[Hit]:
+        most, counts = max(HITS_PER_FILE, MOST_HITS // files if files else 0), Counter[object]()
+
+        def has_room(one: Candidate) -> bool:
+            counts[one.place[0]] += 1
+            return counts[one.place[0]] <= most
+
+        where = (
+            "SELECT passages.path, effort, place, first, length, start, section FROM passages "
+            "JOIN files ON files.path = file WHERE id = ?"
+        )
+        best = islice(filter(has_room, ranked), MOST_HITS)
+        rows = (self._database.execute(where, (one.key,)).fetchone() for one in best)
+        return [Hit(os.fsdecode(path), *rest) for path, *rest in rows]
 
     def _remove(self, file: str) -> None:
         key = (_bound(file),)
@@ -128,77 +217,16 @@ class Index:
 
 @contextmanager
 def open_index(path: str) -> Iterator[Index]:
-    """Damage can show at any query. The index is then deleted, for the caller to fill again."""
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS)) as database:
-            yield Index(database)
-    except (sqlite3.DatabaseError, json.JSONDecodeError, OSError) as error:
-        if failure := storage_failure(error):
-            raise DeskhandError(f"The search failed: {failure}.", failure.code) from error
-        if isinstance(error, OSError) or "BUSY" in getattr(error, "sqlite_errorname", ""):
-            raise
-        Path(path).unlink(missing_ok=True)
-        raise DeskhandError("The search index was damaged. Search again.", "damaged") from error
+    with open_cache(path) as database:
+        yield Index(database)
 
 
-def rank(blocks: list[Block], query: str) -> tuple[list[int], list[set[str]]]:
-    """For one document: the numbers of the best blocks, and the places that hold each word."""
-    database = sqlite3.connect(":memory:")
-    try:
-        database.execute(f"CREATE VIRTUAL TABLE words USING fts5(text, {_TOKENIZER})")
-        rows = ((n, _spaced(block.text)) for n, block in enumerate(blocks) if block.via != "note")
-        database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", rows)
-
-        def matching(expression: str) -> list[int]:
-            found = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank"
-            return [number for (number,) in database.execute(found, (expression,))]
-
-        terms = _terms(query)
-        best = matching(_any_of(terms))[:MOST_HITS] if terms else []
-        return best, [{blocks[n].place for n in matching(f'"{term}"')} for term in terms]
-    finally:
-        database.close()
+def _to_embed(text: str, context: str) -> tuple[str, str]:
+    """A passage under its headings, and those alone, which a long passage would drown."""
+    whole = unspaced(f"{context}\n{text}".strip())
+    return whole, unspaced(context) or whole
 
 
 def _bound(path: str) -> str | bytes:
     """SQLite takes a path that is not valid text only as bytes."""
     return path if escaped(path) == path else os.fsencode(path)
-
-
-def _passages(blocks: Iterable[Block]) -> Iterator[tuple[int, list[Block]]]:
-    group: list[Block] = []
-    first = size = 0
-    for number, block in enumerate(blocks):
-        paged = block.place.startswith(("page=", "slide="))
-        if group and (size > PASSAGE_CHARACTERS or (paged and block.place != group[0].place)):
-            yield first, group
-            group, size, first = [], 0, number
-        group.append(block)
-        size += len(block.text)
-    if group:
-        yield first, group
-
-
-def _spaced(text: str) -> str:
-    """In scripts that put no spaces between words, each character is indexed as a word."""
-    if text.isascii():
-        return text
-    return re.sub(f"[{_UNSPACED}]", r" \g<0> ", unicodedata.normalize("NFKC", text))
-
-
-def _terms(query: str) -> list[str]:
-    terms: list[str] = []
-    query = unicodedata.normalize("NFKC", query)
-    for run, word in re.findall(
-        f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|(?<=\\d)[-.,/](?=\\d))+)", query
-    ):
-        terms += [" ".join(run[n : n + 2]) for n in range(max(len(run) - 1, 1))] if run else [word]
-    telling = [term for term in terms if not _STOP_WORDS.fullmatch(term)]
-    return list(dict.fromkeys(telling or terms))[:_MOST_TERMS]
-
-
-def _any_of(terms: list[str]) -> str:
-    """Quoted, so that nothing typed is query syntax. The words in a row count once more."""
-    phrases = [*terms, " ".join(terms)] if len(terms) > 1 else terms
-    return " OR ".join(f'"{phrase}"' for phrase in phrases)

@@ -126,7 +126,7 @@ def _text_kind(start: str, suffix: str) -> str:
 
 
 def _is_mail(start: str, suffix: str) -> bool:
-    headers = re.split(r"\r?\n\r?\n", start, maxsplit=1)[0]
+    headers = re.sub(r"\r\n?", "\n", start).partition("\n\n")[0]
     found = {name.lower() for name in _MAIL_HEADER.findall(headers)}
     if not re.match(r"[\w-]+:|From ", headers):
         return False

@@ -24,7 +24,7 @@ from agent_core.documents.document import (
     write_document,
 )
 from agent_core.documents.failures import naming
-from agent_core.documents.index import UNUSED_SECONDS
+from agent_core.documents.search_cache import UNUSED_SECONDS
 from agent_core.documents.source import Effort, Options
 from agent_core.documents.tables import corrections
 from agent_core.documents.tables.model import Correction
@@ -51,7 +51,7 @@ class Library:
         """What `keys` knows is stored nowhere. By default, that is the environment's keys."""
         self.folder = profile.data / "documents"
         """Under data and not cache: answers cite the version that was read."""
-        self.search_index = profile.cache / "search" / "index.sqlite"
+        self.search_index = profile.cache / "search" / "passages.sqlite"
         self.scratch = profile.cache / "reading"
         self._profile = profile
         self._keys = keys or KeyStore(SettingsFile(profile))

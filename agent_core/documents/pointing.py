@@ -6,9 +6,9 @@ from itertools import count, takewhile
 from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import as_data
-from agent_core.documents.index import rank
 from agent_core.documents.readers.prose import DELETED, INSERTED
 from agent_core.documents.tables.sheet import letters
+from agent_core.documents.words import rank
 
 MOST_LINES = 3
 FEWEST_TO_CHOOSE_FROM = 4
@@ -49,9 +49,9 @@ def closest_lines(document: Document, question: str) -> list[str]:
         if not _is_header(block, document.facts)
         for line in with_column_names(block, document.facts).text.splitlines()
     ]
-    best, holders = rank([Block(str(n), line) for n, line in enumerate(lines)], question)
-    telling = {place for places in holders if len(places) <= MOST_LINES for place in places}
-    chosen = [_with_nested(lines[number:]) for number in best if str(number) in telling]
+    best, holders = rank(lines, question)
+    telling = {number for numbers in holders if len(numbers) <= MOST_LINES for number in numbers}
+    chosen = [_with_nested(lines[number:]) for number in best if number in telling]
     return [*filter(None, chosen)][:MOST_LINES][::-1] if len(lines) >= FEWEST_TO_CHOOSE_FROM else []
 
 

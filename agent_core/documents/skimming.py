@@ -7,6 +7,7 @@ from pathlib import Path
 from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.document import Document, is_intact
 from agent_core.documents.helper import opened, stores
+from agent_core.documents.index import Part
 from agent_core.documents.readers.choice import read, unlocked
 from agent_core.documents.redaction import redacted
 from agent_core.documents.source import Effort, Options
@@ -21,7 +22,7 @@ SPEECH = "it has not been transcribed yet"
 
 @dataclass
 class Skimmed:
-    parts: dict[str, list[Block]] = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
     gaps: dict[str, str] = field(default_factory=dict)
     """Why something was not read in full, by path."""
     awaited: str = ""
@@ -43,7 +44,8 @@ class Skimmer:
                 if file.stat().st_size > LARGEST_SEARCHED:
                     raise DeskhandError("it is too large for a search of many files")
                 report(label=f"Searching {Path(path).name}")
-                found.parts[path], facts, whole = self._read(file, member, effort)
+                blocks, facts, whole = self._read(file, member, effort)
+                found.parts[path] = Part(blocks, facts)
             except (DeskhandError, OSError) as error:
                 code = code_of(error)
                 if code == "storage":  # no fault of this file's, so not to be remembered as one

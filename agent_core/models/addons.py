@@ -22,6 +22,7 @@ class Addon:
 
 
 CHECKER = "local/checker"
+MEANING = "local/search"
 ADDONS = {
     CHECKER: Addon(
         "Sentence checker",
@@ -33,6 +34,17 @@ ADDONS = {
             "model.safetensors": "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
         },
         378_000_000,
+    ),
+    MEANING: Addon(
+        "Search by meaning",
+        "Finds passages that say it in other words, or in another language.",
+        "ibm-granite/granite-embedding-107m-multilingual",  # Apache 2.0
+        {
+            "config.json": None,
+            "tokenizer.json": None,
+            "model.safetensors": "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283",
+        },
+        223_000_000,
     ),
 }
 
@@ -46,6 +58,9 @@ class Addons:
 
     def is_installed(self, name: str) -> bool:
         return all((self.folder(name) / file).exists() for file in ADDONS[name].files)
+
+    def installed(self, name: str) -> Path | None:
+        return self.folder(name) if self.is_installed(name) else None
 
     async def install(self, name: str, on_progress: OnProgress) -> None:
         with closing(Worker(__name__)) as worker:

@@ -11,9 +11,11 @@ from agent_core.config.network import KEYED_SEARCH
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.documents.document import CONTENT_DIGITS
+from agent_core.documents.finding import Finder
 from agent_core.documents.library import Library
 from agent_core.errors import DeskhandError, explain
 from agent_core.mcp.servers import MCPServers
+from agent_core.models.addons import MEANING, Addons
 from agent_core.models.budget import DailyBudget
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
@@ -73,6 +75,9 @@ class Services:
             partial(remove_pasted, profile),
         )
         self.chats.on_delete.append(lambda _: self.library.forget_searches())
+        meaning = partial(Addons(profile.models).installed, MEANING)
+        self.finder = Finder(self.library.search_index.parent, meaning)
+        self._cleanup.callback(self.finder.close)
         self.vision = Breaker()
 
         self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
@@ -103,6 +108,7 @@ class Services:
         self.for_tools = ToolServices(
             profile=profile,
             library=self.library,
+            finder=self.finder,
             walkers=self.walkers,
             office=self.office,
             web=self.web,

@@ -12,7 +12,7 @@ from typing import Any
 
 from agent_core.documents.document import Document
 from agent_core.documents.helper import READERS_VERSION
-from agent_core.documents.index import Entry, open_index, rank
+from agent_core.documents.index import Entry, Meaning, open_index
 from agent_core.documents.matching import expression_for, matching_pieces, near_matches
 from agent_core.documents.pointing import MOST_LINES
 from agent_core.documents.skimming import SCANS, Skimmer
@@ -73,8 +73,8 @@ def count_matches(file: Path, skimmer: Skimmer, pattern: str) -> dict[str, Any]:
     found = skimmer.skim(file, "quick")
     with _or_exit(LONGEST_MATCHING):
         counts = {
-            path: sum(1 for _ in matching_pieces(enumerate(blocks), expression))
-            for path, blocks in found.parts.items()
+            path: sum(1 for _ in matching_pieces(enumerate(part.blocks), expression))
+            for path, part in found.parts.items()
         }
     return {"counts": counts, "gaps": found.gaps}
 
@@ -102,16 +102,6 @@ def matching_blocks(
         passages = (text.splitlines() for _, _, text, *_ in first if "\n" in text)
         lines = (line for passage in passages for line in passage if expression.search(line))
         return {"hits": first, "total": total, "lines": list(islice(lines, MOST_LINES + 1))}
-
-
-def rank_blocks(store: str, query: str) -> dict[str, Any]:
-    blocks = [block for _, block in Document(Path(store), "", "").blocks()]
-    best, places = rank(blocks, query)
-    return {
-        "best": [(number, *blocks[number]) for number in best],
-        "with_all": list(set.intersection(*places)) if places else [],
-        "with_some": list(set().union(*places)),
-    }
 
 
 def stale_files(index: str, files: list[str], roots: list[str], effort: str) -> list[str]:
@@ -143,13 +133,14 @@ def index_failures(index: str, causes: dict[str, str]) -> None:
             opened.put(file, Entry(_stamp(file), "usual", "", {file: cause}), {})
 
 
-def search_index(index: str, files: list[str], query: str) -> dict[str, Any]:
+def search_index(index: str, files: list[str], query: str, meaning: Any) -> dict[str, Any]:
     with open_index(index) as opened:
         entries = opened.entries()
         current = {file: entries[file] for file in files if _is_current(entries.get(file), file)}
         gaps = {path: why for entry in current.values() for path, why in entry.gaps.items()}
+        found = opened.search(query, set(current), meaning and Meaning(*meaning))
         return {
-            "hits": opened.search(query, set(current)),
+            **found._asdict(),
             "searched": sum(file not in gaps for file in current),
             "waiting": len(files) - len(current),
             "gaps": gaps,

@@ -8,7 +8,8 @@ from pydantic import Field
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import Block, numbered
 from agent_core.documents.document import Document, companion
-from agent_core.documents.excerpts import excerpt, first_look, fitting, page
+from agent_core.documents.excerpts import first_look, page
+from agent_core.documents.finding import selected
 from agent_core.documents.library import Picture
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects, FileAttached, Notice
@@ -18,6 +19,7 @@ from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.files import locate_document
 from agent_core.tools.result import ToolResult, advice
+from agent_core.tools.search import FOOTER_CHARACTERS, MOST_CHARACTERS
 
 DESCRIBE = "Describe the picture, and copy out all of its text."
 DRAWN_BY_LIBREOFFICE = (".docx", ".pptx", ".xlsx", ".xlsm")
@@ -56,14 +58,13 @@ class InspectPdfTool(BaseTool):
         budget = await context.reading_budget()
         if not self.query or not self.query.strip():
             return context.show(first_look(document, budget))
-        found = await context.services.walkers.call(
-            "rank_blocks", store=str(document.store), query=self.query
-        )
-        hits = sorted(fitting(((n, Block(*block)) for n, *block in found["best"]), budget // 2))
-        footer = _where(found["with_all"], found["with_some"])
+        finder, room = context.services.finder, min(budget, MOST_CHARACTERS) - FOOTER_CHARACTERS
+        found = await finder.in_document(document, self.query, on_progress=context.log.progress)
+        shown = selected(document, self.query, found["hits"], room).excerpt()
+        footer = " ".join([_where(found["with_all"], found["with_some"]), *found["notes"]])
         if any(one.deferred for one in document.facts.unread):
             footer += " Some scanned pages were not searched; set ocr_all to include them."
-        return ToolResult(context.show(excerpt(document, hits)), footer)
+        return ToolResult(context.show(shown), footer)
 
 
 class TranscribeAudioTool(BaseTool):

@@ -8,6 +8,7 @@ from agent_core.commands import RunOptions, RunSpec
 from agent_core.config.mcp import MCPServer
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings
+from agent_core.documents.finding import Finder
 from agent_core.documents.library import Library
 from agent_core.mcp.connection import Connection
 from agent_core.models.client import ModelClient
@@ -30,6 +31,7 @@ class ToolServices:
 
     profile: Profile
     library: Library
+    finder: Finder
     walkers: WorkerPool
     office: WorkerPool
     web: WebHelpers

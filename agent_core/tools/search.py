@@ -1,6 +1,6 @@
 """Ranked search across files."""
 
-from itertools import dropwhile, islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +8,9 @@ from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import counted
-from agent_core.documents.document import Document
-from agent_core.documents.excerpts import Numbered, excerpt, fitting
+from agent_core.documents.document import LONGEST_BLOCK
+from agent_core.documents.hits import Selection
+from agent_core.documents.index import Hit, Meaning
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects, FileAttached
 from agent_core.tools.base import BaseTool, Step
@@ -20,6 +21,7 @@ from agent_core.tools.walking import each_file, not_searched, note_search, short
 INDEXING_SECONDS = 60.0
 OCR_SECONDS = 20.0
 MOST_CHARACTERS = 10_000
+FOOTER_CHARACTERS = 200
 
 
 class SearchFilesTool(BaseTool):
@@ -54,13 +56,12 @@ class SearchFilesTool(BaseTool):
             rules = context.paths.rules
         listed = await walk(context, "list_files", roots, rules)
         files = listed["files"]
-        try:
-            found = await self._search(context, roots, files)
-        except DeskhandError as error:
-            if error.code != "damaged":
-                raise
-            found = await self._search(context, roots, files)  # the index has been deleted
-        parts = await _passages(context, found["hits"]) or ["No passage has those words."]
+        search = partial(self._search, context, roots, files)
+        found = await context.services.finder.run(
+            search, self.query, on_progress=context.log.progress
+        )
+        parts = await self._passages(context, found["hits"]) or ["No passage has those words."]
+        parts += found["notes"]
         parts.append(f"Searched {found['searched']:,} of {counted(len(files), 'file')}.")
         if waiting := found["waiting"]:
             parts.append(f"Time ran out with {waiting:,} to go. Search again to carry on.")
@@ -69,7 +70,7 @@ class SearchFilesTool(BaseTool):
         return ToolResult(*parts, *not_searched(context, gaps), *shortfalls(listed))
 
     async def _search(
-        self, context: AgentContext, roots: list[Path], files: list[str]
+        self, context: AgentContext, roots: list[Path], files: list[str], meaning: Meaning | None
     ) -> dict[str, Any]:
         walkers, index = context.services.walkers, str(context.services.library.search_index)
         failed: dict[str, str] = {}
@@ -82,38 +83,23 @@ class SearchFilesTool(BaseTool):
             _, crashed = await each_file(context, "index_file", stale, seconds, **plan)
             failed |= crashed
             await walkers.call("index_failures", index=index, causes=crashed)
-        found = await walkers.call("search_index", index=index, files=files, query=self.query)
+        found = await walkers.call(
+            "search_index", index=index, files=files, query=self.query, meaning=meaning
+        )
         return {**found, "gaps": found["gaps"] | failed}
 
-
-async def _passages(context: AgentContext, hits: list[list[Any]]) -> list[str]:
-    """Only the files that are shown are kept as documents. The best file comes first."""
-    budget = min(await context.reading_budget(), MOST_CHARACTERS)
-    chosen: dict[str, tuple[Document, dict[int, Numbered]]] = {}
-    for path, effort, place, first, count, start in hits:
-        if budget <= 0:
-            break
-        if path not in chosen:
-            try:
-                document = await context.open_document(Path(path), effort)
-            except DeskhandError:
-                continue
-            chosen[path] = document, {}
-            budget -= 150
-        document, blocks = chosen[path]
-        for number, block in fitting(_passage(document, place, first, count, start), budget):
-            blocks[number] = number, block
-            budget -= len(block.text) + len(block.place)
-    return [
-        context.show(excerpt(document, sorted(blocks.values())))
-        for document, blocks in chosen.values()
-    ]
-
-
-def _passage(document: Document, place: str, first: int, count: int, start: str) -> list[Numbered]:
-    blocks = list(islice(document.blocks(first), count))
-    if blocks and blocks[0][1].text.startswith(start):
-        return blocks
-    # The document is a fuller reading than the one that was indexed.
-    later = document.blocks(document.number_of(place) or 0)
-    return list(islice(dropwhile(lambda one: not one[1].text.startswith(start), later), count))
+    async def _passages(self, context: AgentContext, hits: list[Hit]) -> list[str]:
+        """Only the files that are shown are kept as documents. The best file comes first."""
+        budget = min(await context.reading_budget(), MOST_CHARACTERS) - FOOTER_CHARACTERS
+        chosen: dict[str, Selection] = {}
+        for position, hit in enumerate(hits):
+            if hit.path not in chosen:
+                if chosen and budget < LONGEST_BLOCK:
+                    continue
+                try:
+                    document = await context.open_document(Path(hit.path), hit.effort)
+                except DeskhandError:
+                    continue
+                chosen[hit.path] = Selection(document, self.query)
+            budget -= chosen[hit.path].add(hit, position, budget)
+        return [context.show(one.excerpt()) for one in chosen.values() if one.blocks]

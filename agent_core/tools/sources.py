@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from agent_core.documents.document import Document
-from agent_core.documents.excerpts import Numbered, excerpt, fitting
+from agent_core.documents.excerpts import Numbered, excerpt, fitting, outline_within
 from agent_core.errors import DeskhandError
 from agent_core.events import SourceFetched
 from agent_core.tools.context import AgentContext
@@ -52,7 +52,7 @@ async def show_source(
     else:
         blocks, footer = _part(document, source.aside, offset, budget)
     partial = not offset and not find and len(blocks) < document.length
-    outline = document.facts.outline if partial else ()
+    outline = outline_within(document.facts.outline, budget // 3) if partial else ()
     return ToolResult(
         context.show(excerpt(document, blocks, outline=outline)), " ".join(about), footer
     )

@@ -35,6 +35,8 @@ class Layout:
         self._handover = Handover(self._hyphens)
         self._open: OpenTable | None = None
         self._running_head: object = None
+        self.last_lines: list[str | None] = []
+        """Of the latest page, with None for each table."""
 
     def tables(self) -> list[RawTable]:
         return self._handover.tables()
@@ -60,6 +62,7 @@ class Layout:
         parts = self._in_order([one for one in rest if one not in apart], ruled, rules)
         self._introduce(parts)
         self._open = OpenTable.ending(parts)
+        self.last_lines = [part if isinstance(part, str) else None for part in parts]
         lines = []
         for part in parts:
             if isinstance(part, PageTable):

@@ -112,6 +112,8 @@ def _messages(source: Source) -> Iterator[tuple[EmailMessage, int]]:
             yield _Outlook(compound, "", header=32).message(), 1
         return
     contents = [source.content().removeprefix(b"\xef\xbb\xbf").lstrip()]
+    if b"\n" not in contents[0]:  # as old Macs kept mail
+        contents = [contents[0].replace(b"\r", b"\n")]
     if contents[0].startswith(b"From "):
         contents = [_ESCAPED_FROM.sub(rb"\1", one) for one in _SEPARATOR.split(contents[0]) if one]
     for one in contents:

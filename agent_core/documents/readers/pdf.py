@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from agent_core.documents import limits
 from agent_core.documents.blocks import Block, counted, numbered
+from agent_core.documents.outline import Heading
 from agent_core.documents.readers.layout import Layout
 from agent_core.documents.readers.ocr import Recognition, recognise_image
 from agent_core.documents.readers.ocr_lines import LineReader
 from agent_core.documents.readers.ocr_models import LONGEST_SIDE
 from agent_core.documents.readers.pdf_annotations import Annotations
+from agent_core.documents.readers.pdf_headings import Headings
 from agent_core.documents.readers.pdf_page import Page
 from agent_core.documents.readers.scans import Scans
 from agent_core.documents.source import Source
@@ -22,14 +24,14 @@ from agent_core.workers.child import report
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_OUTLINED = 200
+_MOST_BOOKMARKS = 2000
 _FINEST_SCALE = 300 / 72
 
 
 def read_pdf(source: Source) -> Iterator[Block]:
     from pypdfium2 import PdfiumError
 
-    facts, layout = source.facts, Layout()
+    facts, layout, headings = source.facts, Layout(), Headings()
     scans = Scans(source, layout)
     damaged, pictured, garbled, blank = [], [], [], 0
     with closing(open_pdf(source)) as pdf, closing(Annotations(source)) as annotations:
@@ -40,7 +42,7 @@ def read_pdf(source: Source) -> Iterator[Block]:
             try:
                 with closing(pdf[number - 1]) as loaded:
                     page = Page(loaded)
-                    blocks = list(_page_blocks(page, number, annotations, scans, layout))
+                    blocks = list(_page_blocks(page, number, annotations, scans, layout, headings))
                     if page.needs_ocr:
                         blocks += scans.read(number, pages, partial(_recognise, page))
                     elif page.has_pictures:
@@ -56,7 +58,7 @@ def read_pdf(source: Source) -> Iterator[Block]:
             yield from blocks
         if len(damaged) == pages:
             raise DeskhandError("the PDF is damaged: none of its pages opens", "damaged")
-        _describe(source, pdf)
+        _describe(source, pdf, headings)
         facts.not_read("page", annotations.damaged, "its comments or form fields are damaged")
     scans.finish()
     for table in layout.tables():
@@ -101,12 +103,18 @@ def _scale(page: Any) -> float:
 
 
 def _page_blocks(
-    page: Page, number: int, annotations: Annotations, scans: Scans, layout: Layout
+    page: Page,
+    number: int,
+    annotations: Annotations,
+    scans: Scans,
+    layout: Layout,
+    headings: Headings,
 ) -> Iterator[Block]:
     place = f"page={number}"
     fields, remarks = annotations.of(page, number)
     fragments = [*page.fragments(), *fields]
     if text := layout.page(place, page.frame, fragments, page.rules, page.turned()):
+        headings.add_page(place, fragments, page.bold, layout.last_lines)
         yield Block(place, text, "ocr" if page.text_is_recognised else "")
         if page.text_is_recognised and not page.needs_ocr:
             scans.recognised.append(number)
@@ -126,14 +134,19 @@ def _recognise(page: Page, reader: LineReader) -> Recognition:
     return found._replace(lines=lines)
 
 
-def _describe(source: Source, pdf: Any) -> None:
+def _describe(source: Source, pdf: Any, headings: Headings) -> None:
     import pypdfium2.raw as raw
 
     facts = source.facts
     if title := pdf.get_metadata_value("Title").strip():
         facts.outline.append(f"Title: {title}")
-    for mark in islice(pdf.get_toc(max_depth=2), _OUTLINED):
-        if (target := mark.get_dest()) and (index := target.get_index()) is not None:
-            facts.outline.append(f"[page={index + 1}] {'  ' * mark.level}{mark.get_title()[:100]}")
+    bookmarks = [
+        Heading(f"page={index + 1}", mark.level + 1, name)
+        for mark in islice(pdf.get_toc(), _MOST_BOOKMARKS)
+        if (target := mark.get_dest())
+        and (index := target.get_index()) is not None
+        and (name := " ".join(mark.get_title().split()))
+    ]
+    facts.outline += map(str, headings.with_bookmarks(bookmarks))
     if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
         facts.left_out("It is an XFA form, whose fields were not read. Print it to a PDF first")

@@ -31,6 +31,8 @@ from agent_core.documents.readers.symbol_fonts import as_drawn
 
 _WORD = re.compile(f"[^\\s{SOFT_HYPHEN}]+{SOFT_HYPHEN}?")
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_SHORT_LINE = re.compile(r"^[^\S\n]*(\S.{0,110}\S)\s*$", re.M)
+_BOLD = re.compile("(?i)bold|black|heavy|demi|cmbx|-bd|-medi$")
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
 _CONTROL = re.compile("[\0-\x1f]")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
@@ -58,6 +60,8 @@ class Page:
         self._turned: dict[int, Fragment] = {}
         """Words that lie across the rest, by order, each with its box when it is upright."""
         self._mixed = self._from_right = False
+        self.bold: set[int] = set()
+        """The orders of the bold words among those that start or end a line."""
         text = loaded.get_textpage()
         try:
             self.words = list(self._words(text.raw))
@@ -164,6 +168,9 @@ class Page:
         self._turns = max(turns, key=turns.count, default=self._turns)
         self._mixed = not text.isascii() and bool(RIGHT_TO_LEFT.search(text))
         self._from_right = self._mixed and reads_from_the_right(text)
+        short = [line.span(1) for line in _SHORT_LINE.finditer(text)]
+        ends = {end for start, end in short if self._is_bold(page, start)}
+        starts = {start for start, end in short if end in ends}
         several = len(set(turns)) > 1
         first, last, box_of = raw.FS_RECTF(), raw.FS_RECTF(), raw.FPDFText_GetLooseCharBox
         for order, word in enumerate(found, 1):
@@ -177,6 +184,8 @@ class Page:
             )
             left, top, right, bottom = _upright(*edges, self._turns)
             letters = word[0]
+            if word.start() in starts or (word.end() in ends and self._is_bold(page, word.start())):
+                self.bold.add(order)
             # Asking every word for its angle is slow, and an upright one is seldom tall.
             doubtful = several or order - 1 in self._turned or bottom - top > right - left
             if doubtful and (own := self._turns_at(page, word.start())) != self._turns:
@@ -215,6 +224,10 @@ class Page:
             text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
         text = _PRIVATE.sub(lambda it: as_drawn(it[0], self._font_at(page, it.start())), text)
         return text.replace("\x02", SOFT_HYPHEN)
+
+    def _is_bold(self, page: Any, index: int) -> bool:
+        """By the font's name: the weight that PDFium works out is often far off."""
+        return bool(_BOLD.search(self._font_at(page, index)))
 
     def _font_at(self, page: Any, index: int) -> str:
         name = ctypes.create_string_buffer(128)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.errors import DeskhandError, explain
-from agent_core.hub import download, require_space, safetensors
+from agent_core.hub import Weights, download, require_space
 from agent_core.workers.child import report
 
 # The bytes of OpenAI's weights, which are the larger download.
@@ -108,27 +108,7 @@ def _convert(source: Path, target: Path) -> None:
     shutil.copy(source / "tokenizer.json", target)
 
 
-class _Weights:
-    """Puts Transformers' tensors into CTranslate2's slots."""
-
-    def __init__(self, path: Path) -> None:
-        # Copied, because quantizing writes to them.
-        self.tensors = {name.removeprefix("model."): v.copy() for name, v in safetensors(path)}
-
-    def linear(self, slot: Any, *names: str) -> None:
-        """Several are fused into one. The keys' projection has no bias."""
-        import numpy as np
-
-        weights = [self.tensors[f"{name}.weight"] for name in names]
-        biases = [
-            self.tensors.get(f"{name}.bias", np.zeros(len(weight), np.float32))
-            for name, weight in zip(names, weights, strict=True)
-        ]
-        slot.weight, slot.bias = np.concatenate(weights), np.concatenate(biases)
-
-    def norm(self, slot: Any, name: str) -> None:
-        slot.gamma, slot.beta = self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
-
+class _Weights(Weights):
     def layer(self, layer: Any, name: str) -> None:
         attentions = [(layer.self_attention, f"{name}.self_attn", ["q k v", "out"])]
         if name.startswith("decoder"):

@@ -1,0 +1,67 @@
+"""Words as SQLite's full-text search takes them, and ranking a few texts by BM25."""
+
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import pairwise
+
+_MOST_TERMS = 40
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_STOP_WORDS = re.compile(
+    "an?|and|are|as|at|be|by|did|do|does|for|from|how|in|is|it|of|on|or|s|that|the|to|was|were|"
+    "what|when|where|which|who|why|with",
+    re.I,
+)
+TOKENIZER = "tokenize='porter unicode61 remove_diacritics 2'"
+
+
+def rank(texts: Iterable[str], query: str) -> tuple[list[int], list[set[int]]]:
+    """The numbers of the texts that match, best first, and of those that hold each word."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE VIRTUAL TABLE words USING fts5(text, {TOKENIZER})")
+        rows = enumerate(map(spaced, texts))
+        database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", rows)
+
+        def matching(expression: str) -> list[int]:
+            found = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank"
+            return [number for (number,) in database.execute(found, (expression,))]
+
+        terms = terms_of(query)
+        return matching(any_of(query)) if terms else [], [{*matching(f'"{t}"')} for t in terms]
+
+
+def spaced(text: str) -> str:
+    """In scripts that put no spaces between words, each character is indexed as a word."""
+    if text.isascii():
+        return text
+    return re.sub(f"[{_UNSPACED}]", r" \g<0> ", unicodedata.normalize("NFKC", text))
+
+
+def unspaced(text: str) -> str:
+    return text if text.isascii() else re.sub(f" ([{_UNSPACED}]) ", r"\1", text)
+
+
+def terms_of(query: str) -> list[str]:
+    terms = _all_terms(query)
+    telling = [term for term in terms if not _STOP_WORDS.fullmatch(term)]
+    return list(dict.fromkeys(telling or terms))[:_MOST_TERMS]
+
+
+def any_of(query: str) -> str:
+    """Quoted, so that nothing typed is query syntax. Two words in a row count once more."""
+    terms = terms_of(query)
+    pairs = [f"{a} {b}" for a, b in pairwise(_all_terms(query)) if a in terms and b in terms]
+    return " OR ".join(f'"{phrase}"' for phrase in dict.fromkeys(terms + pairs[:_MOST_TERMS]))
+
+
+def _all_terms(query: str) -> list[str]:
+    terms: list[str] = []
+    query = unicodedata.normalize("NFKC", query)
+    for run, word in re.findall(
+        f"([{_UNSPACED}]+)|((?:[^\\W_{_UNSPACED}]|(?<=\\d)[-.,/](?=\\d))+)", query
+    ):
+        terms += [" ".join(run[n : n + 2]) for n in range(max(len(run) - 1, 1))] if run else [word]
+        terms += re.findall(r"^[A-Za-z]+((?:19|20)\d\d)$", word)  # FY2018 is also 2018
+    return terms
