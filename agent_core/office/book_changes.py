@@ -69,9 +69,9 @@ class BookChanges:
             self._compare(earlier.get(sheet.title), sheet, same_text)
 
     def lines(self) -> Iterator[str]:
-        """For a card. What does harm comes first, and the new sheets, which do none, last."""
-        edited = [one for one in self.edited if one.place[0] not in self.added]
-        new = [f"+{named(c.place)}: {c.after}" for c in self.edited if c.place[0] in self.added]
+        """For a card. What does harm comes first, and what only fills empty cells last."""
+        edited = [one for one in self.edited if one.before != EMPTY]
+        filled = [f"+{one}" for one in self.edited if one.before == EMPTY]
         sections = {
             "Lost": [f"-{one}" for one in (*(f"sheet {s}" for s in self.removed), *self.lost)],
             "New errors": [f"-{one}" for one in self.errors],
@@ -79,7 +79,8 @@ class BookChanges:
             f"{counted(len(self.moved), 'value')} moved as a result": _sample(
                 [*map(_redlined, self.moved)]
             ),
-            f"New: {', '.join(self.added)}": _sample(new) or [" (no cells)"] * bool(self.added),
+            counted(len(self.added), "new sheet"): [f"+{title}" for title in self.added],
+            counted(len(filled), "new cell"): _sample(filled),
         }
         for heading, lines in sections.items():
             yield from [f"@@ {heading} @@", *lines] if lines else ()

@@ -22,7 +22,7 @@ HEADER_WITHIN = 5
 NARROWEST, WIDEST, FOR_A_FORMULA = 9, 60, 13
 
 _PANDAS_DATE = "YYYY-MM-DD HH:MM:SS"
-_IDENTIFIER = re.compile(r"\b(year|yr|id|no|nr|number|code|zip|postcode|phone|sku)\b|#", re.I)
+_IDENTIFIER = re.compile(r"\b(id|no|nr|number|code|zip|postcode|phone|sku)\b|#", re.I)
 
 
 def finish_book(
@@ -104,10 +104,11 @@ def _format(cells: dict[Any, Any], heading: str) -> None:
                 cell.number_format = "yyyy-mm-dd"
     plain = [c for c in cells if _is_number(cells[c]) and c.number_format == "General"]
     numbers = [abs(float(cells[cell])) for cell in plain]
-    if not numbers or _IDENTIFIER.search(heading.replace("_", " ")):
+    if not numbers:
         return
     if all(number.is_integer() for number in numbers):
-        if max(numbers) < 10_000:  # these may be years
+        may_be_years = max(numbers) < 10_000
+        if may_be_years or _IDENTIFIER.search(heading.replace("_", " ")):
             return
         code = "#,##0"
     elif (smallest := min(filter(None, numbers))) < 0.001:

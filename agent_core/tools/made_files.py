@@ -1,9 +1,10 @@
-"""Giving the user the files that Python made."""
+"""Giving the user the files that a run makes."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from agent_core.events import FileProduced
+from agent_core.events import Event, FileProduced
 from agent_core.safety.scratch import safe_name, unused_path
 from agent_core.sandbox.delivery import Delivered
 from agent_core.tools.context import AgentContext
@@ -14,13 +15,11 @@ PICTURES = (".png", ".jpg", ".jpeg")
 
 async def hand_over(context: AgentContext, files: list[Delivered]) -> list[str]:
     """Each gets a card. Returns what the model is told."""
-    before = {Path(event.path) for event in context.log.of_type(FileProduced)}
-    names, notes = [], []
+    paths: list[Path] = []
+    notes = []
     for file in files:
-        path = _under_its_name(file, before)
-        before.discard(path)
+        paths.append(path := under_its_name(context, file.path, file.name, paths))
         name = context.offer_file(path, file.warnings, file.original)
-        names.append(name)
         notes += [f"{name}: {warning}" for warning in file.warnings]
         if any(warning.startswith("Lost from") for warning in file.warnings):
             notes.append("Unless that was asked for, redo it with open_workbook, which keeps them.")
@@ -29,15 +28,27 @@ async def hand_over(context: AgentContext, files: list[Delivered]) -> list[str]:
                 "The original is unchanged. If the user wants it changed, call replace_file with "
                 f'its `path`, and `source` "{name}".'
             )
-    return [f"Given to the user: {', '.join(names)}", *dict.fromkeys(notes)] if names else []
+    names = ", ".join(map(context.paths.name_of, paths))
+    return [f"Given to the user: {names}", *dict.fromkeys(notes)] if paths else []
 
 
-def _under_its_name(file: Delivered, produced: set[Path]) -> Path:
-    """A second save takes the name, and the first is kept aside. A picture stays in its turn."""
-    wanted = file.path.parent / safe_name(file.name)
-    if wanted != file.path and wanted in produced and wanted.suffix.lower() not in PICTURES:
+def under_its_name(
+    context: AgentContext, path: Path, name: str, beside: Sequence[Path] = ()
+) -> Path:
+    """A second save takes the name, and the first is kept aside. A picture stays in its turn.
+
+    `path` was numbered if `name` was taken. The files `beside` it were made by the same call.
+    """
+    wanted = path.parent / safe_name(name)
+    ours = any(made.path == str(wanted) for made in context.log.of_type(FileProduced))
+    if ours and wanted not in (path, *beside) and wanted.suffix.lower() not in PICTURES:
         with suppress(OSError):  # it is open in a program that locks it
             (aside := wanted.with_name(EARLIER)).mkdir(exist_ok=True)
             wanted.rename(unused_path(aside, wanted.name))
-            return file.path.rename(wanted)
-    return file.path
+            return path.rename(wanted)
+    return path
+
+
+def plots_of(events: Iterable[Event]) -> list[str]:
+    made = dict.fromkeys(event.path for event in events if isinstance(event, FileProduced))
+    return [path for path in made if path.lower().endswith(PICTURES)]

@@ -1,5 +1,6 @@
 import sys
 
+import openpyxl
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QDrag
@@ -113,3 +114,22 @@ def test_a_dropped_file_whose_name_is_not_utf8_is_read(app, provider, home):
     provider.script(say("700."))
     app.ask("How much?")
     assert "was 700" in provider.seen()[0].text
+
+
+def test_a_workbooks_card_warns_opens_in_the_panel_and_lists_what_it_replaced(app, provider, home):
+    book = openpyxl.Workbook()
+    book.active.append([5])
+    book.save(home / "a.xlsx")
+    app.drop(home / "a.xlsx")
+    code = "b = open_workbook('a.xlsx'); b.active['A1'] = formula('=1/0'); b.save('output/a.xlsx')"
+    replace = call("replace_file", path="a.xlsx", source="scratch/a.xlsx")
+    provider.script(call("run_python", code=code), replace, say("Done."))
+    app.send("Break it.")
+    app.click("Allow once")
+    files = app.finish().files
+    [card] = files.cards.values()
+    app.see("New errors: Sheet!A1 #DIV/0!", card)
+    app.see("Sheet!A1: [-5-] → {+=1/0 = #DIV/0!+}", files.changes)
+    app.click("View", card)
+    app.wait(lambda: app.window.sources.source and app.window.sources.source.exhibit)
+    assert app.window.sources.source.exhibit.document.facts.sheets == ["Sheet"]
