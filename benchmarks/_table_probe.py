@@ -1,4 +1,4 @@
-"""One piece of work on a table, in a fresh process. It prints its seconds and its peak memory."""
+"""One piece of work on a table, in a fresh process. It prints its CPU time and peak memory."""
 
 import json
 import resource
@@ -45,7 +45,7 @@ def prepared(job: str, file: Path, folder: Path, key: str) -> Callable[[], objec
 
 if __name__ == "__main__":
     work = prepared(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4])
-    started = time.perf_counter()
+    started = time.process_time()
     work()
-    seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF)
+    seconds, peak = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF)
     print(json.dumps([seconds, peak.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)]))

@@ -76,6 +76,8 @@ def test_a_regular_file_is_the_same_either_way(home, text, encoding):
         "id,name,day,amount",
         "007,A,2024-02-02,1.00",
         "9,A,2024-02-02,1,50",
+        "9,A,2024-02-02,1_000",
+        f"9,North Total,2024-02-02,{sum(CENTS[:2999]) / 100:.2f}",
         "9,A,02/03/2024,1.50",
         f",Subtotal,,{sum(CENTS[:2999]) / 100:.2f}",
         f",,,{sum(CENTS[:2999]) / 100:.2f}",

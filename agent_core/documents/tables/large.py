@@ -23,7 +23,7 @@ from agent_core.documents.tables.rows import gathered
 from agent_core.documents.tables.sheet import Sheet
 from agent_core.documents.tables.totals import TOTAL_STEMS, Sign, sign_of
 
-_HEAD_BYTES, _TAIL_BYTES, _PIECE = 2**16, 2**13, 2**22
+_HEAD_BYTES, _TAIL_BYTES, _PIECE = 2**15, 2**13, 2**22
 _BLANKS = ", ".join(map(literal, sorted({"", "-", "--", "–", "—", *MISSING})))
 _PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+)?"
 
@@ -150,7 +150,12 @@ def _value(table: Table, number: int, column: Column, cell: str) -> str:
 
 def _number(cell: str, column: Column, written: list[str]) -> str:
     if column.decimal == "." and all(re.fullmatch(_PLAIN_NUMBER, text) for text in written):
-        return f"CASE WHEN regexp_full_match({cell}, ' *{_PLAIN_NUMBER} *') THEN {cell}::DOUBLE END"
+        # The usual case is told without a regular expression, which would double the time.
+        short = f"{cell} >= '1' AND {cell} < ':' AND strlen({cell}) < 16"
+        return (
+            f"CASE WHEN {short} AND NOT contains({cell}, '_') THEN TRY_CAST({cell} AS DOUBLE) "
+            f"WHEN regexp_full_match({cell}, ' *{_PLAIN_NUMBER} *') THEN {cell}::DOUBLE END"
+        )
     mark, group = column.decimal, "," if column.decimal == "." else "."
     unit = column.unit if column.unit != "%" else ""
     bare = f"trim(replace({cell}, {literal(unit)}, ''))"
@@ -165,8 +170,8 @@ def _number(cell: str, column: Column, written: list[str]) -> str:
 def _date(cell: str, day_first: bool, example: str, kind: str) -> str:
     found = DATE.fullmatch(example)
     if not found or (len(found[1]) == 4 and found[2] == "-"):
-        fits = f"length({cell}) = 10" if kind == "DATE" else f"length({cell}) <= 19"
-        return f"CASE WHEN {fits} AND {cell}[5] = '-' THEN TRY_CAST({cell} AS {kind}) END"
+        fits = f"strlen({cell}) = 10" if kind == "DATE" else f"strlen({cell}) BETWEEN 10 AND 19"
+        return f"CASE WHEN {fits} AND {cell} LIKE '____-%' THEN TRY_CAST({cell} AS {kind}) END"
     year = "%Y" if len(found[4]) == 4 else "%y"
     parts = ["%d", "%m", year] if day_first else ["%m", "%d", year]
     day = found[2].join(["%Y", "%m", "%d"] if len(found[1]) == 4 else parts)
@@ -179,7 +184,8 @@ def _store(connection: Any, select: str, target: Path | None) -> str:
     if target is None:
         connection.execute(f"CREATE TABLE scanned AS {select}")
         return "(SELECT *, rowid AS file_row_number FROM scanned)"
-    connection.execute(f"COPY ({select}) TO {literal(str(target))} (FORMAT parquet)")
+    quickly = "WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 2000, COMPRESSION lz4"
+    connection.execute(f"COPY ({select}) TO {literal(str(target))} (FORMAT parquet, {quickly})")
     return parquet_source(target, numbered=True)
 
 
@@ -233,8 +239,15 @@ def _subtotals(connection: Any, source: str, data: str, table: Table, amounts: l
     if not (labels and amounts):
         return 0
     tests = [f"v{n} IS NULL" for n in labels if None not in gathered(table, "values", column=n)]
-    worded = (f"v{n}" for n in labels if table.columns[n].kind == "text")
-    tests += [f"regexp_matches({cell}, {literal(TOTAL_STEMS)})" for cell in worded]
+    # Short groups would have shown in the sample, so a subtotal is large or lacks a cell.
+    unusual = [f"v{n} IS NULL" for n in range(len(table.columns))]
+    for n in amounts:
+        values = gathered(table, "values", column=n)
+        sizes = sorted(abs(value) for value in values if isinstance(value, int | float)) or [0]
+        unusual.append(f"abs(v{n}) > {sizes[len(sizes) * 49 // 50]}")
+    for n in (n for n in labels if table.columns[n].kind == "text"):
+        worded = f"regexp_matches(v{n}, {literal(TOTAL_STEMS)})"
+        tests.append(f"CASE WHEN {' OR '.join(unusual)} THEN {worded} END")
     suspect = f"coalesce({' OR '.join(tests or ['false'])}, false)"
     if not connection.execute(f"FROM {source} WHERE {data} AND {suspect} LIMIT 1").fetchall():
         return 0

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from contextlib import suppress
+from functools import lru_cache
 from importlib.util import find_spec
 from itertools import compress
 from pathlib import Path
@@ -82,13 +83,11 @@ def _whole(
 ) -> "tuple[Table, Any]":
     import pandas
 
-    from agent_core.documents.failures import naming
-    from agent_core.documents.kinds import kind_of
     from agent_core.documents.tables import load
     from agent_core.documents.tables.rows import columns_to_compute, gathered
 
-    with naming(path.name):
-        kind = kind_of(path)
+    status = path.stat()
+    kind = _kind(path, status.st_size, status.st_mtime_ns)
     textual = kind in ("text", "html")
     gridded = kind in (*load.WORKBOOKS, "csv") or (textual and (given or sheet is not None))
     tables = [] if gridded else _read(path, None, corrections)[0].tables
@@ -107,15 +106,24 @@ def _whole(
     return table, frame
 
 
+@lru_cache(1)
+def _kind(path: Path, size: int, changed: int) -> str:
+    """Finding it out lists all the sheets of a workbook, which may be loaded one by one."""
+    from agent_core.documents.failures import naming
+    from agent_core.documents.kinds import kind_of
+
+    with naming(path.name):
+        return kind_of(path)
+
+
 def _large(path: Path) -> "tuple[Table, Any] | None":
     """A regular CSV file, by DuckDB. A container's image may not have that."""
-    from agent_core.documents.kinds import kind_of
     from agent_core.documents.tables.bulk import connect
     from agent_core.documents.tables.large import scan
     from agent_core.documents.tables.model import Correction
 
-    size = path.stat().st_size
-    if size < _SCANNED_BYTES or not find_spec("duckdb") or kind_of(path) != "csv":
+    size, changed = path.stat().st_size, path.stat().st_mtime_ns
+    if size < _SCANNED_BYTES or _kind(path, size, changed) != "csv" or not find_spec("duckdb"):
         return None
     with TemporaryDirectory() as work, connect(Path(work), _MEMORY_MB) as connection:
         found = scan(connection, path, Path(work), None, Correction())
