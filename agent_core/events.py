@@ -279,6 +279,13 @@ QueryValue = bool | int | float | str | None
 """A cell of a query's result. A date is text in ISO form."""
 
 
+class DocumentOpened(Event):
+    """A file was read for its tables, and not shown. This ties the stored copy to the chat."""
+
+    type: Literal["document_opened"] = "document_opened"
+    document: str
+
+
 class QueriedTable(Record):
     name: str
     """As SQL knows it. The like files of a folder share one."""

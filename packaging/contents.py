@@ -23,7 +23,7 @@ PROMISED |= {"trafilatura", "xlsxwriter"}
 # These import their own parts by name, which PyInstaller can't follow.
 LOADED_BY_NAME = {"anyio", "arro3", "ddgs", "keyring", "litellm", "rapidocr", "tiktoken_ext"}
 LOADED_BY_NAME |= {"tzdata", "uvicorn", "youtube_transcript_api", "yt_dlp_ejs"}
-LOADED_BY_NAME |= {"formulaic", "joblib", "narwhals", "patsy", "reportlab"}
+LOADED_BY_NAME |= {"duckdb", "formulaic", "joblib", "narwhals", "patsy", "reportlab"}
 
 _NO_PART_OF_THE_APP = re.compile(
     r"(^|\.)(tests?|conftest|__main__|_?_pyinstaller|sphinxext|f2py|distutils)(\.|$)"

@@ -104,11 +104,10 @@ class Library:
     def corrections(self, document: Document) -> dict[int, Correction]:
         return corrections.read_corrections(companion(document.store, corrections.SUFFIX))
 
-    def corrections_of(self, documents: Iterable[str]) -> dict[str, str]:
+    def all_corrections(self) -> dict[str, str]:
         """As they are stored, by the start that the ids of a file's readings share."""
-        contents = {document[:CONTENT_DIGITS] for document in documents}
-        files = {content: self.folder / f"{content}.{corrections.SUFFIX}" for content in contents}
-        return {content: f.read_text("utf-8") for content, f in files.items() if f.exists()}
+        files = self.folder.glob(f"*.{corrections.SUFFIX}")
+        return {file.name[:CONTENT_DIGITS]: file.read_text("utf-8") for file in files}
 
     def correct(self, document: Document, table: int, correction: Correction) -> None:
         """It holds for each later reading of the same content. The stored ones stay as they are."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_core.documents.document import Document
 from agent_core.errors import DeskhandError
-from agent_core.events import QueryRan, SourceShown, TableOffered
+from agent_core.events import DocumentOpened, QueryRan, SourceShown, TableOffered
 from agent_core.queries.catalog import Catalog
 from agent_core.queries.names import ALL_ROWS, slug, stem_of
 from agent_core.safety.path_rules import real_path
@@ -54,7 +54,7 @@ async def catalog_of(
         named = is_named(stem_of(path.name))
         if named or (path in attached and str(path) in shown):
             try:
-                catalog.add_file(await _opened(context, path, named))
+                catalog.add_file(await _opened(context, path, _held(context), named))
             except DeskhandError:
                 if named:
                     raise
@@ -74,13 +74,24 @@ def _add_offered(context: AgentContext, catalog: Catalog) -> None:
             catalog.add_file(Document(Path(offered.store), name, ""))
 
 
-async def _opened(context: AgentContext, path: Path, named: bool = True) -> Document:
+async def _opened(
+    context: AgentContext, path: Path, held: set[str], named: bool = True
+) -> Document:
     """A sum needs every page, also those that were left to be recognised later."""
     document = await context.open_document(path)
     waiting = any(one.deferred for one in document.facts.unread)
     if named and waiting and document.facts.kind == "pdf":
-        return await context.open_document(path, "full")
+        document = await context.open_document(path, "full")
+    if document.id not in held:
+        context.log.emit(DocumentOpened(document=document.id))
+        held.add(document.id)
     return document
+
+
+def _held(context: AgentContext) -> set[str]:
+    return {e.document for e in context.log.of_type(SourceShown)} | {
+        e.document for e in context.log.of_type(DocumentOpened)
+    }
 
 
 def _files_in(context: AgentContext, folder: Path) -> tuple[list[Path], bool]:
@@ -101,10 +112,10 @@ async def _add_folder(
             "sum would miss some. Name its subfolders in `files`.",
             "too_large",
         )
-    documents, missing = [], []
+    documents, missing, held = [], [], _held(context)
     for file in files:
         try:
-            documents.append(await _opened(context, file))
+            documents.append(await _opened(context, file, held))
         except DeskhandError:
             missing.append(file.name)
     catalog.add_folder(name, documents, missing)

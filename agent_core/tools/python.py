@@ -14,8 +14,6 @@ from agent_core.events import (
     FileAttached,
     FileUnreadable,
     PythonRan,
-    QueryRan,
-    SourceShown,
 )
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
@@ -86,9 +84,7 @@ async def run_python(
     await _require_consent(context, session, code)
     notes = [LOST] if earlier and session.last_call is None else []
     inputs = inputs_for(context.paths, brought, earlier, notes)
-    read = (shown.document for shown in context.log.of_type(SourceShown))
-    queried = (one.document for ran in context.log.of_type(QueryRan) for one in ran.tables)
-    inputs.corrections.update(context.services.library.corrections_of([*read, *queried]))
+    inputs.corrections.update(context.services.library.all_corrections())
     seconds = min(seconds, LONGEST_SECONDS)
     outcome = await session.run(code, inputs, seconds, context.paths.new_scratch_file)
 

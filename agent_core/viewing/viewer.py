@@ -130,7 +130,8 @@ class Viewer:
     async def corrected(self, exhibit: Exhibit) -> tuple[Document, dict[int, Correction]]:
         """The reading that the next question would get, and the corrections that shape it."""
         document = exhibit.document
-        if not self._library.corrections_of([document.id]) or await self.state(exhibit) != "same":
+        was_corrected = document.id[:CONTENT_DIGITS] in self._library.all_corrections()
+        if not was_corrected or await self.state(exhibit) != "same":
             return document, {}
         again = await self._library.open(_path_of(exhibit), document.name)
         return again, self._library.corrections(document)

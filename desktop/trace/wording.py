@@ -15,6 +15,7 @@ from agent_core.events import (
     ModelStarted,
     Notice,
     PythonRan,
+    QueryRan,
     RequestSent,
     Reviewed,
     RunStarted,
@@ -83,6 +84,8 @@ def sides(span: Span, tree: SpanTree) -> Sides:
         case Reviewed():
             after = start.reason if start.verdict == "send_back" else start.after
             return Sides(start.before, after, ("Before", "After"))
+        case QueryRan():
+            return Sides(start.sql, start.printed, ("Query", "Result"))
         case PythonRan():
             return Sides(start.code, start.printed, ("Code", "Printed"))
     return Sides(fields_as_text(_own(start)), fields_as_text(_own(end)) if end else "")

@@ -75,6 +75,8 @@ async def test_a_folders_like_files_are_one_table_and_the_others_are_named(desk,
     assert last(desk).guesses == ("left out 1 file without these columns (orders/x.csv)",)
     await query(desk, "SELECT v FROM x")
     assert last(desk).rows == ((9,),)
+    desk.runtime.chats.delete(desk.chat)
+    assert not list(desk.runtime._services.library.folder.iterdir())
 
 
 async def test_sheets_have_names_and_hidden_rows_are_counted_aloud(desk, home):
