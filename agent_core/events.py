@@ -226,6 +226,8 @@ class FileProduced(Event):
     """What is wrong with it, such as the parts that it has lost."""
     original: str = ""
     """The SHA-256 of the user's file that it is an edit of, if that is known."""
+    document: str | None = None
+    """How the ids of its readings start. This ties any that is stored, to view it, to the chat."""
 
 
 class SourceFetched(Event):

@@ -7,7 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from agent_core.documents.document import Document
+from agent_core.changes.moving import digest_of
+from agent_core.documents.document import CONTENT_DIGITS, Document
 from agent_core.documents.excerpts import Excerpt
 from agent_core.documents.source import Effort
 from agent_core.errors import DeskhandError
@@ -105,7 +106,9 @@ class AgentContext:
     def offer_file(self, path: Path, warnings: Sequence[str] = (), original: str = "") -> str:
         """Give the user a card for a file just written. Returns the model's name for it."""
         facts = {"size": path.stat().st_size, "warnings": tuple(warnings), "original": original}
-        self.log.emit(FileProduced(path=str(path), **facts))
+        self.log.emit(
+            FileProduced(path=str(path), document=digest_of(path)[:CONTENT_DIGITS], **facts)
+        )
         return self.paths.name_of(path)
 
     def show(self, excerpt: Excerpt) -> ToolResult:

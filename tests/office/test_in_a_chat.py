@@ -121,6 +121,10 @@ with xlsxwriter.Workbook("output/sums.xlsx") as book:
     assert pptx.Presentation(deck).slides[0].shapes[1].chart.series[0].values == (3,)
     assert [*openpyxl.load_workbook(sums, data_only=True).active.values] == [("=1+1", 2)]
 
+    await desk.runtime.viewer.citation_of(Path(sums))
+    desk.runtime.chats.delete(desk.chat)
+    assert not list((desk.runtime.profile.data / "documents").iterdir())
+
 
 async def test_two_tracked_edits_share_a_card_and_are_undone(desk, home):
     path = draft(home / "Terms of sale.docx", "Pay within 30 days.", "English law applies.")
