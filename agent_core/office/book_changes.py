@@ -104,9 +104,17 @@ def differing_cells(
     rows, blank = old.rows if old else {}, StoredCell()
     for row in sorted({*rows, *new.rows}):
         if not (same_text and rows.get(row) == new.rows.get(row)):
-            before, after = old.cells(row) if old else {}, new.cells(row)
+            before, after = old.elements(row) if old else {}, new.elements(row)
             for column in sorted({*before, *after}):
-                first, second = before.get(column, blank), after.get(column, blank)
+                # A shared formula's text is in another cell, which may have changed.
+                if (
+                    same_text
+                    and before.get(column) == after.get(column)
+                    and " si=" not in after[column]
+                ):
+                    continue
+                first = old.cell(row, column) if old else blank
+                second = new.cell(row, column)
                 if first.formula != second.formula or not same_value(first, second):
                     yield (row, column), first, second
 

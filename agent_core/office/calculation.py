@@ -114,6 +114,8 @@ def _values_to_keep(
         book.parts[p] == saved.parts[p] for p in sheet_parts(book.parts).values()
     ):
         return {}
+    if not before.formulas:
+        return {}
     edited = _edited(before, saved)
     if calls_in(texts) & _VOLATILE:
         edited |= {at for at, text in book.formulas.items() if calls_in(text) & _VOLATILE}

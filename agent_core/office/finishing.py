@@ -53,7 +53,7 @@ def finish(sheet: Any, columns: set[int] | None = None, results: Any = None) -> 
     def value_of(cell: Any) -> Any:
         if cell.data_type != "f":
             return cell.value
-        return results.cell(cell.row, cell.column).value if results else None
+        return results.value_of(results.stored.cell(cell.row, cell.column)) if results else None
 
     by_column: dict[int, list[Any]] = {}
     for cell in _filled(sheet, columns):
