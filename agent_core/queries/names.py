@@ -31,7 +31,7 @@ def words_in(sql: str) -> set[str]:
 def names_of(file: str, tables: Iterable[Table]) -> list[tuple[Table, list[str]]]:
     """Each table with its names, the usual one first. The first in sight has the file's stem."""
     stem, named = stem_of(file), []
-    for count, table in enumerate(sorted(tables, key=lambda one: one.hidden), 1):
+    for count, table in enumerate(sorted(tables, key=lambda t: (t.hidden, t.is_cover)), 1):
         names = [stem, slug(PurePath(file).name), slug(file)] if count == 1 else []
         own = [slug(table.name)] if not re.fullmatch(r"Table[ \d()]*", table.name) else []
         names += [*(f"{stem}_{name.removeprefix('t_')}" for name in own), f"{stem}_{count}", *own]

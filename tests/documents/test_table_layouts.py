@@ -138,6 +138,7 @@ def test_the_sums_survive_any_dressing(home, batch):
         ("Name,N|Ann,100|Bo,50|Cy,200|Max,70", 420),
         ("Item,N|a,100.5|b,50.25|*  Material,150.75|c,70|*  Staff,70|** Debit,220.75", 220.75),
         ("No,Text,N|1,a,120.1|2,b,235.2|,Carried,355.3|,Brought,355.3|3,c,10|,Total,365.3", 365.3),
+        ("Row Labels,Average of N|a,100|b,50|c,200|Grand Total,121.4", 350),
         ("Text;N|a;1.200,00 S|b;300,00 H", -900),
         ("k,N|a,1|b,n/a|c,TBD|d,5|e,#DIV/0!|f,7", 13),
         ("id,customer,N|1,Acme,10.5|2,Bosch,7|3,Total SA,9100|4,Dell,2", 9119.5),
@@ -172,3 +173,22 @@ def test_a_pivot_tables_outline_and_indents_name_its_groups(home):
 def test_two_spellings_of_one_value_are_pointed_out(home):
     (home / "t.csv").write_text("region,n\nNorth,1\nSouth,5\nnorth.,9\n")
     assert load_table(home / "t.csv").guesses == ["“North” and “north.” count as different"]
+
+
+def test_years_head_columns_of_words_too(home):
+    (home / "t.csv").write_text("Cup,2023,2024\nParis,won,lost\nRome,lost,lost\n")
+    assert load_table(home / "t.csv").header == ["Cup", "2023", "2024"]
+
+
+def test_a_cover_sheet_is_passed_over_and_amounts_and_dates_stored_as_text_are_read(home):
+    book = openpyxl.Workbook()
+    book.active.append(["Exported from the ledger"])
+    data = book.create_sheet("Data")
+    for row in (["day", "who", "net"], ["05/03/2024", " a ", "1.50"], ["30/11/2024", "a", "2.00"]):
+        data.append(row)
+    book.save(home / "t.xlsx")
+    assert [values for _, values in columns_to_compute(load_table(home / "t.xlsx"))] == [
+        [date(2024, 3, 5), date(2024, 11, 30)],
+        ["a", "a"],
+        [1.5, 2],
+    ]

@@ -130,16 +130,16 @@ def test_loading_a_table_needs_no_profile_or_database():
     assert not {"keyring", "agent_core.config.profile"} & set(loaded)
 
 
-def test_a_workbooks_numbers_and_dates_that_are_text_stay_text_and_are_pointed_out(home):
+def test_a_workbooks_digits_that_are_text_stay_text_and_are_pointed_out(home):
     book = openpyxl.Workbook()
     for row in (HEADER, ["Köln", "00123", "12,5", "3/14/24"], ["NA", "7", "7,25", "4/3/24"]):
         book.active.append(row)
     book.save(home / "typed.xlsx")
     table = load_table(home / "typed.xlsx")
-    assert values(table)[0] == ["Köln", "00123", "12,5", "3/14/24"]
+    assert values(table)[0] == ["Köln", "00123", "12,5", date(2024, 3, 14)]
     assert table.notices == [
         "Column “amount” has values stored as text, such as “12,5”.",
-        "Column “day” has values stored as text, such as “3/14/24”.",
+        "Column “day” was read as month first.",
     ]
 
 

@@ -26,6 +26,7 @@ NAMES_A_CODE = re.compile(
     re.I,
 )
 _SHORT_DATE = re.compile(r"(0\d|1[0-2])/(0\d|1[0-2])")
+_CENTS = re.compile(r"-?\d+[.,]\d\d")
 _MOSTLY = 0.8
 _MOST_WORDS = 4
 _BOOLEANS = {"true": True, "false": False}
@@ -73,7 +74,7 @@ class ColumnFormat:
             if text.lower() in _BOOLEANS:
                 return _BOOLEANS[text.lower()]
         else:
-            return unwrapped(text) or None
+            return unwrapped(text.strip()) or None
         return None if is_missing(text) or text == NOT_CALCULATED else text
 
     def values(self, cells: Sequence[Value]) -> list[Value | None]:
@@ -138,7 +139,7 @@ def judge_stored(cells: Sequence[Value], name: str, conventions: Conventions) ->
 def _stored_as_text(
     texts: list[str], written: list[str], name: str, conventions: Conventions
 ) -> ColumnFormat:
-    """Digits that were stored as text may be meant so. An amount with its currency is not."""
+    """Digits that were stored as text may be meant so. An amount or a date is not."""
     if not any(texts):
         return ColumnFormat("empty")
     start = written[:50]
@@ -146,15 +147,16 @@ def _stored_as_text(
         return ColumnFormat("text")
     figures = [found for text in start if (found := figure(text))]
     amounts = any(f.unit or f.side or f.negative or {",", "."} <= set(f.digits) for f in figures)
-    if amounts or conventions.statement:
-        read = judge(written, name, conventions)
-        if read.kind == "number":
-            return read
+    cents = all(_CENTS.fullmatch(text) for text in start) and not NAMES_A_CODE.search(name)
+    read = judge(written, name, conventions)
+    if read.kind == "date" or (
+        read.kind == "number" and (amounts or cents or conventions.statement)
+    ):
+        return read
     trials = (judge(start, name, replace(conventions, day_first=first)) for first in (True, False))
-    if any(trial.kind in ("number", "date") for trial in trials):
-        return _text(
-            f"has values stored as text, such as “{next(filter(looks_like_data, start))}”."
-        )
+    if kinds := {trial.kind for trial in trials} & {"number", "date"}:
+        said = f"has values stored as text, such as “{next(filter(looks_like_data, start))}”."
+        return _text(said, f"{kinds.pop()}s stored as text left as text")
     return ColumnFormat("text")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from agent_core.documents.tables.scales import is_measure, is_unit
 from agent_core.documents.tables.shapes import (
@@ -83,7 +83,15 @@ def _is_key_and_value(row: Cells) -> bool:
 
 
 def _is_header(row: Cells, below: Sequence[Cells]) -> bool:
-    return not any(map(is_figure, filled(row))) or heads(row, below)
+    figures = [column for column, cell in enumerate(row) if cell != "" and is_figure(cell)]
+    if not figures or heads(row, below):
+        return True
+    # A run of years also heads columns of words.
+    years = [year_of(row[column]) or 0 for column in figures]
+    in_a_run = len(years) > 1 and all(abs(a - b) == 1 for a, b in pairwise(years))
+    return in_a_run and not any(
+        is_figure(c) for r in below[:1] for c in filled(r[figures[0] :][:1])
+    )
 
 
 def _is_wording(row: Cells) -> bool:

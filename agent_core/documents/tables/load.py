@@ -55,7 +55,7 @@ def load_table(
     wanted = _named(path.name, "sheet", sheet, [one.name for one in sheets])
     if sheet is None and table is None:
         filled = (n for n, one in enumerate(sheets) if any(one.rows))
-        wanted = sorted(filled, key=lambda n: sheets[n].hidden)[:1]
+        wanted = sorted(filled, key=lambda n: (sheets[n].hidden, _is_cover(sheets[n])))[:1]
     tables: list[Table] = []
     first = 0
     # Corrections go by a table's number in the whole file, so then all sheets are analysed.
@@ -97,6 +97,11 @@ def _overruled(
         header = tuple(row for row in range(len(sheet.rows)) if sheet.number_of(row) == header_row)
     order = given.day_first if day_first is None else day_first
     return replace(given, header=header, decimal=decimal or given.decimal, day_first=order)
+
+
+def _is_cover(sheet: Sheet) -> bool:
+    short = sum(map(any, sheet.rows[:100])) < 10
+    return short and all(table.is_cover for table in find_tables(sheet))
 
 
 def _named(file: str, noun: str, wanted: str | int | None, names: list[str]) -> list[int]:

@@ -119,6 +119,13 @@ class Table:
         return [column.name for column in self.columns]
 
     @property
+    def is_cover(self) -> bool:
+        """A few lines of text, as before the sheet that has the data."""
+        return [column.kind for column in self.columns] in (["text"], ["empty"]) and len(
+            self.rows
+        ) < 5
+
+    @property
     def guesses(self) -> list[str]:
         """Short phrases: "left out 2 total rows", "dates read day first"."""
         return list(dict.fromkeys(remark.guess for remark in self.remarks if remark.guess))

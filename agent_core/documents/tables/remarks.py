@@ -138,7 +138,7 @@ def _serial_dates(name: str, texts: list[str]) -> list[tuple[str, str]]:
 
 def _near_twins(texts: list[str]) -> list[tuple[str, str]]:
     """“North” and “north.” make two groups, and a filter on one misses the other."""
-    distinct, seen = dict.fromkeys(texts), dict[str, str]()
+    distinct, seen = dict.fromkeys(map(str.strip, texts)), dict[str, str]()
     for text in distinct if len(distinct) <= _MOST_CATEGORIES else ():
         folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
         if len(folded) > 1 and (first := seen.setdefault(folded, text)) != text:

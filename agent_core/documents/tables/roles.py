@@ -29,6 +29,11 @@ _STATISTICS: dict[str, Callable[[list[float]], float]] = {
     **dict.fromkeys(("count", "anzahl"), len),
     "median": median,
 }
+_GRAND_TOTAL = re.compile(
+    r"grand total|gesamtergebnis|total g[eé]n[eé]ral|total geral|totale complessivo|eindtotaal"
+    r"|общий итог|総計|总计|총합계",
+    re.I,
+)
 _MOST_NOTES = 8
 _USUALLY = 0.6
 
@@ -129,12 +134,26 @@ def mark_totals(
     }
     totals = find_totals(amounts, signs, starts, body.statement)
     body.doubtful += [rows[number] for number in totals.doubtful] if summed else []
+    last = len(rows) - 1
+    if last in totals.doubtful and _is_grand_mean(body, rows[last], labels, columns):
+        totals.covered[last] = range(last)
+        body.doubtful.remove(rows[last])
     data = [number for number in range(len(rows)) if number not in totals.covered]
     for number, parts in totals.covered.items():
         everything = not data or (data[0] in parts and data[-1] in parts)
         at_an_end = not data or not data[0] < number < data[-1]
         body.roles[rows[number]] = "total" if everything and at_an_end else "subtotal"
         body.covered[rows[number]] = range(rows[parts[0]], rows[parts[-1]] + 1) if parts else parts
+
+
+def _is_grand_mean(
+    body: Body, row: int, labels: list[int], columns: list[list[float | None]]
+) -> bool:
+    """A pivot table of averages ends in a "Grand Total" that is no sum, but lies among its rows."""
+    if not any(_GRAND_TOTAL.fullmatch(plain(body.rows[row][n])) for n in labels):
+        return False
+    stated = [(own, [a for a in above if a is not None]) for *above, own in columns if own]
+    return bool(stated) and all(above and min(above) <= own <= max(above) for own, above in stated)
 
 
 def _mark_statistics(
