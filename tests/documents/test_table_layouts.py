@@ -184,7 +184,7 @@ def test_a_cover_sheet_is_passed_over_and_amounts_and_dates_stored_as_text_are_r
     book = openpyxl.Workbook()
     book.active.append(["Exported from the ledger"])
     data = book.create_sheet("Data")
-    for row in (["day", "who", "net"], ["05/03/2024", " a ", "1.50"], ["30/11/2024", "a", "2.00"]):
+    for row in (["day", "who", "net"], ["5 Mar 2024", " a ", "1.50"], ["30 Nov 2024", "a", "2.00"]):
         data.append(row)
     book.save(home / "t.xlsx")
     assert [values for _, values in columns_to_compute(load_table(home / "t.xlsx"))] == [

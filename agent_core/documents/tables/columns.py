@@ -143,7 +143,7 @@ def _stored_as_text(
     if not any(texts):
         return ColumnFormat("empty")
     start = written[:50]
-    if not any(map(looks_like_data, start)):
+    if not any(looks_like_data(text) or read_date(text, True) for text in start):
         return ColumnFormat("text")
     figures = [found for text in start if (found := figure(text))]
     amounts = any(f.unit or f.side or f.negative or {",", "."} <= set(f.digits) for f in figures)
@@ -155,7 +155,7 @@ def _stored_as_text(
         return read
     trials = (judge(start, name, replace(conventions, day_first=first)) for first in (True, False))
     if kinds := {trial.kind for trial in trials} & {"number", "date"}:
-        said = f"has values stored as text, such as “{next(filter(looks_like_data, start))}”."
+        said = f"has values stored as text, such as “{next(filter(looks_like_data, start), start[0])}”."
         return _text(said, f"{kinds.pop()}s stored as text left as text")
     return ColumnFormat("text")
 
