@@ -155,7 +155,8 @@ def _stored_as_text(
         return read
     trials = (judge(start, name, replace(conventions, day_first=first)) for first in (True, False))
     if kinds := {trial.kind for trial in trials} & {"number", "date"}:
-        said = f"has values stored as text, such as “{next(filter(looks_like_data, start), start[0])}”."
+        example = next(filter(looks_like_data, start), start[0])
+        said = f"has values stored as text, such as “{example}”."
         return _text(said, f"{kinds.pop()}s stored as text left as text")
     return ColumnFormat("text")
 
