@@ -63,7 +63,7 @@ def _has_evidence(shown: Selection, question: dict[str, Any]) -> bool:
     if len(shown.excerpt().text) > MOST_CHARACTERS:
         raise AssertionError(f"The result is too long for: {question['question']}")
     pages = {f"page={one['evidence_page_num'] + 1}" for one in question["evidence"]}
-    return any(block.place in pages for _, block in shown.blocks)
+    return not pages.isdisjoint(shown.places)
 
 
 def main() -> int:
@@ -76,7 +76,8 @@ def main() -> int:
     all_met = True
     for way in dict.fromkeys(way for way, _ in found):
         parts = {half: right for (own, half), right in found.items() if own == way}
-        parts["all"] = [one for right in parts.values() for one in right]
+        if len(parts) > 1:
+            parts["all"] = [one for right in parts.values() for one in right]
         for part, right in parts.items():
             share, detail = 100 * sum(right) / len(right), f"{sum(right)} of {len(right)}"
             target = TARGET if way == BOTH else None

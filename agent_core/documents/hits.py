@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ SHOWN_WHOLE = 3
 """Later hits of a search keep only the lines that match, so that more places fit."""
 _CLIPPED_CHARACTERS = 350
 _GAP = "[…]"
+_SPARE_GAPS = re.compile(r"(?:\[…\]\n)+(?=\[…\])")
 _OVERHEAD = 12
 """What an excerpt adds to a block: the brackets of its place, and a gap's mark."""
 _FENCE = 40
@@ -33,8 +35,7 @@ class _Piece(NamedTuple):
     @property
     def shown(self) -> Block:
         lines = (text if n in self.lines else _GAP for n, text in enumerate(_lines(self.block)))
-        text = re.sub(r"(?:\[…\]\n)+(?=\[…\])", "", "\n".join(lines))
-        return self.block._replace(text=text)
+        return self.block._replace(text=_SPARE_GAPS.sub("", "\n".join(lines)))
 
     @property
     def size(self) -> int:
@@ -68,6 +69,11 @@ class Selection:
         return 0
 
     @property
+    def places(self) -> list[str]:
+        """Of the hits. A table's header may stand at another."""
+        return list(self._positions)
+
+    @property
     def blocks(self) -> list[Numbered]:
         order = sorted(self._pieces, key=lambda number: (self._order[number], number))
         return [(number, self._pieces[number].shown) for number in order]
@@ -75,7 +81,8 @@ class Selection:
     def excerpt(self) -> Excerpt:
         sections = [f"[{place}] is under: {name}" for place, name in self._sections.items() if name]
         clipped = not all(piece.is_whole for piece in self._pieces.values())
-        return excerpt(self._document, self.blocks, outline=sections, clipped=clipped)
+        found = excerpt(self._document, self.blocks, outline=sections, clipped=clipped)
+        return replace(found, text=_SPARE_GAPS.sub("", found.text))
 
     def _lead_size(self, hit: Hit) -> int:
         section = 0 if hit.place in self._sections else len(hit.place + hit.section) + _OVERHEAD + 2
@@ -131,8 +138,10 @@ def _head_lines(document: Document, table: Table) -> Iterator[tuple[int, Block, 
         return
     start = max(min(numbers) - 1, 0)
     rows = [[_squeezed(cell.text) for cell in row.cells if cell.text] for row in table.head]
-    title = _squeezed(table.title)
+    title, place = _squeezed(table.title), table.head[0].place
     for number, block in islice(document.blocks(start), max(numbers) + 1 - start):
+        if number not in numbers and block.place.startswith("page=") and block.place != place:
+            continue
         for n, line in enumerate(map(_squeezed, _lines(block))):
             is_header = number in numbers and any(
                 row and all(c in line for c in row) for row in rows

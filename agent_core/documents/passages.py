@@ -11,6 +11,7 @@ PASSAGE_CHARACTERS = 500
 CELLS_APART = " | "
 _CAPTION_LINES = 2
 _LONGEST_CAPTION, _LONGEST_CONTEXT = 160, 400
+_LONGEST_SECTION = 50
 _LEAST_UNDER = 120
 _SHORTEST_WRAPPED = 20
 _SECTION_ROWS = 3
@@ -46,7 +47,8 @@ def passages_of(pieces: Iterable[Block], outline: Iterable[str] = ()) -> Iterato
         main, *_ = [one for one, _ in under.most_common(1)] or [_Context((), ())]
         telling = [one for one in under if one == main or under[one] > _LEAST_UNDER or one.caption]
         lines = dict.fromkeys(line for one in telling for line in (*one.headings, *one.caption))
-        section = " › ".join(dict.fromkeys((*main.headings[:1], *main.headings[-1:])))
+        ends = dict.fromkeys((*main.headings[:1], *main.headings[-1:]))
+        section = " › ".join(map(_shortened, ends))
         text, about = "\n".join(block.text for block in group), "\n".join(lines)
         yield Passage(first, len(group), group[0].place, text, about[:_LONGEST_CONTEXT], section)
 
@@ -91,6 +93,10 @@ class _Position:
         """The lines of one title don't close each other."""
         lowest = heading.level + (self._after_heading == heading.place)
         self._open = [*(one for one in self._open if one.level < lowest), heading][-5:]
+
+
+def _shortened(heading: str) -> str:
+    return heading if len(heading) <= _LONGEST_SECTION else f"{heading[:_LONGEST_SECTION]}…"
 
 
 def _begins(heading: Heading, line: str) -> bool:

@@ -30,6 +30,12 @@ def test_a_mailbox_has_all_its_messages_and_their_attachments(read, home, name):
     assert "Net 45" in read(home / name / "message 3/note.txt")
 
 
+def test_a_mailbox_with_the_line_ends_of_an_old_mac(read, home):
+    one = b"From ann@example.org Mon Mar  3 10:00:00 2025\rSubject: Offer\r\r900.\r\r"
+    (home / "Inbox").write_bytes(one * 2)
+    assert read.open(home / "Inbox").facts.summary == "2 messages"
+
+
 def test_a_memo_that_starts_with_from_is_no_mailbox(read, home):
     (home / "memo.txt").write_text("From the desk of Ann\nTo: all\nSubject: Lunch\n\nAt noon.")
     assert "[line=1] From the desk of Ann" in read(home / "memo.txt")

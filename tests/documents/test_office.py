@@ -211,3 +211,13 @@ def test_smartart_shows_who_is_under_whom(read, home):
     word.add_paragraph("Staff").add_run()._r.append(parse_xml(drawing))
     word.save(home / "a.docx")
     assert "- Director\n  - Sales\n  - Finance\n    - Payroll]" in read(home / "a.docx")
+
+
+def test_a_slide_reads_its_symbol_font_as_drawn(read, home):
+    deck = pptx.Presentation()
+    run = (
+        deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text_frame.paragraphs[0].add_run()
+    )
+    run.text, run.font.name = "£ 5", "Symbol"
+    deck.save(home / "a.pptx")
+    assert "≤ 5" in read(home / "a.pptx")
