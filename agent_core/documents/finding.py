@@ -11,6 +11,7 @@ from typing import Any
 from agent_core.documents.document import Document
 from agent_core.documents.hits import Selection
 from agent_core.documents.index import Hit, Meaning
+from agent_core.documents.words import without_name
 from agent_core.errors import DeskhandError
 from agent_core.workers.worker import OnProgress, WorkerPool
 
@@ -50,20 +51,23 @@ class Finder:
             given = {"store": str(document.store), "query": query, "meaning": meaning}
             return self._searchers.call("search_document", None, **given)
 
-        return await self.run(search, query, patience, on_progress)
+        return await self.run(search, without_name(query, document.name), patience, on_progress)
 
     async def run(
         self,
         search: Search,
-        query: str,
+        meant: str,
         patience: float = PATIENCE_SECONDS,
         on_progress: OnProgress | None = None,
     ) -> dict[str, Any]:
-        """`search` gives the fields of `Found`. This adds `notes` on what it had to do without."""
+        """`search` is given the vector of `meant`, and returns the fields of `Found`.
+
+        This adds `notes` on what it had to do without.
+        """
         meaning, notes = None, []
         if model := self._model():
             try:
-                vector = await self._embedder.call("embed_query", model=str(model), query=query)
+                vector = await self._embedder.call("embed_query", model=str(model), query=meant)
                 meaning = Meaning(self._vectors, vector)
             except DeskhandError as error:
                 notes.append(

@@ -35,7 +35,7 @@ _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, stamp, effort, awaited, gaps, used);
     CREATE TABLE IF NOT EXISTS passages (
         id INTEGER PRIMARY KEY, file, path, place, first, length, start, section, table_share,
-        digest, context_digest
+        digest
     );
     CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
     CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, context, name, {TOKENIZER});
@@ -133,13 +133,12 @@ class Index:
         if not scores:  # a damaged index can answer with nothing, and no error
             self._database.execute("INSERT INTO words (words) VALUES ('integrity-check')")
         rows = self._database.execute(
-            "SELECT id, path, place, table_share, digest, context_digest FROM passages "
-            "WHERE file IN chosen"
+            "SELECT id, path, place, table_share, digest FROM passages WHERE file IN chosen"
         ).fetchall()
         similar, unembedded = self._similarities(rows, meaning) if meaning else ({}, 0)
         candidates = [
-            Candidate(key, (path, place), share, scores.get(key, 0), *map(similar.get, digests))
-            for key, path, place, share, *digests in rows
+            Candidate(key, (path, place), share, scores.get(key, 0), similar.get(digest))
+            for key, path, place, share, digest in rows
         ]
         return Found(self._hits(best_first(candidates), len(files)), unembedded)
 
@@ -157,18 +156,18 @@ class Index:
         kept = "SELECT text, context FROM words WHERE rowid = ?"
         rows = (self._database.execute(kept, (key,)).fetchone() for key in keys[:_MOST_REQUESTED])
         with open_vectors(vectors) as store:
-            store.request([text for row in rows for text in _to_embed(*row)])
+            store.request([_to_embed(*row) for row in rows])
 
     def _add(self, file: str, path: str, part: Part) -> None:
         embedded = 0 if part.facts.sheets or part.facts.kind == "table" else MOST_EMBEDDED
         for number, one in enumerate(passages_of(in_pieces(part.blocks), part.facts.outline)):
             texts = spaced(one.text), spaced(one.context)
-            digests = map(digest_of, _to_embed(*texts)) if number < embedded else (None, None)
+            digest = digest_of(_to_embed(*texts)) if number < embedded else None
             start = one.text.partition("\n")[0][:_START_CHARACTERS]
             where = one.place, one.first, one.length, start, one.section
             added = self._database.execute(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (_bound(file), _bound(path), *where, one.table_share, *digests),
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (_bound(file), _bound(path), *where, one.table_share, digest),
             )
             name = "" if number else spaced(escaped(Path(path).name))
             self._database.execute(
@@ -183,11 +182,10 @@ class Index:
             database.executemany("INSERT INTO chosen VALUES (?)", ((_bound(f),) for f in files))
 
     def _similarities(self, rows: list[Any], meaning: Meaning) -> tuple[dict[bytes, float], int]:
-        digests = {row[0]: row[-2:] for row in rows if row[-1]}
+        digests = {row[0]: row[-1] for row in rows if row[-1]}
         with open_vectors(meaning.vectors) as store:
-            wanted = {digest for pair in digests.values() for digest in pair}
-            similar = store.similarities(wanted, meaning.query)
-        missing = [key for key, pair in digests.items() if not all(map(similar.__contains__, pair))]
+            similar = store.similarities(set(digests.values()), meaning.query)
+        missing = [key for key, digest in digests.items() if digest not in similar]
         if missing:
             self.request_vectors(meaning.vectors, missing)
         return similar, len(missing)
@@ -221,10 +219,8 @@ def open_index(path: str) -> Iterator[Index]:
         yield Index(database)
 
 
-def _to_embed(text: str, context: str) -> tuple[str, str]:
-    """A passage under its headings, and those alone, which a long passage would drown."""
-    whole = unspaced(f"{context}\n{text}".strip())
-    return whole, unspaced(context) or whole
+def _to_embed(text: str, context: str) -> str:
+    return unspaced(f"{context}\n{text}".strip())
 
 
 def _bound(path: str) -> str | bytes:

@@ -51,7 +51,7 @@ class Library:
         """What `keys` knows is stored nowhere. By default, that is the environment's keys."""
         self.folder = profile.data / "documents"
         """Under data and not cache: answers cite the version that was read."""
-        self.search_index = profile.cache / "search" / "passages.sqlite"
+        self.search_index = profile.cache / "search" / "index-2.sqlite"
         self.scratch = profile.cache / "reading"
         self._profile = profile
         self._keys = keys or KeyStore(SettingsFile(profile))

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_MEANING, _CONTEXT = 3, 1
-_TABLE = 0.8
+_MEANING = 2
+_TABLE = 0.7
 """For each unit of the other weights. A table has few words, so both measures underrate it."""
 _LEAST_SIMILAR = 0.68
 """For a passage with none of the words. The model gives unrelated texts about 0.6."""
@@ -24,23 +24,18 @@ class Candidate(NamedTuple):
     words: float
     """By BM25, and 0 if it has none of them."""
     meaning: float | None = None
-    context: float | None = None
-    """The similarity of its headings alone."""
+    """None if it has no vector."""
 
 
 def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Of all the passages that were searched, those that match."""
     words = _standardised([one.words for one in candidates])
     meanings = _standardised([one.meaning for one in candidates])
-    contexts = _standardised([one.context for one in candidates])
     scored = []
-    for one, by_words, by_meaning, by_context in zip(
-        candidates, words, meanings, contexts, strict=True
-    ):
+    for one, by_words, by_meaning in zip(candidates, words, meanings, strict=True):
         if one.words or (one.meaning or 0) >= _LEAST_SIMILAR:
-            weights = 1 if one.meaning is None else 1 + _MEANING + _CONTEXT
-            score = by_words + _MEANING * by_meaning + _CONTEXT * by_context
-            scored.append((score + _TABLE * weights * one.table_share, one))
+            bonus = _TABLE * one.table_share * (1 if one.meaning is None else 1 + _MEANING)
+            scored.append((by_words + _MEANING * by_meaning + bonus, one))
     least, seen, spread = min((score for score, _ in scored), default=0), Counter[object](), []
     for score, one in sorted(scored, key=lambda pair: -pair[0]):
         spread.append(((score - least) * _REPEAT ** seen[one.place], one))

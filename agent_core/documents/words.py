@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import closing
 from itertools import pairwise
+from pathlib import PurePath
 
 _MOST_TERMS = 40
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -47,6 +48,20 @@ def terms_of(query: str) -> list[str]:
     terms = _all_terms(query)
     telling = [term for term in terms if not _STOP_WORDS.fullmatch(term)]
     return list(dict.fromkeys(telling or terms))[:_MOST_TERMS]
+
+
+def without_name(query: str, name: str) -> str:
+    """Less the words that only say which file is meant, as "Acme's" does of `ACME_2024.pdf`.
+
+    They would draw a search of that file to the pages that repeat the name.
+    """
+    name = PurePath(name).stem.casefold()
+
+    def unless_named(word: re.Match[str]) -> str:
+        return "" if word[1][0].isupper() and word[1].casefold() in name else word[0]
+
+    rest = re.sub(r"\b([^\W\d_]{3,})\b(?:['’]s?\b)? ?", unless_named, query)
+    return rest if any(not _STOP_WORDS.fullmatch(term) for term in _all_terms(rest)) else query
 
 
 def any_of(query: str) -> str:

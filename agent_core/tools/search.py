@@ -11,6 +11,7 @@ from agent_core.documents.blocks import counted
 from agent_core.documents.document import LONGEST_BLOCK
 from agent_core.documents.hits import Selection
 from agent_core.documents.index import Hit, Meaning
+from agent_core.documents.words import without_name
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects, FileAttached
 from agent_core.tools.base import BaseTool, Step
@@ -57,9 +58,8 @@ class SearchFilesTool(BaseTool):
         listed = await walk(context, "list_files", roots, rules)
         files = listed["files"]
         search = partial(self._search, context, roots, files)
-        found = await context.services.finder.run(
-            search, self.query, on_progress=context.log.progress
-        )
+        meant = without_name(self.query, Path(files[0]).name) if len(files) == 1 else self.query
+        found = await context.services.finder.run(search, meant, on_progress=context.log.progress)
         parts = await self._passages(context, found["hits"]) or ["No passage has those words."]
         parts += found["notes"]
         parts.append(f"Searched {found['searched']:,} of {counted(len(files), 'file')}.")

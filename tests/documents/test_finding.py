@@ -6,6 +6,7 @@ import pytest
 
 from agent_core.documents.excerpts import first_look
 from agent_core.documents.finding import Finder, selected
+from agent_core.documents.words import without_name
 from tests.documents.test_pdf_tables import rows_at
 from tests.support.samples import pdf_of
 
@@ -91,3 +92,15 @@ def test_hits_stand_by_rank_and_later_ones_are_clipped(finder, read, home):
     assert ["[…]" in block.text for _, block in shown.blocks] == [False] * 3 + [True] * 4
     assert all("The deposit is" in block.text for _, block in shown.blocks)
     assert shown.excerpt().shown.clipped
+
+
+@pytest.mark.parametrize(
+    ("query", "meant"),
+    [
+        ("What were North Star's sales in 2024?", "What were sales in 2024?"),
+        ("sales in the north", "sales in the north"),
+        ("What is North Star?", "What is North Star?"),
+    ],
+)
+def test_the_words_that_only_name_the_file_are_not_what_is_meant(query, meant):
+    assert without_name(query, "reports/NORTHSTAR_2024.pdf") == meant

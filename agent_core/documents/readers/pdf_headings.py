@@ -11,6 +11,7 @@ from agent_core.documents.readers.geometry import Fragment
 _NUMBERED = re.compile(
     r"(?:[^\W\d]{3,9}\.? |§ ?)?(?:\d{1,2}[A-Z]?|[IVX]{1,4})(?P<sub>(?:\.\d+)*)(?:[.:]? |\.?$)"
 )
+_CAPTION = re.compile(r"(?i)(tab[el]|fig|chart|graph|abb)\w*\.? \d")
 _LARGER, _MUCH_LARGER = 1.15, 1.45
 _MOST_REPEATS = 3
 _MOST_ON_A_PAGE = 14
@@ -72,6 +73,8 @@ def _could_head(text: str) -> bool:
 
 
 def _level(text: str, size: float) -> int:
+    if _CAPTION.match(text):
+        return 4
     if numbered := _NUMBERED.match(text):
         return 1 + min(numbered["sub"].count("."), 2)
     if size > _MUCH_LARGER:
