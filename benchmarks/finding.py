@@ -2,7 +2,7 @@
 
 DATA holds `financebench/`. Each question, as it was written, is the query of one search of its
 10-K or 10-Q filing. Filings are taken in the order of their names: the first, third and so on
-were tuned on, and the others held out. DIR keeps the model, the readings and the vectors.
+are the first half. DIR keeps the model, the readings and the vectors.
 """
 
 import argparse
@@ -22,8 +22,8 @@ from agent_core.documents.library import Library
 from agent_core.models.addons import MEANING, Addons
 from agent_core.tools.search import FOOTER_CHARACTERS, MOST_CHARACTERS
 from benchmarks.harness import Figure
-from benchmarks.pdf_tables import HALVES
 
+HALVES = ("first", "second")
 TARGET = 80
 BOTH, WORDS = "words and meaning", "words alone"
 _INDEXING_SECONDS = 600

@@ -97,8 +97,16 @@ class Selection:
         }
         for number, n in lines if whole else _best_lines(lines, self._query):
             pieces[number].lines.add(n)
-        shows_rows = any(CELLS_APART in piece.shown.text for piece in pieces.values())
-        for table, _ in tables if shows_rows else ():
+        shown = _squeezed("".join(piece.shown.text for piece in pieces.values()))
+        for table, rows in tables:
+            texts = (_squeezed("".join(cell.text for cell in row.cells)) for row in rows)
+            # A sheet's rows are shown with their addresses, so their text can't tell.
+            if not (
+                whole
+                or self._document.facts.columns
+                or any(text and text in shown for text in texts)
+            ):
+                continue
             for number, block, line in _head_lines(self._document, table):
                 pieces.setdefault(number, _Piece(block, set())).lines.add(line)
         for number, piece in pieces.items():
