@@ -44,6 +44,8 @@ class RunSpec(Record):
     text: str = ""
     files: tuple[str, ...] = ()
     options: RunOptions = Field(default_factory=RunOptions)
+    draft: str | None = None
+    """One of `files`, to hold against the others. Such a run calls no chat model."""
 
 
 class Send(RunSpec):

@@ -18,6 +18,7 @@ Choice = Literal["once", "chat", "always", "deny"]
 ApprovalKind = Literal[
     "read", "change", "address", "host", "search", "mcp", "unisolated", "password", "other"
 ]
+Verdict = Literal["supported", "contradicted", "unsupported", "unchecked"]
 Origin = Literal["source", "computed", "model"]
 """Where a result's words come from: a file or a page, a program, or a model.
 
@@ -129,6 +130,8 @@ class RunStarted(Event):
     files: tuple[str, ...] = ()
     agent: str | None = None
     instructions: str = ""
+    draft: str | None = None
+    """The one of `files` that this run checks against the others."""
 
 
 class Steered(Event):
@@ -527,19 +530,67 @@ class Citation(Record):
     """For a tool's result, the `seq` of its `PythonRan`, or else of its `ToolFinished`."""
 
 
-class Checked(Event):
-    """What the mechanical checks found in the answer. It comes just before `RunFinished`."""
+class Claim(Record):
+    """One figure of a text, or one sentence, and what became of holding it against its source."""
 
-    type: Literal["checked"] = "checked"
-    marked: str
-    """The answer without its footnotes' definitions. `[^2]` in it is the second of `citations`,
-    and `[^?]` follows each figure in `untraced`."""
+    text: str
+    """The sentence, or the table's row."""
+    verdict: Verdict = "unchecked"
+    by: Literal["", "table", "text", "computed", "arithmetic", "quote", "review", "entailment"] = ""
+    """The check that decided."""
+    source: str = ""
+    place: str = ""
+    quote: str = ""
+    reason: str = ""
+    """For a doubt, what the source says instead. For arithmetic, the working."""
+    figure: str = ""
+    """Empty if the claim is the whole sentence."""
+    start: int = 0
+    end: int = 0
+    """Where the figure or the sentence is in `Findings.text`."""
+    heading: str = ""
+    """The row and the column of a cell: "Freight › 2023"."""
+    evidence: Citation | None = None
+    """What to open in the source viewer."""
+
+    @property
+    def is_doubted(self) -> bool:
+        return self.verdict in ("contradicted", "unsupported")
+
+
+class Findings(Record):
+    """What the checks found in a text."""
+
+    text: str = ""
+    """Without its footnotes."""
+    claims: tuple[Claim, ...] = ()
+    """In the order of reading."""
     citations: tuple[Citation, ...] = ()
     untraced: tuple[str, ...] = ()
     """Figures and dates that are in neither the user's words, a source nor a result."""
     coverage: tuple[str, ...] = ()
     """How much of each source the model was shown."""
     warnings: tuple[str, ...] = ()
+
+    @property
+    def doubts(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.is_doubted]
+
+
+class Checked(Event, Findings):
+    """Of the answer. It comes just before `RunFinished`, and a later one replaces it."""
+
+    type: Literal["checked"] = "checked"
+    marked: str = ""
+    """For programs that read traces: `text` with `[^2]` for the second of `citations`, and `[^?]`
+    after each figure in `untraced`."""
+
+
+class FileChecked(Event, Findings):
+    """Of a report or a document that was made for the user."""
+
+    type: Literal["file_checked"] = "file_checked"
+    path: str
 
 
 class Titled(Event):

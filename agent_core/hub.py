@@ -91,7 +91,7 @@ def safetensors(path: Path) -> Iterator[tuple[str, "NDArray[Any]"]]:
         for name, layout in header.items():
             start, end = layout["data_offsets"]
             file.seek(8 + header_size + start)
-            stored = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}[layout["dtype"]]
+            stored = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "I64": "<i8"}[layout["dtype"]]
             values = np.frombuffer(file.read(end - start), stored).reshape(layout["shape"])
             if layout["dtype"] == "BF16":
                 values = (values.astype(np.uint32) << 16).view(np.float32)

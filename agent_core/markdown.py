@@ -1,23 +1,33 @@
 """The Markdown that answers are written in. Raw HTML stays text, and nothing is ever fetched."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
+    from markdown_it.rules_core import StateCore
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 LINK_SCHEMES = ("http", "https", "mailto")
 LONGEST_FORMULA = 2000
 FOOTNOTE = re.compile(r"\[\^([^\]\s]{1,20})\](:?)")
+CODE = r"^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`"
+BEGINS, DOUBTED, SUPPORTED = ">", "!", "+"
+"""To be drawn, the third claim is put between `[^>3!]` and `[^3!]`, if it is doubted."""
 
 _FORMULA = re.compile(
     r"\\\((?P<round>.+?)\\\)|\$\$(?P<double>[^$]+)\$\$"
     r"|(?<![A-Za-z0-9$])\$(?P<single>[^\s$][^$\n]*?)?(?<![\s\\$])\$(?![A-Za-z0-9$])"
+)
+_WHOLE = re.compile(
+    rf"{CODE}|(?P<block>^[ \t]*(?:\$\$[^$]+\$\$|\\\[(?s:.{{1,{LONGEST_FORMULA}}}?)\\\])[ \t]*$)"
+    r"|\[[^\[\]\n]*\]\([^)\s]*\)",
+    re.MULTILINE,
 )
 _DISPLAY = {"$$": "$$", "\\[": "\\]"}
 _MOST_DISPLAY_LINES = 40
@@ -27,7 +37,7 @@ _ALGEBRA = re.compile(r"(?:[A-Za-z]{1,3}(?![A-Za-z])|[\d\s=+\-*/<>(),.'|!\[\]:])
 
 
 def new_parser() -> "MarkdownIt":
-    """Whoever uses it adds render rules for the tokens `footnote`, `maths` and `maths_block`."""
+    """Whoever uses it adds render rules for `footnote`, `claim_open`, `maths` and `maths_block`."""
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("js-default", {"html": False, "breaks": True})
@@ -36,6 +46,7 @@ def new_parser() -> "MarkdownIt":
     parser.inline.ruler.before("link", "footnote", _footnote)
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.block.ruler.before("fence", "maths_block", _maths_block, {"alt": ["paragraph", "list"]})
+    parser.core.ruler.push("claims", _wrap_claims)
     for name, rule in {"image": _image, "th_open": _cell, "td_open": _cell}.items():
         parser.add_render_rule(name, rule)
     return parser
@@ -52,6 +63,24 @@ def inert(markdown: str) -> str:
     return re.sub(r"<(?!https?://)", "&lt;", re.sub(r"!+\[", "[", markdown))
 
 
+def look_of(label: str) -> tuple[str, str]:
+    """A mark's number, and the name of its style."""
+    looks = {DOUBTED: "doubted", SUPPORTED: "supported"}
+    return (label[:-1], looks[label[-1]]) if label[-1:] in looks else (label, "unchecked")
+
+
+def unbreakable(markdown: str) -> Iterator[tuple[int, int, bool]]:
+    """Code, links and formulas, which a mark would spoil. Each with whether it is a block."""
+    for found in _WHOLE.finditer(markdown):
+        yield *found.span(), bool(found["block"] or found["fence"])
+    at = 0
+    while formula := _FORMULA.search(markdown, at):
+        is_one = formula["round"] or _is_formula(formula["single"] or formula["double"] or "")
+        at = formula.end() if is_one else formula.start() + 1
+        if is_one:
+            yield *formula.span(), False
+
+
 def literal(text: str) -> str:
     """Markdown that reads as `text`."""
     return re.sub(r"([\\`*\[\]<>]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;))", r"\\\1", text)
@@ -66,6 +95,39 @@ def _footnote(state: "StateInline", silent: bool) -> bool:
         token.content, token.meta = found[1], {"defines": defines}
     state.pos = found.end() if defines else found.start(2)
     return True
+
+
+def _wrap_claims(state: "StateCore") -> None:
+    """Each piece of a claim's text gets a link of its own, so that emphasis may cross its edges.
+
+    In a table the link takes the place of the mark, which would push the digits out of line.
+    """
+    for before, inline in pairwise(state.tokens):
+        if any(token.content.startswith(BEGINS) for token in inline.children or ()):
+            in_cell = before.type in ("td_open", "th_open")
+            inline.children = list(_wrapped(inline.children or [], in_cell))
+
+
+def _wrapped(tokens: list["Token"], in_cell: bool) -> Iterator["Token"]:
+    from markdown_it.token import Token
+
+    inside: list[str] = []
+    links = 0
+    for token in tokens:
+        links += token.nesting if token.tag == "a" else 0
+        if token.type == "footnote" and token.content.startswith(BEGINS):
+            inside.append(token.content.removeprefix(BEGINS))
+        elif token.type == "footnote" and token.content in inside:
+            inside.remove(token.content)
+            yield from () if in_cell else [token]
+        elif inside and not links and token.content and token.type in ("text", "code_inline"):
+            yield from (
+                Token("claim_open", "a", 1, info=inside[-1]),
+                token,
+                Token("claim_close", "a", -1),
+            )
+        else:
+            yield token
 
 
 def _maths(state: "StateInline", silent: bool) -> bool:

@@ -7,6 +7,7 @@ from agent_core.events import (
     Checked,
     ChildFinished,
     Citation,
+    Claim,
     Event,
     FilesChanged,
     ModelFinished,
@@ -22,6 +23,7 @@ class RunResult(Record):
     answer: str
     chat: str
     error: str | None
+    claims: tuple[Claim, ...] = ()
     citations: tuple[Citation, ...] = ()
     untraced: tuple[str, ...] = ()
     coverage: tuple[str, ...] = ()
@@ -34,12 +36,13 @@ class RunResult(Record):
     def of(cls, events: Sequence[Event]) -> Self:
         """`events` are those of one run, its closing event among them."""
         closing = next(event for event in reversed(events) if isinstance(event, RunFinished))
-        checked = checks_of(events) or Checked(marked="")
+        checked = checks_of(events) or Checked()
         return cls(
             status=closing.status,
             answer=closing.answer,
             chat=closing.chat,
             error=closing.error,
+            claims=checked.claims,
             citations=checked.citations,
             untraced=checked.untraced,
             coverage=checked.coverage,
@@ -52,7 +55,8 @@ class RunResult(Record):
 
 def checks_of(events: Iterable[Event]) -> Checked | None:
     """What the checks found in one run's answer, if there was anything to check."""
-    return next((event for event in events if isinstance(event, Checked)), None)
+    found = [event for event in events if isinstance(event, Checked)]
+    return found[-1] if found else None
 
 
 def changed_paths(events: Iterable[Event]) -> tuple[str, ...]:

@@ -72,7 +72,7 @@ def _chat(number: int, turns: int, dice: random.Random) -> WholeChat:
             ModelStarted(tier="strong", model="gpt-4o", purpose="step", messages=(asked,), **call),
             ModelFinished(message=reply, usage=usage, **call),
             MessageAdded(message=reply),
-            Checked(marked=answer),
+            Checked(text=answer, marked=answer),
             RunFinished(status="completed", answer=answer),
         ):
             place = {"chat": chat, "run": run, "span": event.span or run, "at": at + turn}

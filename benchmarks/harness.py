@@ -4,10 +4,13 @@ import os
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+HALVES = ("tuned on", "held out")
+"""Of a public data set: every other file or item, from the first, and the rest."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class Figure:
         verdict = "    " if not target else "met " if self.met else "MISS"
         value = f"{self.value:,.2f} {self.unit}"
         return f"{verdict} {self.name:<52} {value:>14}  {target:<8} {self.detail}".rstrip()
+
+
+def report(figures: Iterable[Figure]) -> int:
+    """Print them as they come. Returns the exit code: 1 if any missed its target."""
+    all_met = True
+    for figure in figures:
+        print(figure, flush=True)
+        all_met &= figure.met
+    return 0 if all_met else 1
 
 
 def seconds(work: Callable[[], object]) -> float:

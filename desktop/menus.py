@@ -65,6 +65,7 @@ class Menus(QObject):
         menu.addSeparator()
         add(menu, self.tr("&Attach files…"), "Ctrl+O", chat.composer.pick_files)
         add(menu, self.tr("Attach a &folder…"), "Ctrl+Shift+O", chat.composer.pick_folder)
+        add(menu, self.tr("C&heck against sources…"), "", chat.check_draft)
         add(menu, self.tr("Open a &trace…"), "", window.open_trace)
         menu.addSeparator()
         export = menu.addMenu(self.tr("&Export this chat"))

@@ -95,6 +95,7 @@ class Session(QObject):
         options: RunOptions | None = None,
         on_refused: Callable[[], object] | None = None,
         after: int | Literal["head"] | None = "head",
+        draft: str | None = None,
     ) -> None:
         """With no text and no files, carry on. `on_refused` runs if the run could not begin."""
         chat, visit = self.chat_id, self._visit
@@ -109,7 +110,7 @@ class Session(QObject):
                 target = created.id
                 adopt(visit, runtime.branch(target))
             await runtime.send(
-                Send(chat=target, text=text, files=files, options=options, after=after)
+                Send(chat=target, text=text, files=files, options=options, after=after, draft=draft)
             )
 
         def refused(error: DeskhandError) -> None:

@@ -1,10 +1,15 @@
-"""The mechanical checks, as a run uses them."""
+"""An answer's findings: the mechanical ones, the review's, and later the local checker's."""
 
-import logging
+from collections.abc import Sequence
+from functools import partial
 
-from agent_core.checks.answer import check_answer
-from agent_core.errors import explain
-from agent_core.events import Checked
+from agent_core.checks.evidence import Evidence
+from agent_core.checks.marks import as_event
+from agent_core.checks.pipeline import check_answer
+from agent_core.checks.review import ClaimReview, Dossier
+from agent_core.checks.sentences import Judgement, with_judgements
+from agent_core.events import Findings
+from agent_core.tools.checking import evidence_for, safely
 from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import in_thread
 
@@ -12,25 +17,31 @@ from agent_core.workers.threads import in_thread
 class Checker:
     def __init__(self, context: AgentContext) -> None:
         self._context = context
-        self._last: tuple[object, Checked] | None = None
+        self._last: tuple[object, Evidence, Findings] | None = None
+        self._judgements: dict[str, Judgement] = {}
 
-    async def check(self, answer: str, drafted: str) -> Checked:
-        """A fault in the checks must not cost the user the answer, nor pass for a clean result."""
-        events = list(self._context.log.events)
-        asked = (answer, drafted, self._context.iteration)
-        if self._last is None or self._last[0] != asked:
-            stored = self._context.services.library.stored
-            try:
-                checked = await in_thread(check_answer, answer, events, stored, drafted)
-            except Exception as error:
-                logging.getLogger(__name__).exception("The checks failed")
-                warning = f"This answer could not be checked. {explain(error)}"
-                checked = Checked(marked=answer, warnings=(warning,))
-            self._last = asked, checked
-        return self._last[1]
+    async def check(self, answer: str, drafted: str) -> Findings:
+        """`drafted` is the answer with its footnotes, which exact mode cuts off."""
+        return with_judgements((await self._mechanical(answer, drafted))[1], self._judgements)
+
+    async def dossier(self, answer: str, drafted: str, room: int) -> Dossier:
+        evidence, findings = await self._mechanical(answer, drafted)
+        return await in_thread(Dossier, findings, evidence, room)
+
+    async def take(self, dossier: Dossier, reviews: Sequence[ClaimReview]) -> None:
+        """They hold for those sentences in any later wording of the answer."""
+        self._judgements |= await in_thread(dossier.judgements, reviews)
 
     async def record(self, answer: str, drafted: str) -> None:
         """Log what there is to say of the answer that the user gets."""
-        checked = await self.check(answer, drafted)
-        if checked.citations or checked.untraced or checked.coverage or checked.warnings:
-            self._context.log.emit(checked)
+        findings = await self.check(answer, drafted)
+        if findings.claims or findings.citations or findings.coverage or findings.warnings:
+            self._context.log.emit(as_event(findings))
+
+    async def _mechanical(self, answer: str, drafted: str) -> tuple[Evidence, Findings]:
+        asked = (answer, drafted, self._context.iteration)
+        if self._last is None or self._last[0] != asked:
+            evidence = await evidence_for(self._context, drafted)
+            findings = await safely(partial(check_answer, drafted=drafted), answer, evidence)
+            self._last = asked, evidence, findings
+        return self._last[1:]

@@ -10,20 +10,25 @@ from agent_core.agents.conversation import Conversation, transcript
 from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
 from agent_core.checks.exact import finalize
-from agent_core.checks.wording import UNTRACED
+from agent_core.checks.review import ClaimReview
 from agent_core.config.agent import ExecutionConfig
-from agent_core.events import Reviewed, ToolStarted
+from agent_core.documents.blocks import counted
+from agent_core.events import Findings, PythonRan, Reviewed, ToolStarted
 from agent_core.models.history import clip
+from agent_core.steps import finished_steps
+from agent_core.tools.checking import doubts_in
 from agent_core.tools.context import AgentContext
 
 Ruling = Literal["accept", "tighten", "send_back"]
 
 LONGEST_EVIDENCE = 60_000
+STEPS_SHOWN, LONGEST_STEP = 3, 1500
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _CITATION = re.compile(r"\[\^[^\]]+\]")
 
 
-class _Verdict(BaseModel):
+class _Review(BaseModel):
+    claims: list[ClaimReview] = []
     verdict: Ruling
     reason: str = ""
     answer: str = ""
@@ -47,28 +52,36 @@ class Supervisor:
         """The last candidate that was sent back."""
         self._checker = Checker(context)
         self._grounds_used: set[str] = set()
-        """In a turn, an answer goes back once for its figures and once by the model's verdict."""
+        """In a turn, an answer goes back once for the mechanical checks and once by the review."""
 
     async def review(self, candidate: str) -> str | None:
         """The answer to give, or None if the candidate has gone back to the model."""
-        if self._limits.review and "figures" not in self._grounds_used:
-            checked = await self._checker.check(self._final(candidate), candidate)
-            if figures := "; ".join(checked.untraced):
-                note = prompt("untraced", figures=figures)
-                self._send_back("figures", candidate, f"{UNTRACED}: {figures}", note)
+        answer = self._final(candidate)
+        if self._limits.review and "checks" not in self._grounds_used:
+            findings = await self._checker.check(answer, candidate)
+            if any(one.by != "review" for one in findings.doubts):
+                self._return_doubts("checks", candidate, findings)
                 return None
         if not await self._is_wanted():
             return candidate
-        evidence = await self._evidence()
+        dossier = await self._checker.dossier(answer, candidate, await self._room())
+        findings = await self._checker.check(answer, candidate)
+        evidence = "\n\n".join(filter(None, [self._work(findings), dossier.text]))
         form = prompt("review_exact" if self._limits.exact else "review_chat")
         request = prompt("review", task=self._task, evidence=evidence, answer=candidate, form=form)
-        verdict = await ask_for(_Verdict, self._context, request, "review")
+        verdict = await ask_for(_Review, self._context, request, "review")
         if verdict is None:
             return candidate
-        if verdict.verdict == "send_back" and "verdict" not in self._grounds_used:
-            note = prompt("sent_back", reason=verdict.reason)
-            self._send_back("verdict", candidate, verdict.reason, note)
-            return None
+        await self._checker.take(dossier, verdict.claims)
+        if "review" not in self._grounds_used:
+            findings = await self._checker.check(answer, candidate)
+            if any(one.by == "review" for one in findings.doubts):
+                self._return_doubts("review", candidate, findings)
+                return None
+            if verdict.verdict == "send_back":
+                note = prompt("sent_back", reason=verdict.reason)
+                self._send_back("review", candidate, verdict.reason, note)
+                return None
         if verdict.verdict == "tighten" and self._is_faithful(verdict.answer, candidate, evidence):
             self._record("tighten", candidate, verdict.answer, verdict.reason)
             return verdict.answer
@@ -85,7 +98,7 @@ class Supervisor:
         """What the trace supports, for a run that never gave an answer."""
         if not self._limits.review:
             return None
-        request = prompt("salvage", task=self._task, evidence=await self._evidence())
+        request = prompt("salvage", task=self._task, evidence=await self._trace())
         salvage = await ask_for(_Salvage, self._context, request, "review")
         return salvage.answer.strip() if salvage else None
 
@@ -93,6 +106,13 @@ class Supervisor:
         if not self._limits.exact:
             return candidate
         return finalize(candidate, strip_articles=self._limits.strip_articles)
+
+    def _return_doubts(self, grounds: str, candidate: str, findings: Findings) -> None:
+        doubted = (one.figure or one.text for one in findings.doubts)
+        reason = (
+            f"{counted(len(findings.doubts), 'claim')} doubted: {clip('; '.join(doubted), 200)}"
+        )
+        self._send_back(grounds, candidate, reason, prompt("doubted", doubts=doubts_in(findings)))
 
     def _send_back(self, grounds: str, candidate: str, reason: str, note: str) -> None:
         self._record("send_back", candidate, "", reason)
@@ -115,10 +135,25 @@ class Supervisor:
         lost = set(_CITATION.findall(candidate)) - set(_CITATION.findall(tightened))
         return bool(tightened.strip()) and not invented and (self._limits.exact or not lost)
 
-    async def _evidence(self) -> str:
+    def _work(self, findings: Findings) -> str:
+        """The steps by name, and the last code that ran: a result is only as good as its code."""
+        events = self._context.log.own_events
+        lines = [
+            f"- {step}" for step in (*dict.fromkeys(finished_steps(events)), *findings.coverage)
+        ]
+        ran = [event for event in events if isinstance(event, PythonRan)][-STEPS_SHOWN:]
+        code = (
+            f"Code:\n{clip(e.code, LONGEST_STEP)}\nIt printed:\n{clip(e.printed, LONGEST_STEP)}"
+            for e in ran
+        )
+        return "\n".join([*lines, *code])
+
+    async def _room(self) -> int:
+        return min((await self._context.models.capabilities()).context_window, LONGEST_EVIDENCE)
+
+    async def _trace(self) -> str:
         """The latest messages, each cut to a fair share so that a long one hides no other."""
-        window = (await self._context.models.capabilities()).context_window
-        room = min(window, LONGEST_EVIDENCE)
+        room = await self._room()
         pieces = [transcript([message]) for message in self._conversation[-40:]]
         share = room
         while sum(min(len(piece), share) for piece in pieces) > room:

@@ -1,7 +1,7 @@
 """Holding a footnote against the source that it names."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,10 +23,12 @@ OCCURRENCES_WEIGHED = 50
 _PLACE_LABEL = re.compile(r"\[[a-z]+=[^\]]*\](?: \((?:OCR|as a vision model saw it)\))?|\\n")
 
 
-class Verdict(NamedTuple):
+class Verified(NamedTuple):
     citation: Citation
-    shown: bool = False
+    counts: bool = False
     """The quote lies in what the model was shown, and so is evidence for the figures in it."""
+    typed: Sequence[float] = ()
+    """Those that the model may have put into the source itself."""
 
 
 def citation_of(source: Source, block: Block | None = None, **fields: object) -> Citation:
@@ -44,9 +46,9 @@ class Verifier:
         self._blocks: dict[Source, list[Block]] = {}
         self._haystacks: dict[tuple[Source, View], Haystack] = {}
 
-    def verify(self, note: Footnote) -> Verdict:
+    def verify(self, note: Footnote) -> Verified:
         if not (sources := self._evidence.named(note.source)):
-            return Verdict(Citation(**note._asdict(), problem="not_opened"))
+            return Verified(Citation(**note._asdict(), problem="not_opened"))
         sources.sort(key=lambda source: all(one.place != note.place for one in source.extra))
         problem = "not_found" if any(map(str.isalnum, note.quote)) else "no_quote"
         for source in sources if problem == "not_found" else ():
@@ -54,9 +56,11 @@ class Verifier:
                 if not _echoes(source, note.quote):
                     return verdict
                 problem = "typed"
-        return Verdict(citation_of(sources[0], problem=problem, place=note.place, quote=note.quote))
+        return Verified(
+            citation_of(sources[0], problem=problem, place=note.place, quote=note.quote)
+        )
 
-    def _search(self, source: Source, note: Footnote) -> Verdict | None:
+    def _search(self, source: Source, note: Footnote) -> Verified | None:
         if source not in self._blocks:
             whole = source.document.blocks() if source.document else enumerate(source.extra)
             self._blocks[source] = [block for _, block in whole]
@@ -79,7 +83,7 @@ class Verifier:
         if is_cited(best) and _names_a_quoted_cell(note, block, best):
             place = note.place
         citation = citation_of(source, block, place=place, quote=note.quote, verified=True)
-        return Verdict(citation, was_shown(best))
+        return Verified(citation, was_shown(best) or source.is_read_by_code, source.typed)
 
     def _occurrences(self, source: Source, quote: str, near: int | None) -> Iterator[Found]:
         """In the first view of the source that has any."""

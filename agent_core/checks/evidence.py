@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from agent_core.checks.numbers import Reading
 from agent_core.checks.typed import large, leaves, typed_in_arguments, typed_in_code
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
+from agent_core.documents.tables.model import Row, Table
 from agent_core.events import (
     ChildStarted,
     Event,
@@ -33,6 +34,7 @@ from agent_core.events import (
     ToolFinished,
     ToolStarted,
 )
+from agent_core.queries.results import table_of
 
 Stored = Callable[[str, str, str], Document | None]
 """A document by its id, name and origin, unless it has been deleted."""
@@ -55,9 +57,15 @@ class Source:
     """Those of them that were shown whole."""
     extra: list[Block] = field(default_factory=list)
     """What else was shown: a result's text, or what the reader said about the document."""
+    result: Table | None = None
+    """Of a query."""
     step: int | None = None
     computed: bool = False
     """It is the output of code that can be run again."""
+    is_declared: bool = True
+    """False for the result of a tool that does not say where its words come from."""
+    is_read_by_code: bool = False
+    """Python opened it, and may have shown the model any part of it."""
     typed: list[float] = field(default_factory=list)
     runs: set[str] = field(default_factory=set)
 
@@ -72,6 +80,13 @@ class Source:
             blocks.update(islice(self.document.blocks(start), end - start))  # type: ignore[union-attr]
         return blocks
 
+    @cached_property
+    def tables(self) -> list[tuple[Table, list[Row]]]:
+        """With the rows that were shown."""
+        if self.result:
+            return [(self.result, list(self.result.rows))]
+        return self.document.table_rows(self.ranges) if self.document else []
+
     def echoes(self, reading: Reading) -> bool:
         """Whether this is, perhaps rounded, a number that the model had typed."""
         forms = (reading, reading.unscaled)
@@ -80,6 +95,7 @@ class Source:
 
 class Evidence:
     def __init__(self, events: Sequence[Event], stored: Stored) -> None:
+        self.events = events
         self.documents: list[Source] = []
         self.steps: list[Source] = []
         self.said = Source("the user")
@@ -95,8 +111,36 @@ class Evidence:
         self._asked_a_model: set[str | None] = set()
         self._typed: list[float] = []
         self._written: set[str] = set()
+        self._opened: set[str] = set()
         for event in events:
             self._apply(event)
+        for source in self.documents:
+            source.is_read_by_code = source.origin in self._opened
+
+    def read_only_by_code(self, name: str) -> Path | None:
+        """The file of this name, if Python opened it and no document stands for it."""
+        paths = (
+            path for path in sorted(self._opened) if f"/{_plain(path)}".endswith(f"/{_plain(name)}")
+        )
+        return None if self.named(name) else next(map(Path, paths), None)
+
+    def add_document(self, document: Document, *, read_by_code: bool = False) -> None:
+        """One that no model was shown: the source of a draft, or a file that Python opened."""
+        facts = document.facts
+        ranges = [] if read_by_code else [(0, document.length)]
+        notes = [Block("", line, "note") for line in (facts.summary, *facts.outline)]
+        source = Source(
+            document.name, document.origin, document, ranges, extra=notes * (not read_by_code)
+        )
+        source.is_read_by_code = read_by_code
+        if not read_by_code:
+            source.read, source.runs = (
+                set(range(document.length)),
+                {event.run for event in self.events[-1:]},
+            )
+        source.typed = self._typed.copy() if document.origin in self._written else []
+        self.documents.append(source)
+        self.used_sources = True
 
     def named(self, name: str) -> list[Source]:
         """The sources that a citation may mean, the latest first."""
@@ -171,6 +215,7 @@ class Evidence:
     def _python_ran(self, event: PythonRan) -> None:
         self._typed += typed_in_code(event.code)
         self._ran.add(event.span)
+        self._opened.update(event.opened)
         self.used_sources = True
         number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
         printed = [Block(f"step={number}", event.printed)]
@@ -183,6 +228,7 @@ class Evidence:
         number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
         printed = [Block(f"step={number}", event.printed)]
         step = Source("query_tables", extra=printed, step=event.seq, computed=True)
+        step.result = table_of(event, f"step={number}")
         written = any(table.origin in self._written for table in event.tables)
         step.typed = [*event.constants, *(self._typed if written else ())]
         self._typed += event.constants
@@ -199,7 +245,7 @@ class Evidence:
         if content.origin is None and event.span in self._asked_a_model:
             return
         if step := self._add_step(event.name, f"step={number}", content, call.arguments):
-            step.step = event.seq
+            step.step, step.is_declared = event.seq, content.origin is not None
             if content.origin != "source":
                 step.typed = large(typed_in_arguments(call.arguments))
 

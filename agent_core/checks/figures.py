@@ -2,24 +2,23 @@
 
 import math
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agent_core.checks.dates import Date, dates_in_figures, dates_in_words
-from agent_core.checks.footnotes import CODE, MARK
+from agent_core.checks.footnotes import MARK
 from agent_core.checks.numbers import NUMBER, Reading, all_readings, decimal_marks, readings
+from agent_core.markdown import CODE
 
 Span = tuple[int, int]
 
-SURROUNDINGS = 300
 LOOSEST = 0.2
 """The widest rounding, as a share of the figure: "about 100" takes in 90 to 110."""
 
 _POINTERS = (
     "pages?|pp?\\.|lines?|rows?|columns?|slides?|paragraphs?|paras?\\.?|sections?|clauses?|"
     "chapters?|articles?|steps?|items?|options?|points?|tables?|figures?|fig\\.|sheets?|parts?|"
-    "appendix|notes?|top|first|last|seiten?|zeilen?|§"
+    "class|series|level|tier|phase|type|version|appendix|notes?|top|first|last|seiten?|zeilen?|§"
 )
 _NO_FIGURE = re.compile(
     "|".join(
@@ -32,7 +31,9 @@ _NO_FIGURE = re.compile(
             r"(?<![\w)])\(\d\d?\)(?= \w)|\[\d\d?\]|#\d\d?\b",
             rf"(?<!\w)(?:{_POINTERS})[ =]?\d+(?:\.\d+)*(?:(?:,? and |, |[-–]| to )\d{{1,3}})*"
             r"(?![\d%]|[.,]\d| ?(?:%|million|billion|euros?|dollars?))",
-            r"\b\d+(?:st|nd|rd|th)\b",
+            r"\b\d+(?:st|nd|rd|th)\b|\b(?:10-[KQ]|8-K|20-F)\b|(?<![\w.])[a-z]=\d+\b(?![.,]\d)",
+            r"(?-i:(?<![\w.,$€£])\d[A-Z](?:['’]s)?(?= [a-z]+\b)(?<![KB])"  # 3M
+            r"(?! (?:in|of|on|to|for)\b))",
             r"(?<=[a-z])\^\{?-?\d(?![\d%]|[.,]\d)",  # a unit's power, as in km^2
             r"(?-i:(?<![A-Za-z])(?!(?:EUR|USD|GBP|CHF|JPY|CNY|INR|Rs)\d)[A-Za-z]+\$?\d[\w.]*)",
         ]
@@ -46,7 +47,6 @@ _ROUGHLY = re.compile(
     r"|[~≈约約])[\s*_$€£¥]*$",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?])(?:\[\^[^\]]*\])*\s+(?=[^a-z\d])|[。！？]")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s")
 _NUMBERED = re.compile(r"^[#* ]*\d+[.)]", re.MULTILINE)
 _ROW_NUMBER = re.compile(r"^\|[\s*]*(\d+)[.*\s]*\|", re.MULTILINE)
@@ -61,9 +61,23 @@ class Figure:
     """What it may mean, each with the unit to which it may have been rounded."""
     dates: list[Date] = field(default_factory=list)
     clock: bool = False
-    claim: str = ""
-    """The sentence or the table row that states it."""
-    surroundings: str = ""
+
+    @property
+    def is_year(self) -> bool:
+        return bool(re.fullmatch(r"(?:19|20)\d\d", self.text))
+
+    @property
+    def is_amount(self) -> bool:
+        return bool(self.numbers) and not self.is_year
+
+    @property
+    def is_percentage(self) -> bool:
+        return any(reading.scale == 0.01 for reading in self.numbers)
+
+    @property
+    def digits(self) -> int:
+        """How many are significant. With few, a match is likely to be chance."""
+        return len(re.sub(r"\D", "", self.text).strip("0"))
 
 
 def figures_in(body: str) -> list[Figure]:
@@ -74,12 +88,6 @@ def figures_in(body: str) -> list[Figure]:
     figures += [Figure(it[0], *it.span(), clock=True) for it in _CLOCK.finditer(text)]
     text = _CLOCK.sub(lambda it: " " * len(it[0]), text)
     figures += _numbers(text, _lengths_of_lists(body))
-    ends = [0, *(found.end() for found in _SENTENCE_END.finditer(body)), len(body)]
-    for figure in figures:
-        start = ends[bisect_right(ends, figure.start) - 1]
-        end = ends[bisect_left(ends, figure.end)]
-        figure.claim = f"{body[start : figure.start]} {body[figure.end : end]}"
-        figure.surroundings = body[max(start - SURROUNDINGS, 0) : start]
     return sorted(figures, key=lambda figure: figure.start)
 
 

@@ -1,10 +1,10 @@
 """Citations as a model writes them: `[^1]` in the text, and `[^1]: source#place "quote"` below."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
-CODE = r"^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`"
+from agent_core.markdown import CODE
+
 MARK = r"\[\^(?P<mark>[^\]\s]{1,40})\]"
 
 _DEFINITION = (
@@ -45,9 +45,14 @@ def split_footnotes(text: str) -> tuple[str, dict[str, Footnote]]:
     return body, notes
 
 
-def replace_marks(body: str, replacement: Callable[[str], str]) -> str:
-    """`replacement` is given each mark's label."""
-    return _PIECE.sub(lambda it: replacement(it["mark"]) if it["mark"] else it[0], body)
+def without_marks(body: str) -> tuple[str, list[tuple[int, str]]]:
+    """The text alone, and the place and the label of each mark that it had."""
+    text, marks, taken = "", [], 0
+    for found in _PIECE.finditer(body):
+        if found["mark"]:
+            text, taken = text + body[taken : found.start()], found.end()
+            marks.append((len(text), found["mark"]))
+    return text + body[taken:], marks
 
 
 def _parse(note: str) -> Footnote:

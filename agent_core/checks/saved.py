@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from agent_core.checks.footnotes import CODE
 from agent_core.events import Event, FileAttached, FileProduced, SourceFetched, SourceShown
+from agent_core.markdown import CODE
 from agent_core.results import changed_paths
 
 _DONE = (

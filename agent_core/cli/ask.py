@@ -4,11 +4,11 @@ import argparse
 
 from agent_core.cli.options import add_run_options, existing, run_options
 from agent_core.cli.signals import ending_by_cancelling
-from agent_core.cli.terminal import can_ask, run_turn, show_result
+from agent_core.cli.terminal import can_ask, run_turn, show_claims, show_result
 from agent_core.commands import Send
 from agent_core.errors import DeskhandError, code_of, explain
-from agent_core.events import Usage
-from agent_core.results import RunResult
+from agent_core.events import Event, Usage
+from agent_core.results import RunResult, checks_of
 from agent_core.runtime import Runtime
 
 EXIT_CODES = {"completed": 0, "failed": 1, "partial": 3, "needs_input": 4, "cancelled": 130}
@@ -46,6 +46,9 @@ async def _ask(arguments: argparse.Namespace) -> int:
             result = await run_turn(runtime, command)
             _show(result, arguments)
             await runtime.settle()
+            later = None if arguments.json else checks_of(_events_of_last_run(runtime, chat))
+            if later and later.claims != result.claims:
+                show_claims([claim for claim in later.claims if claim not in result.claims])
     except (DeskhandError, OSError) as error:
         if not arguments.json or code_of(error) in ("usage", "no_chat"):
             raise
@@ -58,6 +61,12 @@ async def _ask(arguments: argparse.Namespace) -> int:
         )
         _show(result, arguments)
     return EXIT_CODES[result.status]
+
+
+def _events_of_last_run(runtime: Runtime, chat: str) -> list[Event]:
+    """With the local checker's findings, which follow the answer."""
+    events = runtime.history(chat)
+    return [event for event in events if event.run == events[-1].run]
 
 
 def _show(result: RunResult, arguments: argparse.Namespace) -> None:

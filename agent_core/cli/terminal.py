@@ -6,17 +6,18 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import SecretStr
 
-from agent_core.checks.wording import findings, reference, verdict
+from agent_core.checks.wording import in_context, note, tally
 from agent_core.commands import Answer, Send
 from agent_core.events import (
     ApprovalAsked,
     Choice,
+    Claim,
     Event,
     FileAttached,
     FileChange,
@@ -123,9 +124,8 @@ def show_result(result: RunResult, *, incognito: bool) -> None:
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
     if result.answer:
         print(printable(result.answer) if sys.stdout.isatty() else result.answer, flush=True)
-    for citation in result.citations:
-        tell(f"{'✓' if citation.verified else '✗'} {reference(citation)} ({verdict(citation)})")
-    for line in findings(result):
+    show_claims(result.claims)
+    for line in (*result.warnings, *result.coverage):
         tell(line)
     if result.error or result.status == "cancelled":
         tell(result.error or "Stopped.")
@@ -135,6 +135,18 @@ def show_result(result: RunResult, *, incognito: bool) -> None:
     cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:.4f}"
     chat = "incognito" if incognito else f"chat {result.chat}"
     tell(f"{chat} · {usage.input_tokens + usage.output_tokens:,} tokens{cost}")
+
+
+def show_claims(claims: Sequence[Claim], write: Callable[[str], object] = tell) -> None:
+    """Doubts first."""
+    for claim in sorted(claims, key=lambda one: not one.is_doubted):
+        if claim.is_doubted:
+            write(f"! {in_context(claim)}")
+        elif claim.evidence or claim.reason:
+            sign = "✓" if claim.verdict == "supported" else "·"
+            write(" ".join(filter(None, [sign, claim.figure, note(claim)])))
+    if claims:
+        write(tally(claims))
 
 
 def describe_change(change: FileChange) -> str:

@@ -20,10 +20,12 @@ from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, KnownError, StorageError, code_of, explain
 from agent_core.events import Notice, RequestSent, RunFinished, RunStarted
 from agent_core.results import RunResult
+from agent_core.runtime.draft_check import check_draft
 from agent_core.runtime.scopes import child_scope, root_scope
 from agent_core.runtime.services import Services
 from agent_core.safety.provenance import holds_local_content
 from agent_core.storage.run_log import RunLog
+from agent_core.tools.checking import follow_up
 from agent_core.tools.context import AgentContext
 from agent_core.tools.memory import offer_hints
 from agent_core.tools.python import session_name
@@ -57,8 +59,15 @@ class Run:
         files = dict.fromkeys(os.path.abspath(os.path.expanduser(f)) for f in spec.files)
         self._files = [Path(file) for file in files]
         name, added = self._agent.name, spec.options.instructions
+        self._draft = spec.draft and os.path.abspath(os.path.expanduser(spec.draft))
         log.emit(
-            RunStarted(text=spec.text.strip(), files=tuple(files), agent=name, instructions=added)
+            RunStarted(
+                text=spec.text.strip(),
+                files=tuple(files),
+                agent=name,
+                instructions=added,
+                draft=self._draft,
+            )
         )
         if agent:
             self._stream(agent)
@@ -115,10 +124,15 @@ class Run:
             self._context.approvals.answer(answer)
 
     async def reflect(self) -> None:
-        """What is done in the background once the run is closed: a title, and memories."""
-        if self._context and not self._options.confinement:
+        """What is done in the background once the run is closed: more checks, a title, memories."""
+        if self._context and not (self._options.confinement or self._draft):
             chats, give_title = self._services.chats, self._options.interactive
-            await reflect(self._context, chats, self._task(), give_title=give_title)
+            await together(
+                [
+                    follow_up(self._context),
+                    reflect(self._context, chats, self._task(), give_title=give_title),
+                ]
+            )
 
     async def _work_or_fail(self) -> RunFinished:
         """Whatever goes wrong, this returns a closing event. Only cancellation is raised."""
@@ -127,6 +141,8 @@ class Run:
             settings = self._parent.settings if self._parent else self._services.settings.load()
             agent = self._configured_agent(settings)
             context = self._context = self._new_context(settings, agent)
+            if self._draft:
+                return await check_draft(context, Path(self._draft), self._files)
             await together([context.models.endpoint(), attach(self._files, context)])
             offer_hints(context, self._task())
             if undone := self._services.changes.news_for(self.log):

@@ -42,7 +42,8 @@ def root_scope(
     tier = options.tier or config.llm.tier
     own_model = Tiers(**{config.llm.tier: config.llm.spec})
     tiers = settings.tiers.overridden_by(own_model).overridden_by(options.tiers)
-    specs = assign_tiers(tiers, tier, local_only=local_only)
+    needs_model = not log.of_type(RunStarted)[-1].draft
+    specs = assign_tiers(tiers, tier, local_only=local_only) if needs_model else {}
     services.daily_budget.cap = settings.daily_cap
     budget = Budget(config.execution.max_cost, within=services.daily_budget)
     grants = (*(() if options.confinement else settings.grants), *options.grants)

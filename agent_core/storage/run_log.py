@@ -14,6 +14,7 @@ from agent_core.events import (
     ChildFinished,
     ChildStarted,
     Event,
+    FileChecked,
     FileProduced,
     FilesChanged,
     MessageAdded,
@@ -98,7 +99,7 @@ class RunLog:
             raise StorageError(str(error), error.code) from error
         if advance:
             self.events.append(stored)
-        if self.parent and isinstance(event, FileProduced | FilesChanged):
+        if self.parent and isinstance(event, FileProduced | FileChecked | FilesChanged):
             self.parent.emit(event)  # the user's cards and Undo are in the chat
         return stored
 

@@ -10,6 +10,8 @@ from typing import Any
 from agent_core.events import (
     ApprovalAsked,
     ApprovalKind,
+    Checked,
+    Claim,
     Effects,
     Event,
     FileAttached,
@@ -17,6 +19,7 @@ from agent_core.events import (
     ToolFinished,
     ToolStarted,
 )
+from agent_core.markdown import CODE
 from agent_core.steps import VERBS
 
 _SHOW_DOCUMENTS = "read_file grep search_files inspect_pdf transcribe_audio"
@@ -49,6 +52,8 @@ _APPROVALS: dict[str, ApprovalKind] = {
     "Run this code without isolation: it can reach your files and the network": "unisolated",
 }
 _FENCED = re.compile(r'<data source="[^"]*">\n(.*?)\n</data>|offset=\d+(?: \(of \d+\))?', re.S)
+_MARK = re.compile(rf"{CODE}|\[\^(?P<mark>\d+|\?)\]", re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?s:.*)(?:\n|[.!?] )(?=.)|")
 
 
 def upgraded(event: Event) -> Event:
@@ -98,9 +103,37 @@ def _approval_asked(event: ApprovalAsked) -> dict[str, Any]:
     return {"kind": "password" if event.secret else _APPROVALS.get(event.title, "other")}
 
 
+def _checked(event: Checked) -> dict[str, Any]:
+    """Marks become claims. A quote had only been found, so its claim is unchecked."""
+    text, taken, marks = "", 0, []
+    for found in _MARK.finditer(event.marked) if event.citations or event.untraced else ():
+        if found["mark"]:
+            text, taken = text + event.marked[taken : found.start()], found.end()
+            marks.append((len(text), found["mark"]))
+    text += event.marked[taken:]
+    numbered = {str(number): one for number, one in enumerate(event.citations, 1)}
+    marks += [(len(text), mark) for mark in numbered if all(mark != one for _, one in marks)]
+    claims = []
+    for end, mark in marks:
+        start = next(_SENTENCE_END.finditer(text, max(end - 400, 0), end)).end()
+        claim: dict[str, Any] = {"text": text[start:end], "start": start, "end": end}
+        if cited := numbered.get(mark):
+            claim |= {"evidence": cited, **cited.model_dump(include={"source", "place", "quote"})}
+            claim |= {"verdict": "unsupported", "by": "quote"} if cited.problem else {}
+        else:
+            claim |= {"verdict": "unsupported", "reason": "It is in no source or result."}
+            at, figure = max(
+                ((text.rfind(one, start, end), one) for one in event.untraced), default=(-1, "")
+            )
+            claim |= {"start": at, "figure": figure} if at >= 0 else {}
+        claims.append(Claim(**claim))
+    return {"text": text, "claims": tuple(claims)}
+
+
 _UPGRADES: dict[str, tuple[str, Callable[[Any], dict[str, Any]]]] = {
     "tool_started": ("effects", _tool_started),
     "tool_finished": ("content", _tool_finished),
     "file_attached": ("content", _file_attached),
+    "checked": ("claims", _checked),
     "approval_asked": ("kind", _approval_asked),
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from agent_core.events import Event, FileProduced
 from agent_core.safety.scratch import safe_name, unused_path
 from agent_core.sandbox.delivery import Delivered
+from agent_core.tools.checking import check_made_file
 from agent_core.tools.context import AgentContext
 
 EARLIER = "earlier"
@@ -23,6 +24,7 @@ async def hand_over(context: AgentContext, files: list[Delivered]) -> list[str]:
         notes += [f"{name}: {warning}" for warning in file.warnings]
         if any(warning.startswith("Lost from") for warning in file.warnings):
             notes.append("Unless that was asked for, redo it with open_workbook, which keeps them.")
+        notes += filter(None, [await check_made_file(context, path)])
         if file.original:
             notes.append(
                 "The original is unchanged. If the user wants it changed, call replace_file with "

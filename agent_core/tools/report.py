@@ -4,15 +4,16 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from agent_core.checks.evidence import Evidence
-from agent_core.checks.footnotes import Footnote, replace_marks, split_footnotes
+from agent_core.checks.footnotes import split_footnotes, without_marks
+from agent_core.checks.marks import listed, with_marks
+from agent_core.checks.wording import verdict
 from agent_core.config.agent import AgentConfig
 from agent_core.config.atomic import replacing
-from agent_core.documents.blocks import counted
 from agent_core.errors import DeskhandError
-from agent_core.events import Effects, SourceFetched, ToolFinished
-from agent_core.markdown import inert, literal
+from agent_core.events import Claim, Effects, SourceFetched
+from agent_core.markdown import DOUBTED, inert, literal
 from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.checking import check, record
 from agent_core.tools.context import AgentContext
 from agent_core.tools.sources import fetched_on
 
@@ -35,46 +36,41 @@ class CreateReportTool(BaseTool):
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         title = " ".join(self.title.split())
-        body, notes = _numbered(self.content)
-        evidence = Evidence(context.log.events, context.services.library.stored)
-        sources = [_source(context, evidence, note) for note in notes]
+        _require_definitions(self.content)
+        findings = await check(context, self.content)
+        claims = listed(findings)
+        body = with_marks(findings, lambda n: f"\\[{n}{DOUBTED * claims[n - 1].is_doubted}\\]")
         parts = [body if body.startswith("# ") else f"# {literal(title)}\n\n{body}"]
-        if sources:
-            listed = (f"{number}. {line}" for number, (line, _) in enumerate(sources, 1))
-            parts += ["## Sources", "\n".join(listed)]
+        if claims:
+            lines = (f"{number}. {_source(context, one)}" for number, one in enumerate(claims, 1))
+            parts += ["## Sources", "\n".join(lines)]
         path = context.paths.new_scratch_file(f"{title}.md")
         with replacing(path) as draft:
             draft.write_text(inert("\n\n".join(parts)) + "\n", encoding="utf-8")
-        result = f"Saved {context.offer_file(path)}, with {counted(len(sources), 'source')}."
-        if unread := [str(n) for n, (_, was_read) in enumerate(sources, 1) if not was_read]:
-            result += f" Marked as never opened in this chat: {', '.join(unread)}."
-        return f"{result} The user has a card for it. Answer with a short summary."
+        saved = f"Saved {context.offer_file(path)}. The user has a card for it."
+        return f"{saved} {record(context, path, findings) or 'Answer with a short summary.'}"
 
 
-def _numbered(content: str) -> tuple[str, list[Footnote]]:
-    """The text with `[1]` for each footnote mark, and the notes in the order of first use."""
+def _require_definitions(content: str) -> None:
     body, defined = split_footnotes(content)
-    numbers: dict[Footnote, int] = {}
-
-    def number(label: str) -> str:
-        if not any(note := defined.get(label, Footnote(""))):
+    for _, label in without_marks(body)[1]:
+        if not any(defined.get(label, ())):
             raise DeskhandError(f"The footnote [^{label}] is not defined. Add it, and call again.")
-        return f"\\[{numbers.setdefault(note, len(numbers) + 1)}\\]"
-
-    body = replace_marks(body, number)
-    return body, list(dict.fromkeys([*numbers, *filter(any, defined.values())]))
 
 
-def _source(context: AgentContext, evidence: Evidence, note: Footnote) -> tuple[str, bool]:
-    """A line of the list, and whether the chat ever had that source before it."""
-    name, place, words = note
+def _source(context: AgentContext, claim: Claim) -> str:
+    """A line of the list. It has the verdict where that is a doubt, or the working."""
+    is_told = claim.is_doubted or not claim.evidence
+    found = f"*({literal(verdict(claim))})*" if is_told else ""
+    if not claim.evidence:
+        return found
+    name, place, words = claim.source, claim.place, claim.quote
     fetched = {
         address.rstrip("/"): source
         for source in context.log.of_type(SourceFetched)
         for address in (source.address, source.origin)
     }.get(name.rstrip("/"))
-    contents = (e.content for e in context.log.of_type(ToolFinished))
-    results = (one.quoted for one in contents if one and one.origin == "source")
+    parts = [literal(name)]
     if name.startswith(("http://", "https://")):
         address = quote(fetched.origin if fetched else name, safe="%/:?#=&@+,;~!$*")
         parts = [
@@ -82,12 +78,6 @@ def _source(context: AgentContext, evidence: Evidence, note: Footnote) -> tuple[
             if fetched and fetched.title
             else f"<{address}>"
         ]
-    else:
-        parts = [literal(name)]
     parts += [literal(place.replace("=", " ", 1))] if place else []
     parts += [f"fetched {fetched_on(fetched)}"] if fetched else []
-    line = ", ".join(parts) + (f": “{literal(words)}”" if words else "")
-    if fetched or evidence.named(name):
-        return line, True
-    listed = any(name in result for result in results)
-    return f"{line} *({'seen only in search results' if listed else 'not opened'})*", False
+    return f"{', '.join(parts)}{f': “{literal(words)}”' * bool(words)} {found}".rstrip()

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from agent_core.checks.footnotes import replace_marks, split_footnotes
-from agent_core.checks.wording import UNTRACED, findings, reference, verdict
+from agent_core.checks.footnotes import split_footnotes
+from agent_core.checks.marks import listed, with_marks
+from agent_core.checks.wording import note
 from agent_core.config.atomic import replacing
 from agent_core.config.profile import Profile
 from agent_core.markdown import inert, literal
@@ -20,20 +21,23 @@ _BLOCK_START = re.compile(r"^(\s*\d*)([#+=|~-]|(?<=\d)[.)])")
 
 
 def as_json(transcript: Transcript) -> str:
-    ours = {"checked": True, "citations": {"__all__": {"origin", "document"}}}
+    local = {"origin", "document"}
+    ours = {
+        "checked": True,
+        "citations": {"__all__": local},
+        "claims": {"__all__": {"evidence": local}},
+    }
     return transcript.model_dump_json(indent=2, exclude={"messages": {"__all__": ours}}) + "\n"  # type: ignore[arg-type]
 
 
 def as_markdown(transcript: Transcript) -> str:
-    parts, cited, untraced = [f"# {literal(transcript.title)}"], 0, False
+    parts, cited = [f"# {literal(transcript.title)}"], 0
     for number, message in enumerate(transcript.messages):
         if isinstance(message, Asked):
             parts += _question(message)
         else:
             parts += _answer(message, cited, number)
-            cited += len(message.citations)
-            untraced |= bool(message.untraced)
-    parts += [f"[^?]: {UNTRACED}."] if untraced else []
+            cited += len(listed(message.checked))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -66,23 +70,16 @@ def _question(message: Asked) -> Iterator[str]:
 
 def _answer(message: Answered, cited_before: int, number: int) -> Iterator[str]:
     """Footnotes are the whole file's, so each answer's go on from those before it."""
-
-    def renumbered(label: str) -> str:
-        ours = label.isdecimal() and 0 < int(label) <= len(message.citations)
-        return f"[^{cited_before + int(label) if ours else label}]"
-
-    body = message.checked.marked
+    body = with_marks(message.checked, lambda at: f"[^{cited_before + at}]")
     if split_footnotes(body)[1]:  # it was never checked, and still defines its own
         body = re.sub(r"\[\^(\w+)\]", rf"[^m{number}-\1]", body)
     yield "## Deskhand"
-    yield inert(_fence_closed(replace_marks(body, renumbered) if message.citations else body))
-    yield "\n".join(
-        f"[^{at}]: {literal(reference(citation))} ({verdict(citation)})"
-        for at, citation in enumerate(message.citations, cited_before + 1)
-    )
+    yield inert(_fence_closed(body))
+    claims = enumerate(listed(message.checked), cited_before + 1)
+    yield "\n".join(f"[^{at}]: {literal(note(claim))}" for at, claim in claims)
     made = [f"Made: {', '.join(message.files)}"] if message.files else []
-    notes = filter(None, [message.caveat, *findings(message.checked), *made])
-    yield "\n".join(f"- {literal(' '.join(note.split()))}" for note in notes)
+    lines = filter(None, [message.caveat, *message.warnings, *message.remarks, *made])
+    yield "\n".join(f"- {literal(' '.join(line.split()))}" for line in lines)
 
 
 def _fence_closed(markdown: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_core.config.keys import KeyStore
 from agent_core.config.profile import Profile
+from agent_core.events import Findings
 from agent_core.transfer.merge import Merged
 from agent_core.workers.worker import OnProgress, Worker
 
@@ -31,6 +32,11 @@ class Transfers:
             await worker.call(
                 "write_export", folders=folders, chat=chat, form=form, path=str(target)
             )
+
+    async def save_commented(self, draft: Path, findings: Findings, target: Path) -> None:
+        with closing(Worker("agent_core.transfer.commented")) as worker:
+            found = findings.model_dump(mode="json")
+            await worker.call("write_copy", draft=str(draft), findings=found, target=str(target))
 
     async def _run(self, job: str, path: Path, on_progress: OnProgress | None) -> Any:
         with closing(Worker("agent_core.transfer.helper")) as worker:

@@ -9,8 +9,9 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from agent_core.assets import asset_text
-from agent_core.checks.wording import findings, reference, verdict
-from agent_core.markdown import new_parser
+from agent_core.checks.marks import for_drawing, listed
+from agent_core.checks.wording import note
+from agent_core.markdown import SUPPORTED, look_of, new_parser
 from agent_core.transfer.transcript import Answered, Asked, Transcript
 from agent_core.typesetting import typeset
 
@@ -51,14 +52,22 @@ def _question(message: Asked) -> Iterator[str]:
 
 def _answer(message: Answered, number: int) -> Iterator[str]:
     yield '<p class="speaker">Deskhand</p>'
-    about = {"message": number, "citations": message.citations}
-    yield _parser().render(message.checked.marked, about)
-    for at, citation in enumerate(message.citations, 1):
-        look = "note" if citation.verified else "warning"
-        text = f"{escape(reference(citation), quote=False)} ({escape(verdict(citation))})"
-        yield f'<p class="{look}" id="cite-{number}-{at}"><b>{at}</b> {text}</p>'
-    for note in filter(None, [message.caveat, *findings(message.checked)]):
-        yield f'<p class="{"note" if note in message.coverage else "warning"}">{escape(note)}</p>'
+    claims = listed(message.checked)
+    yield _parser().render(for_drawing(message.checked), {"message": number, "claims": len(claims)})
+    for at, claim in sorted(enumerate(claims, 1), key=lambda one: not one[1].is_doubted):
+        look, sign = (
+            ("warning", "! ")
+            if claim.is_doubted
+            else ("note", "✓ " * (claim.verdict == "supported"))
+        )
+        said = escape(note(claim), quote=False)
+        yield f'<p class="{look}" id="cite-{number}-{at}"><b>{sign}{at}</b> {said}</p>'
+    yield from (
+        f'<p class="warning">{escape(line)}</p>'
+        for line in (message.caveat, *message.warnings)
+        if line
+    )
+    yield from (f'<p class="note">{escape(line)}</p>' for line in message.remarks)
     if message.files:
         yield f'<p class="note">Made: {escape(", ".join(message.files))}</p>'
 
@@ -66,7 +75,7 @@ def _answer(message: Answered, number: int) -> Iterator[str]:
 @cache
 def _parser() -> "MarkdownIt":
     parser = new_parser()
-    rules = {"footnote": _mark, "maths": _formula, "maths_block": _formula}
+    rules = {"footnote": _mark, "claim_open": _claim, "maths": _formula, "maths_block": _formula}
     rules |= {"fence": _code, "code_block": _code}
     for name, rule in rules.items():
         parser.add_render_rule(name, rule)
@@ -99,11 +108,16 @@ def _mark(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any)
     label = tokens[index].content
     if tokens[index].meta["defines"]:
         return f"<b>{escape(label)}</b> "
-    if label == "?":
-        return ' <span class="warning">(no source)</span>'
-    if label.isdecimal() and 0 < int(label) <= len(env["citations"]):
-        return f'<sup><a href="#cite-{env["message"]}-{label}">[{label}]</a></sup>'
+    number, look = look_of(label)
+    if number.isdecimal() and 0 < int(number) <= env["claims"]:
+        link = f'<a href="#cite-{env["message"]}-{number}" class="{look}">'
+        return f"<sup>{link}[{label.removesuffix(SUPPORTED)}]</a></sup>"
     return f"<sup>[{escape(label)}]</sup>"
+
+
+def _claim(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any) -> str:
+    number, look = look_of(tokens[index].info)
+    return f'<a href="#cite-{env["message"]}-{escape(number)}" class="{look}-text">'
 
 
 def _formula(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:

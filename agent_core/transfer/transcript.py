@@ -5,10 +5,11 @@ from itertools import groupby
 from pathlib import PurePath
 from typing import Literal, Self
 
-from agent_core.checks.wording import with_footnotes
+from agent_core.checks.wording import tally, with_footnotes
 from agent_core.events import (
     Checked,
     Citation,
+    Claim,
     Event,
     FileProduced,
     ModelStarted,
@@ -19,7 +20,7 @@ from agent_core.events import (
     Steered,
     Usage,
 )
-from agent_core.results import total_usage
+from agent_core.results import checks_of, total_usage
 from agent_core.storage.branches import Branch
 
 _UNFINISHED = {
@@ -47,6 +48,7 @@ class Answered(Record):
     models: tuple[str, ...]
     usage: Usage
     files: tuple[str, ...]
+    claims: tuple[Claim, ...]
     citations: tuple[Citation, ...]
     untraced: tuple[str, ...]
     coverage: tuple[str, ...]
@@ -57,6 +59,11 @@ class Answered(Record):
     def caveat(self) -> str:
         """Why the answer is not whole, if it is not."""
         return " ".join(filter(None, [_UNFINISHED.get(self.status), self.error]))
+
+    @property
+    def remarks(self) -> list[str]:
+        """How many claims stood, and how much was read."""
+        return [line for line in (tally(self.claims), *self.coverage) if line]
 
 
 class Transcript(Record):
@@ -89,8 +96,7 @@ def _messages(run: list[Event]) -> list[Asked | Answered]:
 
 
 def _answer(closing: RunFinished, run: list[Event]) -> Answered:
-    checks = (event for event in reversed(run) if isinstance(event, Checked))
-    checked = next(checks, None) or Checked(marked=closing.answer)
+    checked = checks_of(run) or Checked(text=closing.answer)
     steps = (e.model for e in run if isinstance(e, ModelStarted) and e.purpose == "step")
     return Answered(
         at=_local(closing.at),
@@ -100,6 +106,7 @@ def _answer(closing: RunFinished, run: list[Event]) -> Answered:
         models=tuple(dict.fromkeys(steps)),
         usage=total_usage(run),
         files=tuple(PurePath(e.path).name for e in run if isinstance(e, FileProduced)),
+        claims=checked.claims,
         citations=checked.citations,
         untraced=checked.untraced,
         coverage=checked.coverage,

@@ -6,7 +6,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QWidget
 
-from agent_core.events import ChangesUndone, Citation, FileChange, FileProduced, FilesChanged
+from agent_core.events import (
+    ChangesUndone,
+    Citation,
+    FileChange,
+    FileChecked,
+    FileProduced,
+    FilesChanged,
+)
 from agent_core.safety.path_gate import common_folder, shown
 from desktop.chat.diff import DiffColours
 from desktop.chat.files import FileCard
@@ -51,6 +58,10 @@ class RunFiles(QWidget):
         self.cards[event.path].view_requested.connect(self.view_requested)
         self._card_layout.addWidget(self.cards[event.path])
         self.show()
+
+    def checked(self, event: FileChecked) -> None:
+        if card := self.cards.get(event.path):
+            card.checks.show_findings(event)
 
     def changed(self, event: FilesChanged) -> None:
         if self.changes is None:

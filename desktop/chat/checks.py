@@ -1,98 +1,218 @@
-"""Under an answer: its citations, what had no source, and how much was read."""
+"""Under an answer or a made file: its doubts, and the other findings folded into one line."""
 
+from collections import Counter
 from functools import partial
 
-from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QWidget
 
-from agent_core.checks.footnotes import replace_marks
+from agent_core.checks.marks import listed
+from agent_core.config.profile import Profile
 from agent_core.documents.blocks import clock
 from agent_core.documents.places import Place, number_in
-from agent_core.events import Checked, Citation
+from agent_core.events import Citation, Claim, Findings
+from agent_core.models.addons import CHECKER, Addons
 from desktop.chat.cards import Card
-from desktop.chat.markdown import UNVERIFIED
-from desktop.widgets import ElidedLabel, Glyph, button, column, label, row, set_tip
+from desktop.chat.steps import line_button
+from desktop.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Glyph,
+    button,
+    clear,
+    column,
+    frame,
+    label,
+    row,
+    set_tip,
+)
 
-LISTED_AT_FIRST = 5
+ROWS_AT_A_TIME = 20
+LONGEST_QUOTE = 160
 
 
 class ChecksView(QWidget):
     citation_clicked = Signal(Citation)
+    checker_wanted = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, *, quoting: bool = False) -> None:
+        """A `quoting` one repeats each doubted sentence, since the text is not above it."""
         super().__init__()
-        self.checked: Checked | None = None
-        self.rows: list[CitationRow] = []
-        self._list = column(spacing=0)
-        self._more = button("", partial(self._list_up_to, None), "quiet")
-        self._body = column(self._list, self._more, spacing=4)
-        self.setLayout(self._body)
+        self.findings: Findings | None = None
+        self.rows: list[ClaimRow] = []
+        self._quoting = quoting
+        self.is_open = False
+        self._most = ROWS_AT_A_TIME
+        self._arrow = Glyph("chevron-right", size=14)
+        self.summary = ElidedLabel(role="muted")
+        self.toggle = line_button(self._arrow, self.summary)
+        self.toggle.clicked.connect(self._toggle)
+        self._warnings = column(spacing=4)
+        self._list = column(spacing=2, margins=(16, 0, 0, 0))
+        self.setLayout(column(self._warnings, self.toggle, self._list, spacing=4))
         self.hide()
 
-    @property
-    def answer(self) -> str | None:
-        """The text to draw, with the marks of unverified citations told apart."""
-        if self.checked is None:
-            return None
-        failed = {str(n) for n, one in enumerate(self.checked.citations, 1) if not one.verified}
-        return replace_marks(self.checked.marked, lambda n: f"[^{n}{UNVERIFIED * (n in failed)}]")
-
-    def show_checks(self, checked: Checked) -> None:
-        self.checked = checked
-        last_failed = max((n for n, c in enumerate(checked.citations, 1) if c.problem), default=0)
-        self._list_up_to(max(LISTED_AT_FIRST, min(last_failed, 4 * LISTED_AT_FIRST)))
-        problems = list(checked.warnings)
-        if checked.untraced:
-            text = self.tr("Not found in your words, the sources or a result: {0}")
-            problems.insert(0, text.format("; ".join(checked.untraced)))
-        for problem in reversed(problems):
-            self._body.insertWidget(0, Card("warning", problem))
-        if checked.coverage:
-            self._body.addWidget(label("\n".join(checked.coverage), "small", wrap=True))
+    def show_findings(self, findings: Findings) -> None:
+        self.findings = findings
+        clear(self._warnings)
+        for warning in findings.warnings:
+            self._warnings.addWidget(Card("warning", warning))
+        self.summary.setText(
+            " · ".join(filter(None, [self._tally(findings), *findings.coverage[:1]]))
+        )
+        self.toggle.setAccessibleName(self.summary.text())
+        set_tip(self.toggle, "\n".join(findings.coverage))
+        self.toggle.setVisible(bool(self.summary.text()))
+        self._fill()
         self.show()
 
-    def open_citation(self, number: int) -> None:
-        if self.checked and 0 < number <= len(self.checked.citations):
-            self.citation_clicked.emit(self.checked.citations[number - 1])
+    def open_claim(self, number: int) -> None:
+        """Its source, or if it has none, its row."""
+        claims = listed(self.findings) if self.findings else []
+        if 0 < number <= len(claims):
+            if evidence := claims[number - 1].evidence:
+                self.citation_clicked.emit(evidence)
+            elif not self.is_open:
+                self._toggle()
 
-    def _list_up_to(self, count: int | None) -> None:
-        citations = self.checked.citations if self.checked else ()
-        for citation in citations[len(self.rows) : count]:
-            self.rows.append(line := CitationRow(number := len(self.rows) + 1, citation))
-            line.clicked.connect(lambda _=False, number=number: self.open_citation(number))
+    def _toggle(self) -> None:
+        self.is_open = not self.is_open
+        self._arrow.change("chevron-down" if self.is_open else "chevron-right")
+        self._fill()
+
+    def _show_more(self) -> None:
+        self._most += 5 * ROWS_AT_A_TIME
+        self._fill()
+
+    def _fill(self) -> None:
+        clear(self._list)
+        findings = self.findings or Findings()
+        numbered = sorted(enumerate(listed(findings), 1), key=lambda one: not one[1].is_doubted)
+        shown = [one for one in numbered if self.is_open or one[1].is_doubted]
+        self.rows = [ClaimRow(*one, quoting=self._quoting) for one in shown[: self._most]]
+        for line, (number, _) in zip(self.rows, shown, strict=False):
+            line.clicked.connect(partial(self.open_claim, number))
             self._list.addWidget(line)
-        self._more.setText(self.tr("Show all {0} citations").format(len(citations)))
-        self._more.setVisible(len(self.rows) < len(citations))
+        if more := len(shown) - len(self.rows):
+            self._list.addWidget(
+                button(self.tr("Show {0} more").format(more), self._show_more, "quiet")
+            )
+        unread = any(not (one.figure or one.by) for one in findings.claims)
+        if self.is_open and unread and not Addons(Profile.current().models).is_installed(CHECKER):
+            offer = button(self.tr("Check sentences too…"), self.checker_wanted.emit, "link")
+            self._list.addWidget(frame(row(offer, STRETCH)))
+        # What was guessed or could not be read is never folded away.
+        if lines := findings.coverage if self.is_open else findings.coverage[1:]:
+            coverage = label("\n".join(lines), "small", wrap=True)
+            self._list.addWidget(frame(column(coverage, margins=4)))
+
+    def _tally(self, findings: Findings) -> str:
+        counts = Counter("doubted" if one.is_doubted else one.verdict for one in findings.claims)
+        forms = {
+            "supported": self.tr("{0} supported"),
+            "doubted": self.tr("{0} doubted"),
+            "unchecked": self.tr("{0} unchecked"),
+        }
+        parts = ", ".join(form.format(counts[name]) for name, form in forms.items() if counts[name])
+        whole = self.tr("1 claim: {1}") if counts.total() == 1 else self.tr("{0} claims: {1}")
+        return whole.format(counts.total(), parts) if parts else ""
 
 
-class CitationRow(QPushButton):
-    def __init__(self, number: int, citation: Citation) -> None:
+class ClaimRow(QFrame):
+    """A frame and not a button, since a button's text can't wrap."""
+
+    clicked = Signal()
+
+    def __init__(self, number: int, claim: Claim, *, quoting: bool = False) -> None:
         super().__init__()
-        self.setProperty("role", "quiet")
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        where = " › ".join(filter(None, [self._source(citation), self._place(citation.place)]))
-        verdict, caveat = self._verdict(citation), self._caveat(citation)
-        name = ElidedLabel(f"{number}  {where}", "cited", middle=True)
-        name.setMaximumWidth(360)
-        quote = ElidedLabel(f"“{citation.quote}”" if citation.quote else "", "small")
-        quote.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        glyph = Glyph("check", "accent", 14) if citation.verified else Glyph("alert", "danger", 14)
-        self._row = row(glyph, name, margins=(4, 4, 8, 4))
-        self._row.addWidget(quote, 1)
-        if note := caveat if citation.verified else verdict:
-            self._row.addWidget(label(note, "small" if citation.verified else "danger"))
-        self.setLayout(self._row)
-        said = "\n".join(filter(None, [where, citation.quote, verdict, caveat]))
+        self.claim = claim
+        verdict, where = self._verdict(claim), self._where(claim)
+        finding = claim.reason or (f"“{claim.quote[:LONGEST_QUOTE]}”" if claim.quote else "")
+        words = column(spacing=0)
+        if quoting and claim.is_doubted:
+            words.addWidget(label(f"“{claim.text}”", wrap=True))
+        if claim.is_doubted:
+            words.addWidget(label(f"{verdict}. {finding}".strip(), "danger", wrap=True))
+        else:
+            words.addWidget(
+                ElidedLabel(
+                    " · ".join(
+                        filter(None, [claim.figure * (claim.figure not in finding), finding])
+                    )
+                )
+            )
+        about = where if claim.is_doubted else " · ".join(filter(None, [verdict, where]))
+        if about:
+            words.addWidget(ElidedLabel(about, "small", middle=True))
+        look = (
+            ("alert", "danger")
+            if claim.is_doubted
+            else ("check", "accent")
+            if claim.verdict == "supported"
+            else ("dot", "muted")
+        )
+        line = row(margins=(4, 4, 8, 4))
+        for part in (
+            frame(row(Glyph(*look, 14), margins=(0, 2, 0, 0))),
+            label(str(number), "muted"),
+        ):
+            line.addWidget(part, alignment=Qt.AlignmentFlag.AlignTop)
+        line.addLayout(words, 1)
+        self.setLayout(line)
+        for child in self.findChildren(QWidget):
+            child.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        said = "\n".join(filter(None, [claim.text, verdict, claim.reason, where, claim.quote]))
         self.setAccessibleName(said)
         set_tip(self, said)
+        self.setProperty("role", "clickable")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(
+            Qt.CursorShape.PointingHandCursor if claim.evidence else Qt.CursorShape.ArrowCursor
+        )
 
-    def sizeHint(self) -> QSize:
-        return self._row.sizeHint()
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()
 
-    def _source(self, citation: Citation) -> str:
-        if citation.source == "query_tables":
-            return self.tr("Query")
-        return self.tr("Python") if citation.via == "computed" else citation.source
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.clicked.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _verdict(self, claim: Claim) -> str:
+        problems = {
+            "not_opened": self.tr("Source never opened"),
+            "not_found": self.tr("This quote is not in the source"),
+            "no_quote": self.tr("No quote to check"),
+            "typed": self.tr("Typed by the model"),
+        }
+        if claim.evidence and claim.evidence.problem:
+            return problems[claim.evidence.problem]
+        if claim.by == "entailment" and claim.is_doubted:
+            return self.tr("May not be supported")
+        return {
+            "supported": self.tr("Supported"),
+            "contradicted": self.tr("Contradicted"),
+            "unsupported": self.tr("Not supported"),
+            "unchecked": self.tr("Found, but not checked")
+            if claim.evidence
+            else self.tr("Not checked"),
+        }[claim.verdict]
+
+    def _where(self, claim: Claim) -> str:
+        if not (cited := claim.evidence):
+            return ""
+        caveats = {
+            "ocr": self.tr("read by OCR"),
+            "speech": self.tr("transcribed speech"),
+            "vision": self.tr("seen by a model"),
+        }
+        steps = {"run_python": self.tr("Python"), "query_tables": self.tr("Query")}
+        source = steps.get(cited.source, cited.source) if cited.step is not None else cited.source
+        path = " › ".join(filter(None, [source, self._place(cited.place), claim.heading]))
+        return " · ".join(filter(None, [path, caveats.get(cited.via)]))
 
     def _place(self, place: str) -> str:
         if (second := number_in(place, "t")) is not None:
@@ -106,25 +226,3 @@ class CitationRow(QPushButton):
             "step": self.tr("step {0}"),
         }
         return forms.get(unit, "{0}").format(value)
-
-    def _verdict(self, citation: Citation) -> str:
-        """It never says "true": all that was checked is that the source says so."""
-        problems = {
-            "not_opened": self.tr("Source never opened"),
-            "not_found": self.tr("Not in this source"),
-            "no_quote": self.tr("No quote to check"),
-            "typed": self.tr("Typed by the model"),
-        }
-        if citation.problem:
-            return problems[citation.problem]
-        if citation.inferred:
-            return self.tr("The model gave no citation. Its figure was found here.")
-        return self.tr("The source says this.")
-
-    def _caveat(self, citation: Citation) -> str:
-        caveats = {
-            "ocr": self.tr("Read by OCR"),
-            "speech": self.tr("Transcribed speech"),
-            "vision": self.tr("Seen by a model"),
-        }
-        return caveats.get(citation.via, "")

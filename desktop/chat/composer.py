@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -23,6 +24,7 @@ from desktop.flow_layout import FlowLayout
 from desktop.session import Session
 from desktop.theme import icon, theme
 from desktop.widgets import (
+    STRETCH,
     ElidedLabel,
     button,
     column,
@@ -74,11 +76,18 @@ class Composer(QFrame):
         self._tray = QScrollArea(widgetResizable=True)
         self._tray.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._tray.setWidget(frame(self._chip_layout))
+        self.check_button = button(
+            self.tr("Check against sources"), self.offer_drafts, "quiet", "shield"
+        )
+        set_tip(
+            self.check_button,
+            self.tr("Hold one of these files, such as a memo, against the others."),
+        )
 
         attach = icon_button("attach", self.tr("Attach"))
         attach.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         attach.setMenu(QMenu(attach))
-        attach.menu().addAction(icon("file"), self.tr("Files…"), self.pick_files)
+        attach.menu().addAction(icon("file"), self.tr("Files…"), lambda: self.pick_files())
         attach.menu().addAction(icon("folder"), self.tr("Folder…"), self.pick_folder)
         self.local_only = button(self.tr("Keep on this computer"), role="quiet", icon_name="lock")
         self.local_only.setAccessibleName(self.local_only.text())
@@ -100,7 +109,14 @@ class Composer(QFrame):
         for control in (self.agent_picker, self.tier_picker, self._microphone, self.send_button):
             self.controls.addWidget(control)
         self.setLayout(
-            column(self._tray, self.editor, self.controls, spacing=4, margins=(12, 12, 12, 8))
+            column(
+                self._tray,
+                row(self.check_button, STRETCH),
+                self.editor,
+                self.controls,
+                spacing=4,
+                margins=(12, 12, 12, 8),
+            )
         )
         self.setMinimumWidth(NARROWEST)
         self.setProperty("role", "composer")
@@ -114,8 +130,29 @@ class Composer(QFrame):
     def options(self) -> RunOptions:
         return RunOptions(tier=self._tier, agent=self.agent_picker.agent)
 
-    def pick_files(self) -> None:
-        self.attach(map(Path, QFileDialog.getOpenFileNames(self, self.tr("Attach files"))[0]))
+    def pick_files(self, title: str = "") -> bool:
+        chosen = QFileDialog.getOpenFileNames(self, title or self.tr("Attach files"))[0]
+        self.attach(map(Path, chosen))
+        return bool(chosen)
+
+    def offer_drafts(self) -> None:
+        """Which of the attachments is to be checked against the others."""
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for path in self.chips:
+            if not Path(unescaped(path)).is_dir():
+                text = self.tr("Check {0} against the others").format(literal(Path(path).name))
+                menu.addAction(text, partial(self.check, path))
+        menu.popup(self.check_button.mapToGlobal(self.check_button.rect().bottomLeft()))
+
+    def check(self, draft: str) -> None:
+        files, text = (
+            tuple(self.chips),
+            self.tr("Check {0} against its sources.").format(Path(draft).name),
+        )
+        for path in files:
+            self._remove_chip(path, stop_reading=False)
+        self._session.send(text, files, self.options, lambda: self.put_back("", files), draft=draft)
 
     def pick_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, self.tr("Attach a folder")):
@@ -272,6 +309,7 @@ class Composer(QFrame):
         self.local_only.setIcon(icon("lock", "accent" if self._session.local_only else "muted"))
         self.local_only.setEnabled(not running)  # a run keeps the rules that it began with
         self._tray.setVisible(bool(self.chips))
+        self.check_button.setVisible(len(self.chips) > 1 and not running)
         height = self._chip_layout.heightForWidth(max(self.width() - 24, 300))
         self._tray.setFixedHeight(min(height, TALLEST_TRAY))
 

@@ -19,6 +19,7 @@ from agent_core.config.atomic import replacing
 from agent_core.events import Citation, FileProduced
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
+from desktop.chat.checks import ChecksView
 from desktop.formats import file_size
 from desktop.widgets import ElidedLabel, Glyph, button, column, label, row, set_role, set_tip
 
@@ -55,7 +56,9 @@ class FileCard(QFrame):
         self.picture = Picture()
         self.warnings = [label(text, wrap=True) for text in event.warnings]
         warned = (_warning(text) for text in self.warnings)
-        self.setLayout(column(self.picture, line, *warned, margins=(12, 10, 12, 10)))
+        self.checks = ChecksView(quoting=True)
+        self.checks.citation_clicked.connect(self.view_requested)
+        self.setLayout(column(self.picture, line, *warned, self.checks, margins=(12, 10, 12, 10)))
         self.setProperty("role", "card")
         self.setAccessibleName(self.path.name)
         self.setCursor(Qt.CursorShape.OpenHandCursor)

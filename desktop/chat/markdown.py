@@ -5,9 +5,7 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QCoreApplication
-
-from agent_core.markdown import FOOTNOTE, new_parser
+from agent_core.markdown import FOOTNOTE, SUPPORTED, look_of, new_parser
 from desktop.chat.maths import address_of
 from desktop.chat.snippets import Snippet
 
@@ -18,8 +16,6 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 CITATION_SCHEME = "citation"
-UNVERIFIED = "!"
-"""Ends the mark of a citation that its source did not bear out."""
 
 
 def to_html(markdown: str, code_style: str, snippets: list[Snippet] | None = None) -> str:
@@ -38,6 +34,7 @@ def _parser() -> "MarkdownIt":
         "maths": _formula,
         "maths_block": _formula,
         "footnote": _footnote_mark,
+        "claim_open": _claim,
         "paragraph_open": _paragraph,
         "table_open": _table,
     }
@@ -50,13 +47,15 @@ def _footnote_mark(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) ->
     mark = escape(tokens[index].content)
     if tokens[index].meta["defines"]:
         return f"<b>{mark}</b>&nbsp;"
-    if mark == "?":
-        words = QCoreApplication.translate("markdown", "no source").replace(" ", "\u00a0")
-        return f'&nbsp;<span class="untraced">&nbsp;{escape(words)}&nbsp;</span>'
-    number = mark.removesuffix(UNVERIFIED)
-    look = ' class="unverified"' * (number != mark)
+    number, look = look_of(mark)
     # Without brackets, a mark after a figure reads as a power, and is copied as one more digit.
-    return f'<sup><a href="{CITATION_SCHEME}:{number}"{look}>[{mark}]</a></sup>'
+    shown = f"[{mark.removesuffix(SUPPORTED)}]"
+    return f'<sup><a href="{CITATION_SCHEME}:{number}" class="{look}">{shown}</a></sup>'
+
+
+def _claim(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
+    number, look = look_of(escape(tokens[index].info))
+    return f'<a href="{CITATION_SCHEME}:{number}" class="{look}-text">'
 
 
 def _paragraph(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:

@@ -44,7 +44,7 @@ class Steps(QWidget):
         self._seconds: float | None = None
         self._arrow = Glyph("chevron-right", size=14)
         self.summary = ElidedLabel(role="muted")
-        self.toggle = _line(self._arrow, self.summary)
+        self.toggle = line_button(self._arrow, self.summary)
         self.toggle.clicked.connect(self._toggle)
         self._rows = column(spacing=0, margins=(16, 0, 0, 0))
         self._details = frame(self._rows)
@@ -90,14 +90,16 @@ class Steps(QWidget):
             return
         clear(self._rows)
         for step in self.steps:
-            line = _line(Glyph(*_GLYPHS[step.state], size=14), ElidedLabel(step.text, "muted"))
+            line = line_button(
+                Glyph(*_GLYPHS[step.state], size=14), ElidedLabel(step.text, "muted")
+            )
             line.setAccessibleName(step.text)
             line.clicked.connect(lambda _=False, span=step.span: self.opened.emit(span))
             set_tip(line, step.text)
             self._rows.addWidget(line)
 
 
-def _line(glyph: Glyph, text: ElidedLabel) -> QPushButton:
+def line_button(glyph: Glyph, text: ElidedLabel) -> QPushButton:
     line = button("", role="quiet")
     text.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
     line.setLayout(row(glyph, text, spacing=6, margins=(0, 0, 8, 0)))

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QToolButton, QWidget
 
+from agent_core.checks.marks import for_drawing
 from agent_core.checks.wording import with_footnotes
 from agent_core.events import (
     ApprovalAnswered,
@@ -16,6 +17,7 @@ from agent_core.events import (
     Compacted,
     Event,
     FileAttached,
+    FileChecked,
     FileProduced,
     FilesChanged,
     ModelFinished,
@@ -102,9 +104,9 @@ class TurnView(QWidget):
         self.before_answer = column()
         self.files = RunFiles(session, self.run)
         self.checks = ChecksView()
-        self.answer.mark_clicked.connect(self.checks.open_citation)
+        self.answer.mark_clicked.connect(self.checks.open_claim)
         self.results: ResultsCard | None = None
-        self.after_answer = column(self.checks, self.files)
+        self.after_answer = column(self.files, self.checks)
         self.cost = label(role="small")
         self._copy = icon_button("copy", self.tr("Copy"), self.copy_answer)
         self._trace = trace = icon_button(
@@ -139,7 +141,8 @@ class TurnView(QWidget):
             Compacted: lambda event: self._note(self.tr("Summarised earlier work"), event),
             Recalled: lambda event: self._note(self.tr("Drew on memory"), event),
             Reviewed: self._reviewed,
-            Checked: self.checks.show_checks,
+            Checked: self._checked,
+            FileChecked: self.files.checked,
             RunFinished: self._finished,
         }
 
@@ -148,9 +151,9 @@ class TurnView(QWidget):
         return any(isinstance(event, RunFinished) for event in reversed(self._events))
 
     def apply(self, event: Event) -> None:
-        # Of the work done in the background after a run, only cost, undo and warnings belong here.
+        # Of the work done in the background after a run, only these belong here.
         warning = isinstance(event, Notice) and event.for_user
-        always = warning or isinstance(event, ModelFinished | ChangesUndone)
+        always = warning or isinstance(event, ModelFinished | ChangesUndone | Checked | FileChecked)
         background = not always and self.is_finished
         if event.on_branch:
             self._events.append(event)
@@ -175,8 +178,8 @@ class TurnView(QWidget):
         return made
 
     def copy_answer(self) -> None:
-        checked = self.checks.checked
-        text = with_footnotes(checked) if checked else self.answer.markdown
+        findings = self.checks.findings
+        text = with_footnotes(findings) if findings else self.answer.markdown
         QGuiApplication.clipboard().setText(text)
         confirm(self._copy, "copy")
 
@@ -266,10 +269,15 @@ class TurnView(QWidget):
             )
             self._note(f"{done}: {event.reason}", event)
 
+    def _checked(self, event: Checked) -> None:
+        self.checks.show_findings(event)
+        self.answer.set_text(for_drawing(event))
+
     def _finished(self, event: RunFinished) -> None:
         self.status.say("")
         self.steps.finish(event.at - self._events[0].at if event.at else 0)
-        self.answer.set_text(self.checks.answer or event.answer)
+        if not self.checks.findings:
+            self.answer.set_text(event.answer)
         self._copy.setVisible(bool(event.answer))
         for action in self._actions:
             action.show()

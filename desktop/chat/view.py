@@ -2,6 +2,7 @@
 
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl, Signal
@@ -16,6 +17,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Citation, RunStarted
 from desktop.bridge import Bridge
 from desktop.chat.cards import Card
+from desktop.chat.commented import save_commented
 from desktop.chat.composer import Composer
 from desktop.chat.find import FindBar
 from desktop.chat.header import Header
@@ -82,6 +84,17 @@ class ChatView(QWidget):
         self.pages.setCurrentWidget(self.transcript if used else self.welcome)
         self.pages.setVisible(used or not self._compact)
 
+    def check_draft(self) -> None:
+        """Asks for whichever of the draft and its sources is not attached yet."""
+        composer = self.composer
+        for title in (
+            self.tr("Choose the draft to check"),
+            self.tr("Choose the files that it rests on"),
+        )[len(composer.chips) :]:
+            if not composer.pick_files(title):
+                return
+        composer.offer_drafts()
+
     def edit_last(self) -> None:
         if turn := self.transcript.latest():
             turn.question.edit()
@@ -138,6 +151,13 @@ class ChatView(QWidget):
         retry = turn.add_action(
             "retry", self.tr("Retry"), lambda: self._offer_retry(started, retry)
         )
+        turn.checks.checker_wanted.connect(lambda: self.settings_requested.emit("models"))
+        if draft := started.draft:
+            turn.add_action(
+                "export",
+                self.tr("Save a copy with comments…"),
+                lambda: save_commented(turn, Path(draft), self.session.bridge),
+            )
         turn.add_action("flask", self.tr("Save as test"), lambda: self._save_as_test(started))
 
     def _save_as_test(self, started: RunStarted) -> None:
@@ -167,6 +187,7 @@ class ChatView(QWidget):
             options.model_copy(update={"tier": tier or options.tier}),
             lambda: self.composer.put_back(text if text != started.text else ""),
             after=started.parent,
+            draft=started.draft if text == started.text else None,
         )
         self.composer.setFocus()
 

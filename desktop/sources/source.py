@@ -7,7 +7,7 @@ from PySide6.QtCore import QDateTime, QLocale, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
-from agent_core.checks.wording import verdict
+from agent_core.checks.wording import about_quote
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, PythonRan, QueryRan, ToolFinished
 from desktop.chat.cards import Card
@@ -81,13 +81,13 @@ class SourceView(QFrame):
 
     def _finding(self) -> QFrame:
         citation = self.citation
-        said, quote = verdict(citation), " ".join(citation.quote.split())
+        said, quote = about_quote(citation), " ".join(citation.quote.split())
         quote = quote if len(quote) <= LONGEST_QUOTE else f"{quote[:LONGEST_QUOTE]}…"
         words = column(spacing=2)
         if quote:
             words.addWidget(label(f"“{quote}”", wrap=True))
         words.addWidget(label(f"{said[0].upper()}{said[1:]}.", "small", wrap=True))
-        glyph = Glyph("check", "accent", 16) if citation.verified else Glyph("alert", "danger", 16)
+        glyph = Glyph("search", "muted", 16) if citation.verified else Glyph("alert", "danger", 16)
         line = row(margins=(10, 8, 10, 8))
         line.addWidget(glyph, alignment=Qt.AlignmentFlag.AlignTop)
         line.addLayout(words, 1)

@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from agent_core.checks.wording import tally
 from agent_core.events import (
     ApprovalAsked,
     Checked,
     Compacted,
     Event,
     FileAttached,
+    FileChecked,
     Message,
     ModelFinished,
     ModelStarted,
@@ -146,10 +148,8 @@ def _event_title(event: Event) -> tuple[str, str]:
             return _VERDICTS[verdict], reason
         case Compacted(replaces=replaces):
             return "compaction", f"{len(replaces)} messages"
-        case Checked(citations=citations, untraced=untraced):
-            verified = f"{sum(one.verified for one in citations)} of {len(citations)} verified"
-            found = (verified if citations else "", f"{len(untraced)} untraced" if untraced else "")
-            return "checks", ", ".join(filter(None, found))
+        case Checked(claims=claims) | FileChecked(claims=claims):
+            return "checks", tally(claims)
     return event.type.replace("_", " "), ""
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_core.checks.footnotes import split_footnotes
+from agent_core.checks.marks import as_event, for_drawing
 from agent_core.events import RunStarted, Steered
 from tests.support.evidence import Trail
 
@@ -68,7 +69,7 @@ def test_a_figure_with_no_origin_is_marked(trail, source, figure):
     trail.pages("a.pdf", source)
     checked = trail.check(f"It is {figure}, surely.")
     assert checked.untraced == (figure,)
-    assert checked.marked == f"It is {figure}[^?], surely."
+    assert as_event(checked).marked == f"It is {figure}[^?], surely."
 
 
 def test_what_only_organises_an_answer_raises_no_alarm(trail):
@@ -103,8 +104,8 @@ def test_only_what_was_shown_counts_even_with_a_true_quote(trail):
 
 def test_a_figure_in_a_verified_quote_needs_no_second_citation(trail):
     trail.pages("a.pdf", "The fee is 4,711 euros. Other things. The fine is 90 euros, or 95.")
-    checked = trail.check('4,711[^1], and a fine of 90 or 95.\n\n[^1]: a.pdf "fee is 4,711"')
-    assert checked.marked == "4,711[^1], and a fine of 90 or 95[^2]."
+    checked = trail.check('4,711[^1], and a fine of 90.\n\n[^1]: a.pdf "fee is 4,711"')
+    assert as_event(checked).marked == "4,711[^1], and a fine of 90[^2]."
     assert checked.citations[1].quote == "The fine is 90 euros, or 95."
 
 
@@ -158,6 +159,6 @@ def test_any_answer_can_be_checked_and_loses_no_text(tmp_path_factory, text):
     trail = Trail(tmp_path_factory.mktemp("trail"))
     trail.pages("a.pdf", text or "empty")
     trail.python(text, text)
-    marked = iter(trail.check(text).marked)
+    marked = iter(for_drawing(trail.check(text)))
     body = split_footnotes(text)[0].replace("[^1]", "")
     assert all(letter in marked for letter in body)

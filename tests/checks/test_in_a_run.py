@@ -3,7 +3,7 @@ import json
 import openpyxl
 import pytest
 
-from agent_core.events import Checked, ModelStarted, Reviewed
+from agent_core.events import Checked, FileChecked, ModelStarted, Reviewed
 from tests.support.desk import deskhand
 from tests.support.samples import pdf_of
 from tests.support.turns import call, calls, say, verdict
@@ -162,5 +162,57 @@ def test_the_command_reports_the_checks(provider, profile, lease):
     assert result["citations"][0].items() >= {**cited, "verified": True}.items()
     assert result["untraced"] == ["17,400"]
     told = deskhand(*words).stderr
-    for line in ("✓ lease.txt#line=2", "17,400", *result["coverage"], result["warnings"][0]):
+    for line in ("✓ 1,450 lease.txt#line=2", "17,400", *result["coverage"], result["warnings"][0]):
         assert line in told
+
+
+async def test_a_false_quote_goes_back_with_its_sentence_and_the_reason(desk, provider, lease):
+    provider.script(say('Pets are banned.[^1]\n\n[^1]: lease.txt "no pets"'), say(CITED))
+    result = await desk.ask(files=[lease], memory=False)
+    assert "“Pets are banned.” — unsupported: the source does not hold" in provider.seen()[-1].text
+    assert [claim.verdict for claim in result.claims] == ["supported"]
+
+
+async def test_the_review_judges_each_claim_and_its_quotes_are_verified(desk, provider, home):
+    (home / "q.txt").write_text("The board continued its buyback.\nThe plant is in Ohio.\n")
+    answer = "It suspended its buyback. Its plant is in Ohio. Its office is in Iowa."
+    claims = [
+        {"number": 1, "verdict": "contradicted", "quote": "continued its buyback", "reason": "No."},
+        {"number": 2, "verdict": "supported", "quote": "plant is in Ohio"},
+        {"number": 3, "verdict": "supported", "quote": "office is in Iowa"},
+    ]
+    provider.script(call("read_file", path="q.txt"), say(answer), say(answer))
+    provider.script(purpose="review", then=verdict("accept", claims=claims))
+    result = await desk.ask(files=[home / "q.txt"], memory=False)
+    assert [one.verdict for one in result.claims] == ["contradicted", "supported", "unchecked"]
+    assert [one.verdict for one in desk.events(Reviewed)] == ["send_back", "accept"]
+    review = provider.seen("review")[-1].text
+    assert 'Claim 1: It suspended its buyback.\n- q.txt#line=1 "The board continued' in review
+    assert "<data" not in review
+
+
+async def test_quotes_from_files_that_only_python_read_are_verified(desk, provider, invoices):
+    desk.replies = ["once"]
+    provider.script(
+        call("run_python", code="len(load_text('invoices/4.txt'))"),
+        say('It is 4.[^1] Paid.[^2]\n\n[^1]: 4.txt "Total 4"\n[^2]: invoices/4.txt "Paid in full"'),
+    )
+    result = await desk.ask(files=[invoices], review=False, memory=False)
+    assert [one.problem for one in result.citations] == [None, "not_found"]
+
+
+async def test_a_document_that_python_makes_is_checked(desk, provider, lease):
+    desk.replies = ["once"]
+    code = "import docx; d = docx.Document(); d.add_paragraph('The rent is 1,540 euros.')"
+    provider.script(call("run_python", code=f"{code}; d.save('output/memo.docx')"), say("Done."))
+    await desk.ask(files=[lease], review=False, memory=False)
+    assert [doubt.figure for doubt in desk.events(FileChecked)[0].doubts] == ["1,540"]
+    assert "claims in memo.docx are doubted" in provider.seen()[-1].text
+
+
+async def test_a_query_result_is_held_by_its_rows(desk, provider, home):
+    (home / "sales.csv").write_text("region,qty\nEast,410\nEast,20\nWest,377\n")
+    sql = "SELECT region, sum(qty) AS qty FROM sales GROUP BY 1"
+    provider.script(call("query_tables", sql=sql), say("East sold 430.\n\nWest sold 430."))
+    result = await desk.ask(files=[home / "sales.csv"], review=False, memory=False)
+    assert [claim.verdict for claim in result.claims] == ["supported", "contradicted"]

@@ -3,6 +3,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from agent_core.checks.footnotes import Footnote, split_footnotes
+from agent_core.checks.marks import as_event
 from agent_core.checks.quotes import Haystack
 
 
@@ -159,5 +160,5 @@ def test_a_step_or_a_page_can_be_the_source(trail):
 def test_marks_are_numbered_as_they_are_read(trail):
     trail.pages("a.pdf", "one two")
     checked = trail.check('B[^z] A[^1] again[^z] lost[^7]\n\n[^1]: a.pdf "one"\n[^z]: a.pdf "two"')
-    assert checked.marked == "B[^1] A[^2] again[^1] lost"
+    assert as_event(checked).marked == "B A again lost[^1][^2]"
     assert [one.quote for one in checked.citations] == ["two", "one"]

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMenu
 
 from agent_core.config.settings import SettingsFile
 from tests.support.turns import say
@@ -22,30 +23,47 @@ def turn(profile, app, provider, home):
     return app.ask("Terms?")
 
 
-def test_the_checks_show_under_the_answer_also_after_a_restart(app, launch, turn):
+def test_doubts_show_under_the_answer_also_after_a_restart(app, launch, turn):
     app = launch()
     app.open_chat("Terms?")
+    app.see("4 claims: 2 supported, 2 doubted · lease.txt: read in full")
+    app.see("This quote is not in the source. “<b>no pets</b>”")
+    assert [row.claim.verdict for row in app.turn.checks.rows] == ["unsupported"] * 2
+    assert [row.claim.figure for row in app.findings()] == ["", "17,400", "1,450", "2,900"]
     app.see("lease.txt › line 2")
-    for words in ("Not in this source", "<b>no pets</b>", "result: 17,400", "read in full"):
-        app.see(words)
     text = app.turn.answer.toPlainText()
-    assert "17,400 no source" in " ".join(text.split())
+    assert "17,400[4!] a year" in text
     assert "#line=9" not in text
 
 
-def test_a_mark_or_a_row_opens_its_citation(app, turn):
+def test_a_mark_or_a_row_opens_its_source(app, turn):
     opened = []
     app.chat.citation_clicked.connect(opened.append)
-    cursor = turn.answer.document().find("euros,")
-    place = turn.answer.cursorRect(cursor).center()
-    place.setX(place.x() + 2)
+    place = turn.answer.cursorRect(turn.answer.document().find("1,450")).center()
+    place.setX(place.x() + 3)
     app.qtbot.mouseClick(turn.answer.viewport(), Qt.MouseButton.LeftButton, pos=place)
-    app.qtbot.mouseClick(turn.checks.rows[2], Qt.MouseButton.LeftButton)
+    app.qtbot.keyClick(app.findings()[-1], Qt.Key.Key_Return)
     assert [(one.place, one.inferred) for one in opened] == [("line=2", False), ("line=3", True)]
 
 
-def test_a_copied_answer_takes_its_checked_citations_along(app, turn):
+def test_a_copied_answer_takes_its_findings_along(app, turn):
     app.click("Copy", turn)
     copied = QGuiApplication.clipboard().text()
-    assert '[^1]: lease.txt#line=2 "rent is 1,450 euros" (quote found in the source)' in copied
-    assert "17,400[^?]" in copied
+    assert '[^1]: lease.txt#line=2 "rent is 1,450 euros" (supported)' in copied
+    assert "17,400[^4]" in copied
+    assert "[^4]: unsupported" in copied
+
+
+def test_a_draft_is_checked_with_no_model_and_saved_with_comments(launch, home, monkeypatch):
+    (home / "memo.md").write_text("Freight was 1,373 in 2024. Fuel was 900 in 2024.\n")
+    (home / "costs.csv").write_text("Item,2024,2023\nFreight,1577,1373\nFuel,900,850\n")
+    app = launch()
+    app.drop(home / "memo.md", home / "costs.csv")
+    app.click("Check against sources")
+    app.composer.findChildren(QMenu)[-1].actions()[0].trigger()
+    app.see("1,373 is Freight in 2023. In 2024 it is 1,577.")
+    assert "Fuel was 900[2]" in app.finish().answer.toPlainText()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *given: (given[2], ""))
+    app.click("Save a copy with comments…")
+    app.see("Saved as")
+    assert "contradicted" in (home / "memo (checked).md").read_text(encoding="utf-8")

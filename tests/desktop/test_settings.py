@@ -34,7 +34,7 @@ def test_first_launch_reaches_an_answer_with_ollama(launch, provider, monkeypatc
     app.click("Try it with a sample file")
     app.click("Send")
     app.wait(lambda: app.chat.transcript.turns)
-    assert app.finish().checks.checked.marked.startswith("58,500")
+    assert app.finish().checks.findings.text.startswith("58,500")
     assert provider.seen()[-1].model == "qwen3:4b"
     assert "58500" in provider.seen()[-1].text
 

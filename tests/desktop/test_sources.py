@@ -32,8 +32,7 @@ def cite(profile, app, provider):
 
 
 def click_citation(app):
-    app.wait(lambda: app.chat.transcript.turns and app.turn.checks.rows)
-    app.qtbot.mouseClick(app.turn.checks.rows[0], Qt.MouseButton.LeftButton)
+    app.qtbot.mouseClick(app.findings()[0], Qt.MouseButton.LeftButton)
     source = app.window.sources.source
     app.wait(lambda: source.body and source.body.isVisible())
     app.settle()
@@ -78,7 +77,7 @@ def test_without_a_copy_the_text_that_was_read_is_shown(app, cite, home):
     pages = click_citation(app).body
     app.wait(lambda: pages.canvas.boxes)
     pdf_of(lease, "The rent is 9,999 euros.")
-    app.window.show_source(app.turn.checks.checked.citations[0])
+    app.window.show_source(app.turn.checks.findings.citations[0])
     app.see("no copy of the file was kept")
     app.see("The rent is 1,450 euros.", app.window.sources)
 
@@ -148,7 +147,7 @@ def test_a_long_text_opens_at_its_line_also_inside_an_archive(app, cite, home):
 def test_a_false_quote_opens_its_place_and_marks_nothing(app, cite, home):
     (home / "a.txt").write_text("Lease\nThe rent is 1,450 euros.")
     view = cite('a.txt#line=2 "The rent is 1,540 euros"', home / "a.txt").body.view
-    app.see("Unverified: the source does not hold this quote.")
+    app.see("The source does not hold this quote.")
     assert (marked(view), view.current) == ([], 1)
     cite('b.txt#line=2 "rent"')
     app.see("Nothing of this name was opened")

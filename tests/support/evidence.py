@@ -1,8 +1,12 @@
 """A run's log, written directly, over real stored documents."""
 
-from agent_core.checks.answer import check_answer
+from pathlib import Path
+
+from agent_core.checks.evidence import Evidence
+from agent_core.checks.pipeline import check_answer
 from agent_core.documents.blocks import Block, Facts, counted
 from agent_core.documents.document import Document, write_document
+from agent_core.documents.helper import ingest
 from agent_core.events import PythonRan, RunStarted, SourceShown
 from agent_core.tools.result import advice
 from tests.support.calls import call_events
@@ -22,6 +26,14 @@ class Trail:
         blocks = [Block(f"page={number}", text, via) for number, text in enumerate(pages, 1)]
         facts = Facts("pdf", counted(len(pages), "page"), extent={"page": len(pages)})
         return self.document(name, blocks, facts, shown)
+
+    def file(self, name, content):
+        """Through the real readers, which find its tables."""
+        (path := self.folder / name).write_text(content, encoding="utf-8")
+        store = Path(ingest(str(path), "", str(self.folder), str(self.folder), {}))
+        blocks = ((0, Document(store, name, str(path)).length),)
+        seen = SourceShown(name=name, origin=str(path), document=store.stem, blocks=blocks)
+        self.tool("read_file", "Read.", seen, path=name)
 
     def document(self, name, blocks, facts, shown=None):
         """`shown` are ranges of block numbers, and all of them by default."""
@@ -43,7 +55,11 @@ class Trail:
             self.add(event, span)
 
     def check(self, answer):
-        return check_answer(answer, self.events, self._stored)
+        return check_answer(answer, self.evidence)
+
+    @property
+    def evidence(self):
+        return Evidence(self.events, self._stored)
 
     def _stored(self, document, name, origin):
         store = self.folder / f"{document}.sqlite"

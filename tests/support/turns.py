@@ -57,5 +57,7 @@ def fail(error, retry_after=None):
     return Turn(error=error, retry_after=retry_after)
 
 
-def verdict(verdict, answer="", reason="Because."):
-    return say(json.dumps({"verdict": verdict, "reason": reason, "answer": answer}))
+def verdict(verdict, answer="", reason="Because.", claims=()):
+    return say(
+        json.dumps({"claims": claims, "verdict": verdict, "reason": reason, "answer": answer})
+    )

@@ -123,6 +123,13 @@ class App:
             texts += [box.toPlainText() for box in within.findChildren(kind) if box.isVisible()]
         return "\n".join(texts)
 
+    def findings(self):
+        """The rows under the last answer, unfolded."""
+        self.wait(lambda: self.chat.transcript.turns and self.turn.checks.findings)
+        if not self.turn.checks.is_open:
+            self.turn.checks.toggle.click()
+        return self.turn.checks.rows
+
     def see(self, words, within=None):
         def shown():
             assert words in self.text(within)

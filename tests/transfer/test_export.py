@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from agent_core.events import Checked, Citation, RunFinished, RunStarted, Steered
+from agent_core.events import Checked, Citation, Claim, RunFinished, RunStarted, Steered
 from agent_core.storage.run_log import RunLog
 from agent_core.transfer.export import FORMATS
 from agent_core.transfer.transcript import Transcript
@@ -25,13 +25,21 @@ def checked_turn(runtime, chat, quote="rent is 1,450"):
     log = RunLog(runtime.chats, chat)
     log.emit(RunStarted(text="Rent?", files=("/home/ada/private/lease_2024.pdf",)))
     log.emit(Steered(text="In euros."))
-    good = Citation(source="lease_2024.pdf", place="page=3", quote=quote, verified=True)
-    citations = (
-        good.model_copy(update={"origin": "/home/ada/private/lease_2024.pdf"}),
-        Citation(source="other.pdf", quote="no pets", problem="not_opened"),
+    path = "/home/ada/private/lease_2024.pdf"
+    good = Citation(
+        source="lease_2024.pdf", place="page=3", quote=quote, verified=True, origin=path
     )
-    found = {"untraced": ("17,400",), "coverage": ("pages 1-3 of 9",), "warnings": ("Not saved",)}
-    log.emit(Checked(marked="1,450,[^1] no pets,[^2] 17,400[^?].", citations=citations, **found))
+    bad = Citation(source="other.pdf", quote="no pets", problem="not_opened")
+    text = "1,450, no pets, 17,400."
+    claims = (
+        Claim(text=text, figure="1,450", end=5, verdict="supported", evidence=good),
+        Claim(text=text, start=7, end=15, verdict="unsupported", evidence=bad),
+        Claim(
+            text=text, figure="17,400", start=16, end=22, verdict="unsupported", reason="Nowhere."
+        ),
+    )
+    found = {"coverage": ("pages 1-3 of 9",), "warnings": ("Not saved",)}
+    log.emit(Checked(text=text, claims=claims, citations=(good, bad), **found))
     log.close(RunFinished(status="partial", answer="As the model wrote it.", error="Out of steps."))
     return chat
 
@@ -42,9 +50,9 @@ async def test_every_format_carries_what_the_checks_found(runtime, export, form)
     for words in (
         "In euros.",
         "lease_2024.pdf#page=3",
-        "quote found in the source",
-        "unverified: this source was never opened",
-        "Not found in your words",
+        "(supported)",
+        "unsupported: this source was never opened",
+        "unsupported: Nowhere.",
         "pages 1-3 of 9",
         "Not saved",
         "Out of steps.",
@@ -66,10 +74,12 @@ async def test_text_stays_text(runtime, export, form):
 async def test_footnotes_of_two_answers_do_not_collide(runtime, export):
     chat = checked_turn(runtime, checked_turn(runtime, runtime.new_chat().id))
     text = export(chat, "md")
-    assert "1,450,[^3] no pets,[^4]" in text
-    assert [text.count(f"[^{label}]:") for label in "1234?"] == [1] * 5
+    assert "1,450[^4], no pets,[^5] 17,400[^6]." in text
+    assert [text.count(f"[^{label}]:") for label in "123456"] == [1] * 6
     page = BeautifulSoup(export(chat, "html"), "lxml")
-    assert [len(page.select(link["href"])) for link in page.select("sup a")] == [1] * 4
+    assert [len(page.select(link["href"])) for link in page.select("sup a")] == [1] * 6
+    looks = [link["class"] for link in page.select("sup a")[:3]]
+    assert looks == [["supported"], ["doubted"], ["doubted"]]
 
 
 async def test_an_answer_cut_off_inside_code_does_not_swallow_the_rest(runtime, export):

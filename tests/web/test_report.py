@@ -27,16 +27,17 @@ async def test_a_report_numbers_its_sources(desk, internet, home):
     (home / "lease.txt").write_text("The rent is 1,450 euros.")
     await desk.run("fetch_url", {"text": f"Read {PAGE}", "files": [home / "lease.txt"]}, url=PAGE)
     result = await desk.run("create_report", title="Costs: 2024/25", content=CONTENT)
-    assert "never opened in this chat: 3" in result
+    assert "“Tides vary.” — unsupported: this source was never opened" in result
     assert report_of(desk).name == "Costs_ 2024_25.md"
     assert report_of(desk).read_text(encoding="utf-8") == (
         "# Costs: 2024/25\n\n"
-        "Rent is 1,450.\\[1\\] The fee is 20.\\[2\\] Again 20.\\[2\\] Tides vary.\\[3\\]\n\n"
+        "Rent is 1,450\\[1\\]. The fee is 20\\[2\\]. Again 20\\[3\\]. Tides vary.\\[4!\\]\n\n"
         "`a[^1]` stays code.\n\n"
         "## Sources\n\n"
         "1. lease.txt, line 1: “rent is 1,450”\n"
         f"2. [Fees \\[2024\\]]({PAGE}), para 2, fetched {date.today()}: “The fee is 20.”\n"
-        "3. <https://tides.example/> *(not opened)*\n"
+        f"3. [Fees \\[2024\\]]({PAGE}), para 2, fetched {date.today()}: “The fee is 20.”\n"
+        "4. <https://tides.example/> *(unsupported: this source was never opened)*\n"
     )
 
 

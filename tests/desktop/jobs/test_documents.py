@@ -77,10 +77,10 @@ def test_debt_terms_in_a_partly_scanned_report(app, provider, home, record):
     search = call("inspect_pdf", path="report.pdf", query="loan")
     provider.script(search, search_the_scans_too, answer)
     turn = app.ask("What are the debt terms?")
-    assert [(one.quote, one.verified, one.via) for one in turn.checks.checked.citations] == [
+    assert [(one.quote, one.verified, one.via) for one in turn.checks.findings.citations] == [
         (term, True, "ocr" if page in SCANNED else "") for page, term in TERMS.items()
     ]
-    for page, row in zip(TERMS, turn.checks.rows, strict=True):
+    for page, row in zip(TERMS, app.findings(), strict=True):
         pages = click_through(app, row)
         app.wait(lambda pages=pages: pages.canvas.boxes)
         assert pages.number.value() == page
@@ -115,7 +115,7 @@ for lines in zip(*drafts.values()):
     assert "tracked change" in provider.seen()[0].text
     figures = re.findall(r"\d\d[\d,]*", turn.answer.toPlainText())
     assert figures == ["12", "30", "90", "12", "90", "60", "47", "500,000", "47", "750,000"]
-    assert turn.checks.checked.untraced == ()
+    assert turn.checks.findings.untraced == ()
 
 
 def meeting(path):
@@ -144,8 +144,8 @@ def test_decisions_from_a_long_recording(model_cache, app, provider, profile, ho
     app.drop(home / "meeting.wav")
     provider.script(call("transcribe_audio", path="meeting.wav"), answer)
     turn = app.ask("What was decided, and when?")
-    citations = turn.checks.checked.citations
-    click_through(app, turn.checks.rows[-1])
+    citations = turn.checks.findings.citations
+    click_through(app, app.findings()[-1])
     record(app)
     assert [(one.verified, one.via) for one in citations] == [(True, "speech")] * len(DECISIONS)
     assert [int(one.place[2:]) for one in citations] == pytest.approx(starts, abs=10)

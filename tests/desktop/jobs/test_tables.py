@@ -56,7 +56,7 @@ for region, revenue in orders.groupby("Region").Revenue.sum().items():
     assert len(first_look) < 30_000
     shown = re.findall(r"([A-Z]{2,}|Total)\s+([\d,]+\.\d\d)", turn.answer.toPlainText())
     assert dict(shown) == {region: f"{cents / 100:,.2f}" for region, cents in truth.items()}
-    assert turn.checks.checked.untraced == ()
+    assert turn.checks.findings.untraced == ()
 
 
 def bank_and_ledger(folder):
@@ -101,7 +101,7 @@ for _, row in odd.iterrows():
     record(app)
     assert re.findall(r"RE-\d+", turn.answer.toPlainText()) == differing
     assert "-1,234.50" in turn.answer.toPlainText()
-    assert (turn.checks.checked.untraced, turn.checks.checked.warnings) == ((), ())
+    assert (turn.checks.findings.untraced, turn.checks.findings.warnings) == ((), ())
     [card] = turn.files.cards.values()
     assert openpyxl.load_workbook(card.path).active.max_row == 1 + len(differing)
 
@@ -150,4 +150,4 @@ print(f"Read {table.Total.count()} of {len(table)}, which total {table.Total.sum
     assert {name: total for name, total, _ in rows} == truth
     assert all(name in problem for name, total, problem in rows if total is None)
     for words in ("58 of 60 files", "invoice-13.pdf", "invoice-41.pdf"):
-        assert words in " ".join(turn.checks.checked.coverage)
+        assert words in " ".join(turn.checks.findings.coverage)

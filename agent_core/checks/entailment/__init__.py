@@ -1,0 +1,1 @@
+"""Holding sentences against their sources with a small model on this computer."""

@@ -1,0 +1,233 @@
+"""Holding a figure against the sentence, or the line of a result, that has it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from agent_core.checks.citations import citation_of
+from agent_core.checks.corpus import Corpus, Match
+from agent_core.checks.figures import Figure, figures_in
+from agent_core.checks.findings import Finding, Operand
+from agent_core.checks.phrases import Phrase, phrases_in, years_in
+from agent_core.checks.rows import cell_place
+from agent_core.checks.statements import Statement, is_row, sentence_around
+from agent_core.checks.terms import Terms, share_of, terms_in, weight
+from agent_core.events import Citation
+
+MATCHES_WEIGHED, PLACES_TRIED = 200, 20
+REACH = 200
+AGREES, SAYS_THE_SAME, SAYS_ANOTHER_THING = 0.6, 0.8, 0.25
+"""Shares of the claim's words."""
+FEW_NUMBERS, ACCEPTED_CHANCE = 100, 0.05
+LONGEST_QUOTE = 240
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """The one around a match."""
+
+    match: Match
+
+    @cached_property
+    def statement(self) -> Statement:
+        text, at = self.match.passage.text, self.match.start
+        if self.match.passage.source.document:
+            start, end = sentence_around(text, at)
+        else:
+            start = text.rfind("\n", 0, at) + 1
+            end = start + len(text[start:].partition("\n")[0])
+        return Statement(text[start:end], start)
+
+    @cached_property
+    def phrases(self) -> list[Phrase]:
+        alone = Statement(self.statement.text, 0)
+        return phrases_in(alone, figures_in(alone.text))
+
+    @property
+    def phrase(self) -> Phrase | None:
+        at = self.match.start - self.statement.start
+        return next((one for one in self.phrases if one.figure.start <= at < one.figure.end), None)
+
+    @property
+    def is_tabular(self) -> bool:
+        """Its figures follow one another, with no words to say which is which."""
+        return is_row(self.statement.text) or (
+            not self.match.passage.source.document
+            and sum(one.figure.is_amount for one in self.phrases) > 1
+        )
+
+    @property
+    def citation(self) -> Citation:
+        source, block, text = self.match.passage
+        start, end = self.statement.start, self.statement.end
+        if end - start > LONGEST_QUOTE:
+            start = max(
+                start, text.rfind(" ", 0, max(self.match.start - LONGEST_QUOTE // 2, 0)) + 1
+            )
+            end = min(end, text.find(" ", self.match.end + LONGEST_QUOTE // 2) % (len(text) + 1))
+        place = cell_place(block.place, block.text, text.count(" | ", 0, self.match.start))
+        quote = " ".join(text[start:end].split())
+        return citation_of(source, block, place=place, quote=quote, verified=True, inferred=True)
+
+
+def hold_to_prose(phrase: Phrase, corpus: Corpus) -> Finding | None:
+    """None if the figure is not there at all."""
+    lookup = corpus.look_up(phrase.figure)
+    subject = next(
+        (terms for terms in (phrase.own, *phrase.earlier) if weight(terms) >= 1), phrase.own
+    )
+    matches = sorted(
+        islice(lookup.matches, MATCHES_WEIGHED),
+        key=lambda one: (-share_of(subject, _near(one)), not one.exact),
+    )
+    if not matches:
+        return None
+    findings = [_judge(phrase, subject, Sentence(match)) for match in matches[:4]]
+    best = max(findings, key=lambda one: (one.verdict == "supported", one.strength))
+    if best.verdict != "unchecked" or best.strength > SAYS_ANOTHER_THING:
+        return best
+    if phrase.figure.is_amount and (rival := _said_of_another_figure(phrase, subject, corpus)):
+        return rival
+    is_rare = lookup.chance < ACCEPTED_CHANCE or corpus.size < FEW_NUMBERS
+    is_telling = (
+        not phrase.own
+        or phrase.figure.clock
+        or (phrase.figure.digits > 2 and not phrase.figure.is_year)
+    )
+    by_chance = not (best.strength and is_rare) and not (is_rare and is_telling)
+    return replace(best, evidence=None) if by_chance else best
+
+
+def _near(match: Match) -> Terms:
+    return terms_in(match.passage.text[max(match.start - REACH, 0) : match.end + REACH])
+
+
+def _judge(phrase: Phrase, subject: Terms, sentence: Sentence) -> Finding:
+    source, theirs = sentence.match.passage.source, sentence.phrase
+    there = terms_in(sentence.statement.text)
+    if sentence.is_tabular:  # its other figures are not what it is about
+        there = frozenset(term for term in there if not term.isdigit())
+    agreement = share_of(subject, there)
+    found = Finding(
+        "unchecked",
+        "computed" if source.computed else "text",
+        "",
+        sentence.citation,
+        operand=_operand(phrase),
+        strength=agreement,
+    )
+    is_bare_result = source.computed and not any(term.isalpha() for term in there)
+    if sentence.is_tabular and phrase.figure.is_amount:
+        amounts = sum(one.figure.is_amount for one in sentence.phrases)
+        agreement *= amounts == 1 and not source.tables
+    elif (
+        theirs and agreement >= AGREES and (reason := _conflict(phrase, subject, theirs, sentence))
+    ):
+        return replace(found, verdict="contradicted", reason=reason, operand=None)
+    years = (
+        phrase.years - years_in(sentence.statement.text)
+        if years_in(sentence.statement.text)
+        else ()
+    )
+    is_plain = theirs is None or (
+        theirs.is_asserted
+        and (phrase.sign >= 0 or theirs.sign < 0 or theirs.direction < 0 or theirs.bracketed)
+        and (theirs.sign >= 0 or phrase.sign < 0 or phrase.direction < 0)
+    )
+    stands = (
+        agreement >= (AGREES if phrase.figure.is_amount else SAYS_THE_SAME)
+        or (is_bare_result and not sentence.is_tabular)
+    ) and not years
+    if stands and is_plain and source.is_declared:
+        return replace(found, verdict="supported", strength=max(agreement, AGREES))
+    return found
+
+
+def _conflict(phrase: Phrase, subject: Terms, theirs: Phrase, sentence: Sentence) -> str:
+    """How a sentence that is about the same thing says otherwise."""
+    if (
+        phrase.years
+        and theirs.years
+        and not phrase.years & theirs.years
+        and _are_named_apart(phrase, sentence)
+    ):
+        right = [
+            one.figure.text
+            for one in sentence.phrases
+            if one.years & phrase.years and _is_alike(phrase.figure, one.figure)
+        ]
+        then = f" In {min(phrase.years)} it is {right[0]}." if right else ""
+        return f"The source has {theirs.figure.text} for {min(theirs.years)}.{then}"
+    if phrase.is_change and theirs.is_change and phrase.direction * theirs.direction < 0:
+        return f"The source says that it {'rose' if theirs.direction > 0 else 'fell'}."
+    if phrase.currency and theirs.currency not in ("", phrase.currency):
+        return f"The source has it in {theirs.currency}."
+    if theirs.own and not subject & theirs.own:
+        for other in sentence.phrases:
+            if (
+                share_of(subject, other.own) >= SAYS_THE_SAME
+                and _is_alike(phrase.figure, other.figure)
+                and weight(theirs.own) >= 1
+                and share_of(other.own, subject) >= AGREES
+            ):
+                return f"The source has {other.figure.text} for that."
+    return ""
+
+
+def _are_named_apart(phrase: Phrase, sentence: Sentence) -> bool:
+    """The claim's year may stand in the sentence as another's, but not as this figure's too."""
+    same = (one for one in sentence.phrases if one.figure.text == phrase.figure.text)
+    return not any(one.years & phrase.years for one in same)
+
+
+def _said_of_another_figure(phrase: Phrase, subject: Terms, corpus: Corpus) -> Finding | None:
+    """A sentence elsewhere that has the claim's words, and a like figure."""
+    for sentence in _sentences_with(subject, corpus):
+        there = terms_in(sentence.statement.text)
+        named = share_of(subject, there) >= SAYS_THE_SAME or (
+            sentence.is_tabular
+            and share_of(terms_in(sentence.statement.text.partition("|")[0]), subject) == 1
+        )
+        for other in sentence.phrases if named else ():
+            if (
+                _is_alike(phrase.figure, other.figure)
+                and other.is_change == phrase.is_change
+                and not (phrase.years and other.years - phrase.years)
+            ):
+                given = sentence.citation.quote if sentence.is_tabular else other.figure.text
+                return Finding(
+                    "contradicted",
+                    "text",
+                    f"For that, the source has {given}.",
+                    sentence.citation,
+                    is_traced=False,
+                )
+    return None
+
+
+def _sentences_with(subject: Terms, corpus: Corpus) -> Iterator[Sentence]:
+    counts = {term: corpus.folded.count(term) for term in subject if weight([term]) == 1}
+    if rare := [term for term in sorted(counts) if 0 < counts[term] <= PLACES_TRIED]:
+        yield from map(Sentence, corpus.occurrences(min(rare, key=counts.__getitem__)))
+
+
+def _is_alike(figure: Figure, other: Figure) -> bool:
+    if not (figure.is_amount and other.is_amount) or figure.is_percentage != other.is_percentage:
+        return False
+    ours, theirs = figure.numbers[0], other.numbers[0]
+    return (
+        not ours.is_rounding_of(theirs.value) and ours.value / 10 <= theirs.value <= ours.value * 10
+    )
+
+
+def _operand(phrase: Phrase) -> Operand | None:
+    if not phrase.figure.is_amount:
+        return None
+    reading = phrase.figure.numbers[0]
+    return Operand(
+        reading.value * (phrase.sign or 1),
+        phrase.figure.text,
+        reading.scale,
+        max(phrase.years, default=0),
+    )

@@ -1,0 +1,130 @@
+import pytest
+
+from agent_core.checks.marks import for_drawing
+from agent_core.events import Checked
+from agent_core.markdown import new_parser
+from agent_core.storage.upgrades import upgraded
+
+STATEMENT = """<html><p>Cash flows (in millions)</p><table>
+<tr><th></th><th>2024</th><th>2023</th></tr>
+<tr><td>Net sales</td><td>$32,765</td><td>$31,657</td></tr>
+<tr><td>Net income (loss)</td><td>(412)</td><td>655</td></tr>
+<tr><td>Depreciation</td><td>1,488</td><td>1,544</td></tr>
+<tr><td>Stock compensation</td><td>302</td><td>324</td></tr>
+<tr><td>Purchases of property, plant and equipment</td><td>(1,577)</td><td>(1,373)</td></tr>
+<tr><td>Grants</td><td>8</td><td>1</td></tr>
+</table></html>"""
+
+
+@pytest.fixture
+def check(trail):
+    trail.file("report.html", STATEMENT)
+    return trail.check
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Revenue was $32.8 billion in 2024, up 3.5% from $31,657 million a year earlier.",
+        "Capex was $1,577 million in 2024, up 204, or 14.9%.",
+        "Depreciation was 1,488 and 1,544 in 2024 and 2023, respectively.",
+        "Depreciation in 2024: 1,488 (2023: 1,544)",
+        "The net loss for 2024 was $412 million.",
+        "Net income was -412 in 2024.",
+        "Depreciation of 1,488 and stock compensation of 302 total 1,790.",
+        "Net sales were 32,765 and depreciation 1,488, so 1,488 / 32,765 × 100 = 4.54%.",
+        "Depreciation averaged 1,516 over 2023 and 2024.",
+        "| $m | 2024 | 2023 | Change |\n|-|-|-|-|\n| Depreciation | 1,488 | 1,544 | -56 |",
+    ],
+)
+def test_right_figures_are_supported(check, answer):
+    assert {claim.verdict for claim in check(answer).claims} == {"supported"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "figure", "right"),
+    [
+        ("Depreciation was $1,544 million in 2024.", "1,544 million", "In 2024 it is 1,488"),
+        ("In 2024, stock compensation came to 1,488.", "1,488", "is 302"),
+        ("Net income was $412 million in 2024.", "412 million", "negative"),
+        ("Net sales were $32,765 billion in 2024.", "32,765 billion", "in millions"),
+        ("Net sales were €32,765 million in 2024.", "32,765 million", "not €"),
+        ("Net sales fell to 32,765 in 2024.", "32,765", "It rose"),
+        ("Depreciation was 1,450 in 2024.", "1,450", "1,488"),
+        ("Depreciation of 1,488 and stock compensation of 302 total 1,890.", "1,890", "1,790"),
+        ("Depreciation was 1,488 in 2024, up 56.", "56", "It fell"),
+        ("| | 2024 |\n|-|-|\n| Depreciation | 1,544 |", "1,544", "1,488"),
+    ],
+)
+def test_a_wrong_figure_is_contradicted_with_the_right_one(check, answer, figure, right):
+    [doubt] = check(answer).doubts
+    assert (doubt.verdict, doubt.figure) == ("contradicted", figure)
+    assert right in doubt.reason
+
+
+def test_a_figure_whose_words_name_no_cell_is_unchecked(check):
+    [claim] = check("The big one was 1,488.").claims
+    assert claim.verdict == "unchecked"
+
+
+def test_a_figure_must_agree_with_its_own_footnote(check):
+    found = check('It was $1,488 million.[^1]\n\n[^1]: report.html "Stock compensation | 302"')
+    assert [claim.verdict for claim in found.claims] == ["contradicted"]
+    assert [one.quote for one in found.citations] == ["Stock compensation | 302"]
+
+
+def test_chance_is_no_citation(check):
+    assert check("Class 1 has 8 names, from t=0.").citations == ()
+
+
+def test_arithmetic_shows_its_working(check):
+    claims = check("Capex was 1,577 in 2024, up 14.9%.").claims
+    assert claims[1].reason == "(1,577 − 1,373) ÷ 1,373"
+
+
+def test_a_true_quote_alone_supports_no_sentence(trail):
+    trail.pages("a.pdf", "The board continued its buyback.")
+    [claim] = trail.check(
+        'It suspended its buyback.[^1]\n\n[^1]: a.pdf "continued its buyback"'
+    ).claims
+    assert (claim.verdict, claim.evidence.verified) == ("unchecked", True)
+
+
+def test_opinions_advice_and_small_talk_are_no_claims(check):
+    answer = "Sure, happy to help. I think the outlook is bright. You should ask an auditor. More?"
+    assert check(answer).claims == ()
+
+
+def test_marks_stay_out_of_formulas_code_and_cells(check):
+    answer = (
+        "Depreciation is $d = 1488$ in 2024, or `1544` in 2023.\n\n$$x = 65400$$\n\n"
+        "| Item | 2024 |\n|-|-|\n| Depreciation | **1,544** |"
+    )
+    blocks = new_parser().parse(for_drawing(check(answer)))
+    tokens = [token for block in blocks for token in (block, *(block.children or ()))]
+    kept = [one.content for one in tokens if one.type in ("maths", "maths_block", "code_inline")]
+    assert kept == ["d = 1488", "1544", "x = 65400"]
+    cell = [
+        one.type
+        for one in [b for b in blocks if b.type == "inline"][-1].children
+        if one.content or one.tag
+    ]
+    assert cell == ["strong_open", "claim_open", "text", "claim_close", "strong_close"]
+
+
+def test_an_answer_stored_by_the_first_release_keeps_its_findings():
+    stored = {
+        "marked": "Rent is 1,450.[^1] No pets.[^2] That is 17,400[^?] a year. `[^1]`",
+        "citations": [
+            {"source": "a.pdf", "quote": "1,450", "verified": True},
+            {"source": "a.pdf", "quote": "no pets", "problem": "not_found"},
+        ],
+        "untraced": ["17,400"],
+    }
+    checked = upgraded(Checked.model_validate(stored))
+    assert checked.text == "Rent is 1,450. No pets. That is 17,400 a year. `[^1]`"
+    assert [(one.verdict, checked.text[one.start : one.end]) for one in checked.claims] == [
+        ("unchecked", "Rent is 1,450."),
+        ("unsupported", "No pets."),
+        ("unsupported", "17,400"),
+    ]
