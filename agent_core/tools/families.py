@@ -19,7 +19,7 @@ from agent_core.tools.context import AgentContext
 class OpenToolsTool(BaseTool):
     """Describe more tools, to call with use_tool. organise: move, rename, delete or glob files.
     recordings: transcribe audio or video; YouTube. scholarly: arXiv and Crossref. office:
-    compare drafts, replace a file."""
+    slide decks, compare drafts."""
 
     read_only = True
     tool_effects = Effects(origin="model")

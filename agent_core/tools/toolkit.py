@@ -15,7 +15,7 @@ from agent_core.tools.grep import GrepTool
 from agent_core.tools.media import InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool
 from agent_core.tools.memory import SearchMemoryTool
 from agent_core.tools.python import RunPythonTool
-from agent_core.tools.report import CreateReportTool
+from agent_core.tools.report import CreateDeckTool, CreateReportTool
 from agent_core.tools.run import ClarificationTool, FinalAnswerTool, RecallResultTool
 from agent_core.tools.scholarly import (
     ArxivSearchTool,
@@ -47,6 +47,7 @@ RUN_TOOLS = (
     OpenToolsTool,
     UseToolTool,
     CreateReportTool,
+    CreateDeckTool,
     SearchMemoryTool,
     RecallResultTool,
     ClarificationTool,

@@ -15,6 +15,7 @@ from agent_core.storage.branches import branch_in_view
 from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
 from agent_core.transfer.page import as_html
+from agent_core.transfer.plots import embedded
 from agent_core.transfer.transcript import Answered, Asked, Transcript
 
 _BLOCK_START = re.compile(r"^(\s*\d*)([#+=|~-]|(?<=\d)[.)])")
@@ -24,6 +25,7 @@ def as_json(transcript: Transcript) -> str:
     local = {"origin", "document"}
     ours = {
         "checked": True,
+        "plots": True,
         "citations": {"__all__": local},
         "claims": {"__all__": {"evidence": local}},
     }
@@ -75,6 +77,7 @@ def _answer(message: Answered, cited_before: int, number: int) -> Iterator[str]:
         body = re.sub(r"\[\^(\w+)\]", rf"[^m{number}-\1]", body)
     yield "## Deskhand"
     yield inert(_fence_closed(body))
+    yield from (f"![{literal(plot.name)}]({plot.address})" for plot in embedded(message.plots))
     claims = enumerate(listed(message.checked), cited_before + 1)
     yield "\n".join(f"[^{at}]: {literal(note(claim))}" for at, claim in claims)
     made = [f"Made: {', '.join(message.files)}"] if message.files else []

@@ -38,6 +38,12 @@ class Transfers:
             found = findings.model_dump(mode="json")
             await worker.call("write_copy", draft=str(draft), findings=found, target=str(target))
 
+    async def save_answer(self, chat: str, run: str, target: Path) -> None:
+        """As a docx or a PDF, by the suffix."""
+        with closing(Worker("agent_core.transfer.answer")) as worker:
+            folders = [str(folder) for folder in self._profile.folders]
+            await worker.call("write_answer", folders=folders, chat=chat, run=run, path=str(target))
+
     async def _run(self, job: str, path: Path, on_progress: OnProgress | None) -> Any:
         with closing(Worker("agent_core.transfer.helper")) as worker:
             return await worker.call(

@@ -12,6 +12,7 @@ from agent_core.assets import asset_text
 from agent_core.checks.marks import for_drawing, listed
 from agent_core.checks.wording import note
 from agent_core.markdown import SUPPORTED, look_of, new_parser
+from agent_core.transfer.plots import embedded
 from agent_core.transfer.transcript import Answered, Asked, Transcript
 from agent_core.typesetting import typeset
 
@@ -68,6 +69,9 @@ def _answer(message: Answered, number: int) -> Iterator[str]:
         if line
     )
     yield from (f'<p class="note">{escape(line)}</p>' for line in message.remarks)
+    for plot in embedded(message.plots):
+        size = f'width="{plot.width}" height="{plot.height}"'
+        yield f'<div><img alt="{escape(plot.name)}" {size} src="{plot.address}"></div>'
     if message.files:
         yield f'<p class="note">Made: {escape(", ".join(message.files))}</p>'
 

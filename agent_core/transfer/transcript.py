@@ -22,6 +22,7 @@ from agent_core.events import (
 )
 from agent_core.results import checks_of, total_usage
 from agent_core.storage.branches import Branch
+from agent_core.tools.made_files import plots_of
 
 _UNFINISHED = {
     "cancelled": "Stopped by the user.",
@@ -48,6 +49,8 @@ class Answered(Record):
     models: tuple[str, ...]
     usage: Usage
     files: tuple[str, ...]
+    plots: tuple[str, ...] = ()
+    """The paths of those among `files` that are pictures."""
     claims: tuple[Claim, ...]
     citations: tuple[Citation, ...]
     untraced: tuple[str, ...]
@@ -106,6 +109,7 @@ def _answer(closing: RunFinished, run: list[Event]) -> Answered:
         models=tuple(dict.fromkeys(steps)),
         usage=total_usage(run),
         files=tuple(PurePath(e.path).name for e in run if isinstance(e, FileProduced)),
+        plots=tuple(plots_of(run)),
         claims=checked.claims,
         citations=checked.citations,
         untraced=checked.untraced,

@@ -17,11 +17,23 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QS
 from agent_core.changes.moving import copy_bytes
 from agent_core.config.atomic import replacing
 from agent_core.events import Citation, FileProduced
+from agent_core.safety.scratch import safe_name, unused_path
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
 from desktop.chat.checks import ChecksView
 from desktop.formats import file_size
-from desktop.widgets import ElidedLabel, Glyph, button, column, label, row, set_role, set_tip
+from desktop.session import Session
+from desktop.widgets import (
+    ElidedLabel,
+    Glyph,
+    Status,
+    button,
+    column,
+    label,
+    row,
+    set_role,
+    set_tip,
+)
 
 PICTURES = {".png": b"png", ".jpg": b"jpeg", ".jpeg": b"jpeg"}
 TABLES = (".csv", ".tsv", ".xlsx", ".ods")
@@ -112,9 +124,8 @@ class FileCard(QFrame):
     def _save(self) -> None:
         if not self.refresh():
             return
-        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
         source = self.path
-        chosen, _ = QFileDialog.getSaveFileName(self, "", str(Path(folder, source.name)))
+        chosen, _ = QFileDialog.getSaveFileName(self, "", _in_downloads(source.name))
         if chosen:
             self._bridge.call(
                 lambda _: in_thread(_copy, source, Path(chosen)),
@@ -157,6 +168,30 @@ class Picture(QWidget):
     def _fitted(self, width: int) -> QSize:
         room = QSize(width, TALLEST).boundedTo(self.image.size())
         return self.image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+
+
+def save_answer(session: Session, run: str, status: Status) -> None:
+    """Ask where, write the run's answer as a document, and say how that went."""
+    kinds = {status.tr("Word document (*.docx)"): ".docx", status.tr("PDF (*.pdf)"): ".pdf"}
+    name = safe_name(f"{session.title or status.tr('Answer')}.docx")
+    chosen, kind = QFileDialog.getSaveFileName(status, "", _in_downloads(name), ";;".join(kinds))
+    if not chosen:
+        return
+    chat, target = session.chat_id or "", Path(chosen)
+    if target.suffix.lower() not in kinds.values():  # the dialog has not asked about this name
+        target = unused_path(target.parent, target.name + kinds.get(kind, ".docx"))
+    status.say(status.tr("Saving…"))
+    session.bridge.call(
+        lambda runtime: runtime.transfers.save_answer(chat, run, target),
+        status,
+        lambda _: status.say(status.tr("Saved as {0}").format(target), "success"),
+        status.failed,
+    )
+
+
+def _in_downloads(name: str) -> str:
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
+    return str(Path(folder, name))
 
 
 def _warning(text: QWidget) -> QHBoxLayout:

@@ -57,4 +57,6 @@ async def test_nothing_is_overwritten_or_half_written(desk):
     assert desk.events(FileProduced) == []
     for content in ("One", "Two"):
         await desk.run("create_report", title="A", content=content)
-    assert [Path(event.path).name for event in desk.events(FileProduced)] == ["A.md", "A (2).md"]
+    [path] = {Path(event.path) for event in desk.events(FileProduced)}
+    assert "Two" in path.read_text()
+    assert "One" in (path.parent / "earlier" / "A.md").read_text()
