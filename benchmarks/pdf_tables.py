@@ -6,42 +6,29 @@ Two measures are taken from the text that a model is given, and the third from t
 """
 
 import argparse
-import json
 import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
-
-import pypdfium2
 
 from agent_core.documents.document import Document
 from agent_core.documents.helper import ingest
 from agent_core.documents.readers.pdf import read_pdf
 from agent_core.documents.source import Options, Source
-from benchmarks.harness import Figure, throwaway_profile
+from benchmarks._statements import StatementLine, statement_lines, statement_pages
+from benchmarks.harness import HALVES, Figure, report, throwaway_profile
 
-HALVES = ("tuned on", "held out")
-_STATEMENT = re.compile(r"(?i)balance\s*shee|statements?\s*of|income\s*statements")
 _YEAR = re.compile(r"\b20[012]\d\b")
 _SCALE = re.compile("(?i)thousands|millions")
-_AMOUNT = re.compile(r"\(?\d[\d,.]*\)?|[—–]")
 
 
 class Outcome(NamedTuple):
     right: bool
     what: str
     wrapped: bool = False
-
-
-class StatementLine(NamedTuple):
-    written: str
-    label: str
-    figures: dict[str, str]
-    """By year."""
 
 
 def pages_of(path: Path) -> list[list[list[str]]]:
@@ -77,9 +64,9 @@ def icdar_rows(path: Path, scratch: Path) -> Iterator[Outcome]:
 
 
 def statement_figures(path: Path, scratch: Path) -> Iterator[Outcome]:
-    for number, part, written in _statement_pages(path, scratch):
+    for number, part, written in statement_pages(path, scratch):
         [lines] = pages_of(part)
-        for line in _statement_lines(written):
+        for line in statement_lines(written):
             overs = _years_over([*line.figures.values()], lines)
             for year, over in zip(line.figures, overs, strict=True):
                 yield Outcome(year == over, f"page {number}: {year}, not {over}: {line.written}")
@@ -88,7 +75,7 @@ def statement_figures(path: Path, scratch: Path) -> Iterator[Outcome]:
 def statement_cells(path: Path, scratch: Path) -> Iterator[Outcome]:
     """A figure is right if a table has it in a column that names its year alone, in a row with its
     label, and at the page's scale. That scale is not asked of a line about shares."""
-    for number, part, written in _statement_pages(path, scratch):
+    for number, part, written in statement_pages(path, scratch):
         store = ingest(str(part), "", str(scratch), str(scratch), {"effort": "quick"})
         cells = [
             (_YEAR.findall(column.name), re.sub(r"[$\s]", "", cell.text), _bare(row.label), cell)
@@ -98,7 +85,7 @@ def statement_cells(path: Path, scratch: Path) -> Iterator[Outcome]:
         ]
         stated = _SCALE.search("\n".join(written))
         scale = {"thousands": 1e3, "millions": 1e6}[stated[0].lower()] if stated else None
-        for line in _statement_lines(written):
+        for line in statement_lines(written):
             for year, figure in line.figures.items():
                 right = any(
                     (years, text) == ([year], figure)
@@ -112,44 +99,6 @@ def statement_cells(path: Path, scratch: Path) -> Iterator[Outcome]:
 def _about_shares(line: StatementLine) -> bool:
     named = re.search(r"(?i)\bshares?\b|^basic|^diluted", line.label)
     return bool(named) or any(re.search(r"\.\d\d", one) for one in line.figures.values())
-
-
-def _statement_pages(path: Path, scratch: Path) -> Iterator[tuple[int, Path, list[str]]]:
-    """Each page's number, a PDF of it alone, and its lines in the order they were written."""
-    questions = (path.parent.parent / "financebench_open_source.jsonl").read_text("utf-8")
-    numbers = {
-        evidence["evidence_page_num"]
-        for question in map(json.loads, questions.splitlines())
-        if question["doc_name"] == path.stem
-        for evidence in question["evidence"]
-        if _STATEMENT.search(evidence["evidence_text"][:160])
-    }
-    with closing(pypdfium2.PdfDocument(path)) as pdf:
-        for number in sorted(numbers):
-            part = pypdfium2.PdfDocument.new()
-            part.import_pages(pdf, [number])
-            part.save(saved := scratch / "part.pdf")
-            text = pdf[number].get_textpage().get_text_range()
-            # PDFium runs a line that ends in a dash on into the next.
-            yield number + 1, saved, re.sub(r"(?<=—\s)\s(?=[A-Z])", "\n", text).splitlines()
-
-
-def _statement_lines(written: list[str]) -> Iterator[StatementLine]:
-    """The truth comes from the text, with no geometry: where a line ends in as many figures as
-    the statement has years, they belong to those in turn."""
-    years = _years(written)
-    for line in written if years else ():
-        words = re.sub(r"\s+\)", ")", line.replace("$", " ")).split()
-        label, figures = " ".join(words[: -len(years)]), words[-len(years) :]
-        amounts = [one for one in figures if _AMOUNT.fullmatch(one) and not _YEAR.match(one)]
-        if len(amounts) == len(years):
-            yield StatementLine(line, label, dict(zip(years, figures, strict=True)))
-
-
-def _years(written: list[str]) -> list[str]:
-    """Those named before the first amount, less a title's "for the years 2019 and 2018"."""
-    head = re.split(r"\d,\d{3}|\$\s*\d|\d\.\d", "\n".join(written))[0].rpartition("\n")[0]
-    return list(dict.fromkeys(reversed(_YEAR.findall(head))))[::-1]
 
 
 def _years_over(figures: list[str], lines: list[list[str]]) -> list[str]:
@@ -199,11 +148,7 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--misses", choices=HALVES, help="list what this half gets wrong")
     arguments = parser.parse_args()
-    all_met = True
-    for figure in figures(arguments.data, arguments.misses):
-        print(figure, flush=True)
-        all_met &= figure.met
-    return 0 if all_met else 1
+    return report(figures(arguments.data, arguments.misses))
 
 
 if __name__ == "__main__":

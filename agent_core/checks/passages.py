@@ -54,6 +54,12 @@ class Passages:
     def unknown(self, terms: Terms) -> Terms:
         return frozenset(term for term in terms if term not in self._having)
 
+    def mention(self, name: str) -> bool:
+        """A year is no term, so it is looked for as it is written."""
+        if terms := terms_in(name):
+            return not self.unknown(terms)
+        return not name.isdigit() or any(name in one.text for one in self._sentences)
+
     def about(self, terms: Terms) -> list[SourceSentence]:
         """In their own order. Each is chosen for the words that those before it lack."""
         total = len(self._sentences)

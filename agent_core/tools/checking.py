@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from agent_core.checks.drafts import as_markdown
-from agent_core.checks.entailment.checker import judge_sentences
+from agent_core.checks.entailment.checker import HELPER, judge_sentences
 from agent_core.checks.evidence import Evidence
 from agent_core.checks.footnotes import split_footnotes
 from agent_core.checks.marks import as_event
@@ -18,6 +18,7 @@ from agent_core.models.addons import CHECKER, Addons
 from agent_core.safety.path_rules import real_path
 from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import in_thread
+from agent_core.workers.worker import Worker
 
 DOUBTS_NAMED = 20
 WRITTEN_FOR_READERS = (".docx", ".pptx", ".pdf", ".odt", ".md", ".html", ".rtf")
@@ -70,13 +71,11 @@ async def with_local_checker(
     context: AgentContext, findings: Findings, evidence: Evidence
 ) -> Findings:
     """Unchanged unless the user has downloaded the checker."""
-    addons = Addons(context.services.profile.models)
-    if not addons.is_installed(CHECKER):
+    if not (model := _checker(context)):
         return findings
     try:
-        return await judge_sentences(
-            findings, evidence, addons.folder(CHECKER), context.log.progress
-        )
+        with closing(Worker(HELPER)) as helper:
+            return await judge_sentences(findings, evidence, model, helper, context.log.progress)
     except DeskhandError as error:
         warnings = (*findings.warnings, f"The sentence checker failed. {error}")
         return findings.model_copy(update={"warnings": warnings})
@@ -90,7 +89,7 @@ async def follow_up(context: AgentContext) -> None:
         for event in own
         if isinstance(event, Checked | FileChecked)
     }
-    if not (latest and Addons(context.services.profile.models).is_installed(CHECKER)):
+    if not (latest and _checker(context)):
         return
     evidence = await evidence_for(context, "")
     for path, event in latest.items():
@@ -113,3 +112,7 @@ def record(context: AgentContext, path: Path, findings: Findings) -> str:
 
 def doubts_in(findings: Findings) -> str:
     return "\n".join(f"- {in_context(claim)}" for claim in findings.doubts[:DOUBTS_NAMED])
+
+
+def _checker(context: AgentContext) -> Path | None:
+    return Addons(context.services.profile.models).installed(CHECKER)

@@ -74,7 +74,7 @@ def test_a_citation_opens_the_query_and_a_correction_holds_for_the_file(app, que
     ran = query("SELECT sum(count) AS n FROM stock", 'It is 350.[^1]\n\n[^1]: query_tables "350"')
     assert ran.rows == ((350,),)
     assert ran.guesses == ("left out 1 total row", "used your corrections")
-    app.turn.checks.open_citation(1)
+    app.turn.checks.open_claim(1)
     app.see("sum(count)", app.window.sources)
 
 
