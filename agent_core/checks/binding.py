@@ -25,6 +25,7 @@ _OF_A_CHANGE = terms_in("change changes increase decrease growth variance differ
 _OF_A_WORKING = _OF_A_CHANGE - terms_in("net") | terms_in("average mean combined")
 # Each makes another line of a statement out of the one that it stands before.
 _QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other non")
+_NOT = re.compile(r"\bnot\b", re.I)
 _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
 
 
@@ -277,6 +278,8 @@ def _wrong_way(phrase: Phrase, spot: Spot) -> str:
 
 def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -> str:
     """Why a claim that nothing contradicts is still not known to be right."""
+    if phrase.is_negated and not _NOT.search(spot.row.name.text):
+        return f"The source has {_value(spot)}."
     if rescaled:
         return "The source has these digits, and states no scale."
     years = years_in(phrase.statement.text) or phrase.years

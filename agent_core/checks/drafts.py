@@ -31,7 +31,8 @@ def _lines(numbered: Iterator[tuple[int, str]]) -> Iterator[str]:
 
 
 def _table(rows: list[str]) -> str:
-    cells = [[cell.strip() for cell in cells_of(f"|{row}")] for row in rows]
+    cells = [[cell.strip() for cell in cells_of(row.rstrip().removesuffix("|"))] for row in rows]
+    cells = [row for row in cells if not set("".join(row)) <= set("-:")] or cells
     width = max(map(len, cells))
     cells.insert(1, ["---"] * width)
     return "\n".join(f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in cells)

@@ -55,6 +55,7 @@ _UNASSERTED = re.compile(
     rf"|(?:\bnot|n['’]t|rather than|instead of){_HEDGE}",
     re.I,
 )
+_NEGATION = re.compile(r"\b(?:not|never)\b|n['’]t\b")
 _LIMIT = re.compile(
     rf"\b(?:(?P<above>more than|over|above|at least|exceed\w*)"
     rf"|less than|under|below|at most){_HEDGE}",
@@ -101,7 +102,9 @@ class Phrase:
     limit: int = 0
     """1 after "more than", -1 after "less than"."""
     is_asserted: bool = True
-    """False in a condition, or after "not"."""
+    """False in a condition, or right after "not"."""
+    is_negated: bool = False
+    """Its clause has a "not" before it."""
 
     @property
     def sentence(self) -> Terms:
@@ -213,6 +216,7 @@ def _phrase(figure: Figure, statement: Statement, wording: str, before: str, aft
         is_change=bool(changed),
         limit=0 if not limit else 1 if limit["above"] else -1,
         is_asserted=not _UNASSERTED.search(asserted),
+        is_negated=bool(_NEGATION.search(before)),
     )
 
 

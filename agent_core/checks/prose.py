@@ -85,18 +85,15 @@ def hold_to_prose(phrase: Phrase, corpus: Corpus) -> Finding | None:
         return None
     findings = [_judge(phrase, subject, Sentence(match)) for match in matches[:4]]
     best = max(findings, key=lambda one: (one.verdict == "supported", one.strength))
-    if best.verdict != "unchecked" or best.strength > SAYS_ANOTHER_THING:
+    if best.verdict == "contradicted" or best.strength == 1:
         return best
-    if phrase.figure.is_amount and (rival := _said_of_another_figure(phrase, subject, corpus)):
-        return rival
+    if rival := _said_of_another_figure(phrase, subject, corpus, best.strength):
+        return replace(rival, is_traced=best.strength > SAYS_ANOTHER_THING)
     is_rare = lookup.chance < ACCEPTED_CHANCE or corpus.size < FEW_NUMBERS
-    is_telling = (
-        not phrase.own
-        or phrase.figure.clock
-        or (phrase.figure.digits > 2 and not phrase.figure.is_year)
-    )
-    by_chance = not (best.strength and is_rare) and not (is_rare and is_telling)
-    return replace(best, evidence=None) if by_chance else best
+    is_long = phrase.figure.clock or (phrase.figure.digits > 2 and not phrase.figure.is_year)
+    is_telling = is_rare and (best.strength or is_long or not phrase.own)
+    is_cited = best.verdict == "supported" or best.strength > SAYS_ANOTHER_THING or is_telling
+    return best if is_cited else replace(best, evidence=None)
 
 
 def _near(match: Match) -> Terms:
@@ -109,39 +106,39 @@ def _judge(phrase: Phrase, subject: Terms, sentence: Sentence) -> Finding:
     if sentence.is_tabular:  # its other figures are not what it is about
         there = frozenset(term for term in there if not term.isdigit())
     agreement = share_of(subject, there)
-    found = Finding(
-        "unchecked",
-        "computed" if source.computed else "text",
-        "",
-        sentence.citation,
-        operand=_operand(phrase),
-        strength=agreement,
-    )
-    is_bare_result = source.computed and not any(term.isalpha() for term in there)
+    found = Finding("unchecked", "computed" if source.computed else "text", "", sentence.citation)
+    found = replace(found, operand=_operand(phrase), strength=agreement)
     if sentence.is_tabular and phrase.figure.is_amount:
-        amounts = sum(one.figure.is_amount for one in sentence.phrases)
-        agreement *= amounts == 1 and not source.tables
+        # Nothing says which column is which. Where something does, the cells have decided.
+        if source.tables or sum(one.figure.is_amount for one in sentence.phrases) > 1:
+            return found
     elif (
         theirs and agreement >= AGREES and (reason := _conflict(phrase, subject, theirs, sentence))
     ):
         return replace(found, verdict="contradicted", reason=reason, operand=None)
-    years = (
-        phrase.years - years_in(sentence.statement.text)
-        if years_in(sentence.statement.text)
-        else ()
-    )
-    is_plain = theirs is None or (
-        theirs.is_asserted
-        and (phrase.sign >= 0 or theirs.sign < 0 or theirs.direction < 0 or theirs.bracketed)
-        and (theirs.sign >= 0 or phrase.sign < 0 or phrase.direction < 0)
-    )
-    stands = (
-        agreement >= (AGREES if phrase.figure.is_amount else SAYS_THE_SAME)
-        or (is_bare_result and not sentence.is_tabular)
-    ) and not years
-    if stands and is_plain and source.is_declared:
-        return replace(found, verdict="supported", strength=max(agreement, AGREES))
+    if source.computed and not any(term.isalpha() for term in there):
+        agreement = 1  # a bare result has no words to differ in
+    # A sentence may have several dates, and a date has no words of its own.
+    agrees = agreement >= (AGREES if phrase.figure.is_amount else 1)
+    their_years = years_in(sentence.statement.text)
+    is_in_time = not their_years or phrase.years <= their_years
+    if (
+        agrees
+        and is_in_time
+        and source.is_declared
+        and (not theirs or _has_same_sense(phrase, theirs))
+    ):
+        return replace(found, verdict="supported", strength=agreement)
     return found
+
+
+def _has_same_sense(phrase: Phrase, theirs: Phrase) -> bool:
+    """Neither a "not", an "if" nor a minus sign is on one side only."""
+    if phrase.is_negated != theirs.is_negated or (phrase.is_asserted and not theirs.is_asserted):
+        return False
+    if phrase.sign < 0:
+        return theirs.sign < 0 or theirs.direction < 0 or theirs.bracketed
+    return theirs.sign >= 0 or phrase.direction < 0
 
 
 def _conflict(phrase: Phrase, subject: Terms, theirs: Phrase, sentence: Sentence) -> str:
@@ -181,29 +178,35 @@ def _are_named_apart(phrase: Phrase, sentence: Sentence) -> bool:
     return not any(one.years & phrase.years for one in same)
 
 
-def _said_of_another_figure(phrase: Phrase, subject: Terms, corpus: Corpus) -> Finding | None:
-    """A sentence elsewhere that has the claim's words, and a like figure."""
-    for sentence in _sentences_with(subject, corpus):
-        there = terms_in(sentence.statement.text)
-        named = share_of(subject, there) >= SAYS_THE_SAME or (
-            sentence.is_tabular
-            and share_of(terms_in(sentence.statement.text.partition("|")[0]), subject) == 1
-        )
-        for other in sentence.phrases if named else ():
+def _said_of_another_figure(
+    phrase: Phrase, subject: Terms, corpus: Corpus, to_beat: float
+) -> Finding | None:
+    """A sentence elsewhere that has more of the claim's words, and a like figure in its place."""
+    for sentence in _sentences_with(subject, corpus) if phrase.figure.is_amount else ():
+        text = sentence.statement.text
+        agreement = share_of(subject, terms_in(text))
+        if sentence.is_tabular and share_of(terms_in(text.partition("|")[0]), subject) == 1:
+            agreement = max(agreement, SAYS_THE_SAME * (to_beat <= SAYS_ANOTHER_THING))
+        if agreement < SAYS_THE_SAME or agreement <= to_beat:
+            continue
+        if any(_rounds_to(phrase.figure, one.figure) for one in sentence.phrases):
+            return None
+        for other in sentence.phrases:
+            is_of_its_time = not (phrase.years and other.years - phrase.years)
             if (
                 _is_alike(phrase.figure, other.figure)
                 and other.is_change == phrase.is_change
-                and not (phrase.years and other.years - phrase.years)
+                and is_of_its_time
             ):
                 given = sentence.citation.quote if sentence.is_tabular else other.figure.text
                 return Finding(
-                    "contradicted",
-                    "text",
-                    f"For that, the source has {given}.",
-                    sentence.citation,
-                    is_traced=False,
+                    "contradicted", "text", f"For that, the source has {given}.", sentence.citation
                 )
     return None
+
+
+def _rounds_to(figure: Figure, other: Figure) -> bool:
+    return other.is_amount and figure.numbers[0].is_rounding_of(other.numbers[0].value)
 
 
 def _sentences_with(subject: Terms, corpus: Corpus) -> Iterator[Sentence]:

@@ -38,7 +38,7 @@ async def check_draft(context: AgentContext, draft: Path, files: Sequence[Path])
     for source in sources:
         evidence.add_document(source)
     context.log.progress("Checking figures")
-    findings = await with_local_checker(context, await safely(check_text, text, evidence), evidence)
+    findings = await safely(check_text, text, evidence)
     gaps = tuple(
         f"{one.name}: {notice}"
         for one in (written, *sources)
@@ -49,6 +49,8 @@ async def check_draft(context: AgentContext, draft: Path, files: Sequence[Path])
     findings = findings.model_copy(
         update={"coverage": coverage, "warnings": findings.warnings + gaps}
     )
+    context.log.emit(as_event(findings))  # to be read while the sentences are checked
+    findings = await with_local_checker(context, findings, evidence)
     # For the model, should the chat go on.
     summary = f"I checked {written.name}. {tally(findings.claims)}\n{doubts_in(findings)}"
     context.log.emit(MessageAdded(message={"role": "assistant", "content": summary.strip()}))

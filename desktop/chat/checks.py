@@ -152,10 +152,11 @@ class ClaimRow(QFrame):
             if claim.verdict == "supported"
             else ("dot", "muted")
         )
-        line = row(margins=(4, 4, 8, 4))
+        line, mark = row(margins=(4, 4, 8, 4)), label(str(number), "small")
+        mark.setMinimumWidth(mark.fontMetrics().horizontalAdvance("00"))
         for part in (
             frame(row(Glyph(*look, 14), margins=(0, 2, 0, 0))),
-            label(str(number), "muted"),
+            mark,
         ):
             line.addWidget(part, alignment=Qt.AlignmentFlag.AlignTop)
         line.addLayout(words, 1)

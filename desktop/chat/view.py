@@ -158,8 +158,11 @@ class ChatView(QWidget):
                 self.tr("Save a copy with comments…"),
                 lambda: save_commented(turn, Path(draft), self.session.bridge),
             )
-        turn.add_action("export", self.tr("Save as a document"), lambda: self._save_answer(turn))
-        turn.add_action("flask", self.tr("Save as test"), lambda: self._save_as_test(started))
+        else:
+            turn.add_action(
+                "export", self.tr("Save as a document"), lambda: self._save_answer(turn)
+            )
+            turn.add_action("flask", self.tr("Save as test"), lambda: self._save_as_test(started))
 
     def _save_answer(self, turn: "TurnView") -> None:
         from desktop.chat.files import save_answer

@@ -128,3 +128,24 @@ def test_an_answer_stored_by_the_first_release_keeps_its_findings():
         ("unsupported", "No pets."),
         ("unsupported", "17,400"),
     ]
+
+
+LEASE = """This lease is made on 1 March 2024.
+The tenant must give 90 days' notice. The landlord must give 30 days' notice.
+The rent shall not rise by more than 3% a year. The monthly rent is 1,450 euros."""
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("The tenant must give 90 days' notice.", "supported"),
+        ("The tenant must give 30 days' notice.", "contradicted"),
+        ("The lease ends on 1 March 2024.", "unchecked"),
+        ("The rent shall rise by more than 3% a year.", "unchecked"),
+        ("The rent may not rise by more than 3% a year.", "supported"),
+        ("The monthly rent is not 1,450 euros.", "unchecked"),
+    ],
+)
+def test_a_figure_in_prose_is_supported_only_in_the_same_sense(trail, answer, verdict):
+    trail.pages("lease.pdf", LEASE)
+    assert [claim.verdict for claim in trail.check(answer).claims] == [verdict]
