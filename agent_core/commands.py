@@ -34,6 +34,8 @@ class RunOptions(Record):
     """`isolated` is an empty store that lasts for this run, as an evaluation needs."""
     local_only: bool = False
     """Switches the chat to "Keep on this computer", for this run and those after it."""
+    project: str | None = None
+    """Moves the chat into the project with this name or id, for this run and those after it."""
     interactive: bool = False
     """Whether anyone is there to answer approvals. If not, they are refused."""
 

@@ -141,6 +141,13 @@ class Steered(Event):
     text: str
 
 
+class Instructed(Event):
+    """The user's standing instructions and the project's, which the system prompt carries."""
+
+    type: Literal["instructed"] = "instructed"
+    text: str
+
+
 class RunFinished(Event):
     """Exactly one closes each run."""
 

@@ -61,6 +61,7 @@ class Menus(QObject):
         chat, transfers = window.chat, window.transfers
         add(menu, self.tr("&New chat"), "Ctrl+N", chat.start_new)
         add(menu, self.tr("New &incognito chat"), "Ctrl+Shift+N", lambda: chat.start_new(True))
+        add(menu, self.tr("New &project…"), "", window.projects.edit)
         add(menu, self.tr("Quic&k ask"), "Ctrl+Shift+Space", window.show_quick)
         menu.addSeparator()
         add(menu, self.tr("&Attach files…"), "Ctrl+O", chat.composer.pick_files)

@@ -45,6 +45,9 @@ class Session(QObject):
         self.title = ""
         self.local_only = False
         self.incognito = False
+        self.project: str | None = None
+        self.kept_by_project = False
+        """Its project is kept on this computer, so the chat's own mark can't be taken off."""
         self.running = False
         self.events: list[Event] = []
         self.passing: list[Event] = []
@@ -65,8 +68,9 @@ class Session(QObject):
         """What was typed during the run, and has not been taken up yet."""
         return [one.text for one in self._steering if one.chat == self.chat_id]
 
-    def start_new(self, *, incognito: bool = False) -> None:
+    def start_new(self, *, incognito: bool = False, project: str | None = None) -> None:
         self._visit += 1
+        self.project = project
         self.chat_id, self.title, self.events, self.passing = None, "", [], []
         self.versions, self.opened_at, self.spent_elsewhere = {}, None, None
         self.local_only, self.incognito, self.running = False, incognito, False
@@ -98,7 +102,7 @@ class Session(QObject):
         draft: str | None = None,
     ) -> None:
         """With no text and no files, carry on. `on_refused` runs if the run could not begin."""
-        chat, visit = self.chat_id, self._visit
+        chat, visit, project = self.chat_id, self._visit, self.project
         marks = {"local_only": self.local_only, "incognito": self.incognito}
         options = (options or RunOptions()).model_copy(update={"interactive": True})
         adopt = self.bridge.relay(self, self._show)
@@ -108,6 +112,7 @@ class Session(QObject):
             if target is None:
                 created = runtime.new_chat(**marks)
                 target = created.id
+                runtime.projects.move(target, project)
                 adopt(visit, runtime.branch(target))
             await runtime.send(
                 Send(chat=target, text=text, files=files, options=options, after=after, draft=draft)
@@ -181,6 +186,11 @@ class Session(QObject):
             self.bridge.call(lambda runtime: runtime.chats.set_local_only(chat, local_only), self)
         self.changed.emit()
 
+    def set_project(self, project: str | None) -> None:
+        """The chat in view has been moved."""
+        self.project = project
+        self.changed.emit()
+
     def _show(self, visit: int, branch: "Branch", at: int | None = None) -> None:
         if visit != self._visit:
             return
@@ -189,6 +199,7 @@ class Session(QObject):
         self.spent_elsewhere = branch.spent_elsewhere
         self.chat_id, self.title, self.events = chat.id, chat.title, events
         self.local_only, self.incognito = chat.local_only, chat.incognito
+        self.project = chat.project
         self.running = chat.open_run is not None or (self.running and not events)
         self.switched.emit()
         self.changed.emit()

@@ -22,6 +22,7 @@ from desktop.inspector import Inspector
 from desktop.instance import Launch
 from desktop.menus import Menus
 from desktop.panes import Panes
+from desktop.projects.actions import ProjectActions
 from desktop.remembered import Remembered
 from desktop.tab_order import order_tabs
 from desktop.theme import theme
@@ -55,6 +56,7 @@ class MainWindow(QMainWindow):
         self.chat_actions = ChatActions(
             self.chat.session, self.sidebar, self.toasts, self.transfers
         )
+        self.projects = ProjectActions(self)
         self.quick: QuickWindow | None = None
         self.tray: Tray | None = None
         self.settings_dialog: SettingsDialog | None = None

@@ -20,11 +20,11 @@ from agent_core.storage.chats import ChatStore
 from agent_core.storage.memory import Memory, MemoryStore
 from agent_core.storage.terms import words
 from agent_core.tools.context import AgentContext
+from agent_core.tools.memory import LONGEST_MEMORY
 
 # A question this short is its own best title, and a message this short states no fact.
 LONGEST_PLAIN_TITLE = 40
 FEWEST_WORDS_IN_A_FACT = 3
-LONGEST_MEMORY = 600
 FACTS_COMPARED = 20
 
 

@@ -21,6 +21,7 @@ from agent_core.events import (
     FileAttached,
     FileProduced,
     FilesChanged,
+    Instructed,
     ModelStarted,
     Origin,
     PythonRan,
@@ -159,7 +160,7 @@ class Evidence:
                 names = (PurePath(file).name for file in event.files)
                 said = "" if event.parent_run else event.text  # a model wrote a child's task
                 self._heard("\n".join([said, *names, str(date.fromtimestamp(event.at))]))
-            case Steered():
+            case Steered() | Instructed():
                 self._heard(event.text)
             case Recalled():
                 self._heard(event.said)

@@ -10,6 +10,7 @@ COMMANDS = {
     "search": "List the chats that have these words, with their ids",
     "serve": "Serve the agents over HTTP on this computer, in OpenAI's format",
     "export": "Write a chat to standard output, with its citations",
+    "project": "Add, list or remove projects: folders, instructions and a memory of their own",
     "eval": "Score models and agents on a file of tasks, or resume",
     "keys": "Manage provider keys",
     "models": "Manage local models",

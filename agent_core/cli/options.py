@@ -32,6 +32,10 @@ def add_run_options(parser: argparse.ArgumentParser, *, several: bool = False) -
         action=how_many,
         help="researcher, analyst, react, sgr, direct or your own",
     )
+    if several:  # an evaluation stands apart from the user's own work
+        parser.set_defaults(project=None)
+    else:
+        add("--project", metavar="NAME", help="put the chat in this project")
     for access, what in (("read", "reading"), ("write", "reading and writing")):
         about = f"allow {what} in this folder"
         add(
@@ -85,6 +89,7 @@ def run_options(
         execution={name: value for name, value in execution.items() if value is not None},
         memory=not arguments.no_memory,
         local_only=arguments.local_only,
+        project=arguments.project and runtime.projects.get(arguments.project).id,
         interactive=interactive,
     )
 

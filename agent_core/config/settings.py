@@ -50,6 +50,8 @@ class Settings(Section):
     key_names: tuple[str, ...] = ()
     """Which keys the keyring holds, since a keyring can't be listed. Never the keys."""
     memory: bool = True
+    instructions: str = ""
+    """The user's standing instructions, for all chats."""
     daily_cap: float | None = Field(None, ge=0)
     """The most that model calls may cost in one local day, in US dollars."""
     speech_model: str = "base"

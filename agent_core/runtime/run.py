@@ -18,7 +18,7 @@ from agent_core.commands import Answer, RunSpec, Send
 from agent_core.config.layers import changed, layered
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, KnownError, StorageError, code_of, explain
-from agent_core.events import Notice, RequestSent, RunFinished, RunStarted
+from agent_core.events import Instructed, Notice, RequestSent, RunFinished, RunStarted
 from agent_core.results import RunResult
 from agent_core.runtime.draft_check import check_draft
 from agent_core.runtime.scopes import child_scope, root_scope
@@ -80,6 +80,9 @@ class Run:
             raise DeskhandError("There is no question. Type one, or attach a file.", "usage")
         if command.options.local_only:
             services.chats.set_local_only(command.chat, True)
+        # Also for a chat that is in it already, which takes on the project's mark again.
+        if project := command.options.project or services.chats.get(command.chat).project:
+            services.projects.move(command.chat, project)
         try:
             return cls(services, command, log, agent)
         except StorageError as error:  # no run has begun for it to end
@@ -168,11 +171,21 @@ class Run:
         nobody_to_ask = {"max_clarifications": 0} if self._parent else {}
         limits = self._options.execution | nobody_to_ask
         agent.config.execution = changed(agent.config.execution, limits)
-        if added := self._options.instructions:
+        standing = self._standing_instructions(settings)
+        if added := f"{standing}\n\n{self._options.instructions}".strip():
             own = agent.config.prompts
             both = f"{own.instructions or ''}\n\n{added}".strip()
             agent.config.prompts = changed(own, {"instructions": both})
         return agent
+
+    def _standing_instructions(self, settings: Settings) -> str:
+        """The user's, then the project's. An evaluation gets neither."""
+        project = self._services.projects.of(self._services.chats.get(self.log.chat))
+        text = f"{settings.instructions}\n\n{project.briefing if project else ''}".strip()
+        if self._options.confinement or not text:
+            return ""
+        self.log.emit(Instructed(text=text))
+        return text
 
     def _new_context(self, settings: Settings, agent: BaseAgent) -> AgentContext:
         async def run_child(spec: RunSpec) -> RunResult:

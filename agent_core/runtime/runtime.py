@@ -57,6 +57,7 @@ class Runtime:
         self.drafts = self._services.drafts
         self.trash = self._services.trash
         self.memory = self._services.memory
+        self.projects = self._services.projects
         self.ledger = self._services.ledger
         self.mcp = self._services.mcp
         self.embedded_models = self._services.gateway.embedded

@@ -18,6 +18,7 @@ from agent_core.runtime.services import Services
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.web_gate import WebGate
+from agent_core.storage.chats import Chat
 from agent_core.storage.database import Database
 from agent_core.storage.memory import MemoryStore
 from agent_core.storage.run_log import RunLog
@@ -46,7 +47,9 @@ def root_scope(
     specs = assign_tiers(tiers, tier, local_only=local_only) if needs_model else {}
     services.daily_budget.cap = settings.daily_cap
     budget = Budget(config.execution.max_cost, within=services.daily_budget)
-    grants = (*(() if options.confinement else settings.grants), *options.grants)
+    project = services.projects.of(chat)
+    standing = (*settings.grants, *(project.grants if project else ()))
+    grants = (*(() if options.confinement else standing), *options.grants)
     approvals = Approvals(log, services.settings, grants, interactive=options.interactive)
     attached = [Path(file) for started in log.of_type(RunStarted) for file in started.files]
     return RunScope(
@@ -63,7 +66,8 @@ def root_scope(
         journal=SharedJournal(services.profile, log.chat, log.run),
         steering=steering,
         local_only=local_only,
-        memory=_memory(services, options, remembers=settings.memory and not chat.incognito),
+        project=project,
+        memory=_memory(services, settings, options, chat),
         run_child=run_child,
     )
 
@@ -106,7 +110,10 @@ def _web_gate(
     )
 
 
-def _memory(services: Services, options: RunOptions, *, remembers: bool) -> MemoryStore | None:
+def _memory(
+    services: Services, settings: Settings, options: RunOptions, chat: Chat
+) -> MemoryStore | None:
     if options.memory == "isolated":
         return MemoryStore(Database(None), services.keys.redact)
-    return services.memory if remembers and options.memory else None
+    remembers = settings.memory and options.memory and not chat.incognito
+    return services.memory.within(chat.project or "") if remembers else None

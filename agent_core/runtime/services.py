@@ -20,6 +20,7 @@ from agent_core.models.budget import DailyBudget
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
 from agent_core.models.vision import Breaker
+from agent_core.projects.store import Projects
 from agent_core.queries.results import QueryResults
 from agent_core.safety.network import NetworkPolicy
 from agent_core.safety.scratch import remove_pasted
@@ -52,6 +53,7 @@ class Services:
         self.database = Database(profile.database)
         self.chats = ChatStore(self.database, self.keys.redact)
         self.memory = MemoryStore(self.database, self.keys.redact)
+        self.projects = Projects(self.database, self.keys.redact)
         self.drafts = Drafts(self.database, self.keys.redact)
         self.ledger = Ledger(self.database)
 

@@ -32,6 +32,8 @@ class Chat(Record):
     local_only: bool
     incognito: bool
     pinned: bool = False
+    project: str | None = None
+    """The id of the project that it is in."""
 
 
 def new_id() -> str:
@@ -70,6 +72,14 @@ class ChatStore:
         """The pinned ones first."""
         rows = self._database.query(
             "SELECT * FROM listed_chats ORDER BY pinned DESC, updated DESC LIMIT ?", limit
+        )
+        return [Chat.model_validate(dict(row)) for row in rows]
+
+    def in_project(self, project: str, limit: int) -> list[Chat]:
+        """The latest first."""
+        rows = self._database.query(
+            "SELECT * FROM listed_chats WHERE project = ? ORDER BY updated DESC LIMIT ?",
+            *(project, limit),
         )
         return [Chat.model_validate(dict(row)) for row in rows]
 

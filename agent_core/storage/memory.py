@@ -17,8 +17,8 @@ MOST_KEYWORDS = 40
 
 # A memory keeps the mark that its chat had, and takes on one that the chat is given later.
 _SELECT = """SELECT m.id, m.kind, m.text, m.quote, m.chat, m.created, m.about_files,
-    m.local_only OR coalesce(c.local_only, 0) AS local_only, coalesce(c.title, '') AS chat_title
-    FROM memories m LEFT JOIN chats c ON c.id = m.chat"""
+    m.local_only OR coalesce(c.local_only, 0) AS local_only, coalesce(c.title, '') AS chat_title,
+    m.project FROM memories m LEFT JOIN chats c ON c.id = m.chat"""
 
 
 class Memory(Record):
@@ -32,28 +32,40 @@ class Memory(Record):
     id: int = 0
     created: float = 0
     chat_title: str = ""
+    project: str = ""
+    """The id of the only project in which it is offered. Empty if it holds everywhere."""
 
 
 class MemoryStore:
-    def __init__(self, database: Database, redact: Callable[[str], str]) -> None:
+    def __init__(
+        self, database: Database, redact: Callable[[str], str], project: str | None = None
+    ) -> None:
         self._database = database
         self._redact = redact
+        self._project = project
+
+    def within(self, project: str) -> "MemoryStore":
+        """As a chat sees it: without other projects' memories, and adding to its own project's."""
+        return MemoryStore(self._database, self._redact, project)
 
     def add(self, memory: Memory, replaces: int | None = None) -> None:
         """A memory that is there already, in any case or punctuation, is not added again."""
         text = self._redact(memory.text.strip())
+        project = memory.project if self._project is None else self._project
         with self._database.transaction():
-            twins = self.search(text, local_only=memory.local_only, limit=3)
+            twins = self.within(project).search(text, local_only=memory.local_only, limit=3)
             twin = next((m.id for m in twins if words(m.text) == words(text)), None)
-            if replaces not in (None, twin):
-                self.delete(replaces)
+            if replaces not in (None, twin):  # what is true of one project ends no general fact
+                self._database.query(
+                    "DELETE FROM memories WHERE id = ? AND project = ?", replaces, project
+                )
             if twin is not None:
                 return
             [(added,)] = self._database.query(
-                "INSERT INTO memories (kind, text, quote, chat, created, local_only, about_files) "
-                "VALUES (?,?,?,?,?,?,?) RETURNING id",
+                "INSERT INTO memories (kind, text, quote, chat, created, local_only, about_files, "
+                "project) VALUES (?,?,?,?,?,?,?,?) RETURNING id",
                 *(memory.kind, text, memory.quote, memory.chat, time.time()),
-                *(memory.local_only, memory.about_files),
+                *(memory.local_only, memory.about_files, project),
             )
             self._index(added, text)
 
@@ -94,10 +106,11 @@ class MemoryStore:
         return found
 
     def _select(self, local_only: bool, condition: str, *values: object) -> list[Memory]:
-        sql = f"SELECT * FROM ({_SELECT}) WHERE local_only <= ? AND {condition}"
+        visible = "local_only <= ? AND project IN ('', coalesce(?, project))"
+        sql = f"SELECT * FROM ({_SELECT}) WHERE {visible} AND {condition}"
         return [
             Memory.model_validate(dict(row))
-            for row in self._database.query(sql, local_only, *values)
+            for row in self._database.query(sql, local_only, self._project, *values)
         ]
 
     def _index(self, memory: int, text: str) -> None:

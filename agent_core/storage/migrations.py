@@ -144,4 +144,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             WHERE type IN ('run_started', 'steered', 'file_attached', 'run_finished')
             AND child = ''""",
     ),
+    (
+        "CREATE TABLE projects (id TEXT PRIMARY KEY, body TEXT NOT NULL)",
+        "ALTER TABLE chats ADD COLUMN project TEXT REFERENCES projects (id) ON DELETE SET NULL",
+        "CREATE INDEX chats_by_project ON chats (project, updated) WHERE project IS NOT NULL",
+        "ALTER TABLE memories ADD COLUMN project TEXT NOT NULL DEFAULT ''",
+    ),
 )

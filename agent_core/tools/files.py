@@ -193,8 +193,12 @@ class FindFilesTool(BaseTool):
 
 def _looks_beyond_attachments(context: AgentContext) -> bool:
     attached = context.log.of_type(FileAttached)
-    folders = any(file.kind == "folder" for file in attached)
-    return not attached or folders or context.mentions(ELSEWHERE)
+    return not attached or has_folders(context) or context.mentions(ELSEWHERE)
+
+
+def has_folders(context: AgentContext) -> bool:
+    project, attached = context.scope.project, context.log.of_type(FileAttached)
+    return bool(project and project.folders) or any(file.kind == "folder" for file in attached)
 
 
 def has_more_to_read(context: AgentContext) -> bool:

@@ -1,5 +1,6 @@
-"""Long-term memory as the model meets it: hints before the question, and a search."""
+"""Long-term memory as the model meets it: hints before the question, a search, and a note."""
 
+import re
 from datetime import date
 
 from pydantic import Field
@@ -8,8 +9,9 @@ from agent_core.assets import prompt
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
-from agent_core.events import Effects, Recalled
+from agent_core.events import Effects, Recalled, RunStarted, Steered
 from agent_core.storage.memory import Memory
+from agent_core.storage.terms import words
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 
@@ -19,6 +21,12 @@ MOST_EPISODES = 2
 MOST_FOUND = 10
 # An episode has many words, so one in common with the question is mostly chance.
 SHARED_WITH_EPISODE = 2
+LONGEST_MEMORY = 600
+MOST_SENTENCES = 3
+SHARE_SAID = 0.6
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z\d])|(?<=[。！？])|\n+")
+_REQUEST = re.compile(r"\A(please,? )?remember( that|( this)?[:,])\s+", re.IGNORECASE)
 
 
 class SearchMemoryTool(BaseTool):
@@ -51,6 +59,58 @@ class SearchMemoryTool(BaseTool):
             return "Nothing is remembered about that. Try other words, or ask the user."
         context.log.emit(_recalled(found))
         return _listed(found)
+
+
+class RememberTool(BaseTool):
+    """Keep a fact for later chats when the user asks, in their words."""
+
+    tool_effects = Effects(origin="model")
+
+    fact: str
+
+    @classmethod
+    def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
+        return context.scope.memory is not None
+
+    @classmethod
+    def is_needed(cls, context: AgentContext) -> bool:
+        return context.mentions(r"\bremember\b")
+
+    @property
+    def call_step(self) -> Step:
+        return "write", "a note to memory"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        scope = context.scope
+        if scope.memory is None:
+            raise DeskhandError("Memory is switched off in this chat. Tell the user so.")
+        typed = [e.text for e in context.log.events if isinstance(e, RunStarted | Steered)]
+        if not (said := _as_said(self.fact, typed)):
+            raise DeskhandError(
+                "Nothing was stored: only what the user typed can be remembered. Quote their "
+                "words, or ask them to state the fact.",
+                "refused",
+            )
+        text, chat = _REQUEST.sub("", said), context.log.chat
+        scope.memory.add(
+            Memory(kind="fact", text=text, quote=said, chat=chat, local_only=scope.local_only)
+        )
+        where = f"the project {scope.project.name}" if scope.project else "all chats"
+        return f"Remembered for {where}, in the user's words: {text}"
+
+
+def _as_said(fact: str, messages: list[str]) -> str | None:
+    """The user's whole sentences that `fact` repeats, so that no word is added or a "not" lost."""
+    wanted = set(words(fact))
+    passages = [
+        " ".join(sentences[start : start + length])
+        for sentences in map(_SENTENCE_END.split, reversed(messages))
+        for start in range(len(sentences))
+        for length in range(1, MOST_SENTENCES + 1)
+    ]
+    shared = {p: len(wanted & set(words(p))) for p in passages if len(p) <= LONGEST_MEMORY}
+    best = max(shared, key=lambda passage: (shared[passage], -len(passage)), default="")
+    return best.strip() if wanted and shared.get(best, 0) >= SHARE_SAID * len(wanted) else None
 
 
 def offer_hints(context: AgentContext, question: str) -> None:

@@ -13,6 +13,7 @@ from agent_core.documents.library import Library
 from agent_core.mcp.connection import Connection
 from agent_core.models.client import ModelClient
 from agent_core.models.vision import Breaker
+from agent_core.projects.store import Project
 from agent_core.results import RunResult
 from agent_core.safety.approvals import Approvals
 from agent_core.safety.path_gate import PathGate
@@ -60,5 +61,6 @@ class RunScope:
     journal: SharedJournal
     steering: Steering
     local_only: bool
+    project: Project | None
     memory: MemoryStore | None
     run_child: Callable[[RunSpec], Awaitable[RunResult]]

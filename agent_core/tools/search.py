@@ -13,9 +13,10 @@ from agent_core.documents.hits import Selection
 from agent_core.documents.index import Hit, Meaning
 from agent_core.documents.words import without_name
 from agent_core.errors import DeskhandError
-from agent_core.events import Effects, FileAttached
+from agent_core.events import Effects
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
+from agent_core.tools.files import has_folders
 from agent_core.tools.result import ToolResult
 from agent_core.tools.walking import each_file, not_searched, note_search, shortfalls, walk
 
@@ -37,7 +38,7 @@ class SearchFilesTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        return any(file.kind == "folder" for file in context.log.of_type(FileAttached))
+        return has_folders(context)
 
     @property
     def call_step(self) -> Step:

@@ -13,7 +13,7 @@ from agent_core.tools.families import OpenToolsTool, UseToolTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, LsTool, ReadFileTool
 from agent_core.tools.grep import GrepTool
 from agent_core.tools.media import InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool
-from agent_core.tools.memory import SearchMemoryTool
+from agent_core.tools.memory import RememberTool, SearchMemoryTool
 from agent_core.tools.python import RunPythonTool
 from agent_core.tools.report import CreateDeckTool, CreateReportTool
 from agent_core.tools.run import ClarificationTool, FinalAnswerTool, RecallResultTool
@@ -49,6 +49,7 @@ RUN_TOOLS = (
     CreateReportTool,
     CreateDeckTool,
     SearchMemoryTool,
+    RememberTool,
     RecallResultTool,
     ClarificationTool,
     FinalAnswerTool,

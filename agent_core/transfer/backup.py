@@ -1,4 +1,4 @@
-"""A profile as one zip file: chats, memories, settings and what the chats hold. Never a key."""
+"""A profile as one zip file: the database, settings and what the chats hold. Never a key."""
 
 import json
 import zipfile

@@ -18,6 +18,7 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings, SettingsFile, describe_invalid
 from agent_core.errors import DeskhandError, code_of
 from agent_core.hub import require_space
+from agent_core.projects.store import Project, Projects, same_name
 from agent_core.storage.chats import Chat, ChatStore, branch_to
 from agent_core.storage.database import Database
 from agent_core.storage.drafts import Draft, Drafts
@@ -57,8 +58,15 @@ def restore(profile: Profile, source: Path, redact: Callable[[str], str]) -> Mer
         merged = merger.merge(map(backup.whole, backup.chats), len(backup.chats))
         _copy_files(backup, profile, merger.ids)
         memory, drafts = MemoryStore(database, redact), Drafts(database, redact)
+        project_ids = _add_projects(backup.projects, Projects(database, redact))
+        for member in backup.chats:
+            ours = ChatStore(database, redact).get(merger.ids[member.id])
+            if member.project in project_ids and not ours.project:
+                Projects(database, redact).move(ours.id, project_ids[member.project])
         for one in reversed(backup.memories):
-            memory.add(one.model_copy(update={"chat": merger.ids.get(one.chat, one.chat)}))
+            project = project_ids.get(one.project, one.project)
+            ids = {"chat": merger.ids.get(one.chat, one.chat), "project": project}
+            memory.add(one.model_copy(update=ids))
         for chat, draft in backup.drafts.items():
             if drafts.get(target := merger.ids.get(chat or "")) == Draft():
                 drafts.keep(target, draft)
@@ -100,6 +108,7 @@ class _Backup:
         self.memories = MemoryStore(database, str).latest(
             local_only=True, kinds=get_args(Kind), limit=-1
         )
+        self.projects = Projects(database, str).all()
         drafts = Drafts(database, str)
         self.drafts = {chat: drafts.get(chat) for chat in (None, *(one.id for one in self.chats))}
 
@@ -113,6 +122,18 @@ class _Backup:
             raise DeskhandError(f"the chat “{chat.title}” in it is incomplete")
         branch_to(chat.head, events)
         return WholeChat(chat, events)
+
+
+def _add_projects(restored: list[Project], store: Projects) -> dict[str, str]:
+    """Returns each one's id here. One that is here already, by id or by name, stays as it is."""
+    ids, here = {}, store.all()
+    for project in restored:
+        twins = [one for one in here if one.id == project.id]
+        twins += [one for one in here if same_name(one.name, project.name)]
+        ids[project.id] = twins[0].id if twins else project.id
+        if not twins:
+            store.put(project.model_copy(update={"trusts_skills": False}))
+    return ids
 
 
 def _in_json(text: str) -> str:

@@ -307,7 +307,8 @@ class Composer(QFrame):
         )
         self.local_only.setChecked(self._session.local_only)
         self.local_only.setIcon(icon("lock", "accent" if self._session.local_only else "muted"))
-        self.local_only.setEnabled(not running)  # a run keeps the rules that it began with
+        # A run keeps the rules that it began with.
+        self.local_only.setEnabled(not (running or self._session.kept_by_project))
         self._tray.setVisible(bool(self.chips))
         self.check_button.setVisible(len(self.chips) > 1 and not running)
         height = self._chip_layout.heightForWidth(max(self.width() - 24, 300))

@@ -7,7 +7,7 @@ from agent_core.events import Event, ModelFinished
 from agent_core.results import usage_of
 from desktop.formats import spending
 from desktop.session import Session
-from desktop.widgets import STRETCH, ElidedLabel, icon_button, label, row
+from desktop.widgets import STRETCH, ElidedLabel, button, icon_button, label, row
 
 
 class Header(QWidget):
@@ -27,7 +27,18 @@ class Header(QWidget):
             "panel-right", self.tr("Show or hide the trace"), self.inspector_toggled.emit
         )
         self.menu_button = icon_button("more", self.tr("Rename, pin, export or delete"))
-        parts = (chats, self.title, self.menu_button, self._incognito, STRETCH, self.cost, trace)
+        self.project = button("", role="quiet", icon_name="folder")
+        self.project.hide()
+        parts = (
+            chats,
+            self.project,
+            self.title,
+            self.menu_button,
+            self._incognito,
+            STRETCH,
+            self.cost,
+            trace,
+        )
         self.setLayout(row(*parts, margins=8))
         session.changed.connect(self._refresh)
         session.added.connect(self._notice)

@@ -21,6 +21,8 @@ class ChatActions(QObject):
     sidebar_needed = Signal()
     undo_changed = Signal(bool)
     """Whether there is a deletion to take back."""
+    menu_made = Signal(QMenu, object)
+    """A chat's menu, for others to add to, and the `Chat`."""
 
     def __init__(
         self, session: Session, sidebar: Sidebar, toasts: Toasts, transfers: Transfers
@@ -87,6 +89,7 @@ class ChatActions(QObject):
             menu.addAction(icon("pencil"), self.tr("Rename"), lambda: self.rename(chat.id))
             pin = self.tr("Unpin") if chat.pinned else self.tr("Pin")
             menu.addAction(icon("pin"), pin, lambda: self.toggle_pin(chat.id))
+            self.menu_made.emit(menu, chat)
         self._transfers.add_exports(
             menu.addMenu(icon("export"), self.tr("Export")), lambda: chat.id
         )

@@ -39,16 +39,23 @@ class Mark:
 class Row:
     title: str
     chat: str | None = None
-    """None for a heading."""
     mark: Mark | None = None
     excerpt: str | None = None
     """Only for a search result."""
     seq: int | None = None
+    project: str | None = None
+    """Without a chat, the row is the project's own, or with `more` the rest of its chats."""
+    more: bool = False
+
+    @property
+    def is_heading(self) -> bool:
+        return not (self.chat or self.project)
 
 
 class ChatList(QListWidget):
     chosen = Signal(Row)
     menu_requested = Signal(str, QPoint)
+    project_menu_requested = Signal(str, QPoint)
     delete_requested = Signal(str)
     renamed = Signal(str, str)
 
@@ -105,25 +112,32 @@ class ChatList(QListWidget):
         if event.button() != Qt.MouseButton.LeftButton or not index.isValid():
             return
         row, rect = self.rows[index.row()], self.visualRect(index)
-        if row.chat and place.x() > rect.right() - GLYPH - 2 * PADDING:
-            self.menu_requested.emit(row.chat, self.viewport().mapToGlobal(place))
-        elif row.chat:
+        if place.x() > rect.right() - GLYPH - 2 * PADDING and not row.more:
+            self._ask_for_menu(row, self.viewport().mapToGlobal(place))
+        elif not row.is_heading:
             self.chosen.emit(row)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         index = self.indexAt(event.pos()) if by_mouse else self.currentIndex()
-        if index.isValid() and (chat := self.rows[index.row()].chat):
-            self.menu_requested.emit(chat, event.globalPos())
+        if index.isValid():
+            self._ask_for_menu(self.rows[index.row()], event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        chat = self.current_chat if self.state() != QAbstractItemView.State.EditingState else None
-        if chat and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        on_a_row = self.currentRow() >= 0 and self.state() != QAbstractItemView.State.EditingState
+        chat = self.current_chat if on_a_row else None
+        if on_a_row and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.chosen.emit(self.rows[self.currentRow()])
         elif chat and event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.delete_requested.emit(chat)
         else:
             super().keyPressEvent(event)
+
+    def _ask_for_menu(self, row: Row, place: QPoint) -> None:
+        if row.chat:
+            self.menu_requested.emit(row.chat, place)
+        elif row.project:
+            self.project_menu_requested.emit(row.project, place)
 
     def _catch_up(self) -> None:
         rows, self._held_back = self._held_back, None
@@ -133,9 +147,9 @@ class ChatList(QListWidget):
     def _describe(self, item: QListWidgetItem, row: Row) -> None:
         said = [part for part in (row.title, row.mark and row.mark.meaning, row.excerpt) if part]
         item.setText(row.title)
-        item.setFlags(_CHAT_FLAGS if row.chat else Qt.ItemFlag.NoItemFlags)
+        item.setFlags(Qt.ItemFlag.NoItemFlags if row.is_heading else _CHAT_FLAGS)
         item.setData(Qt.ItemDataRole.AccessibleTextRole, ", ".join(said))
-        item.setToolTip(as_tip("\n".join(said)) if row.chat else "")
+        item.setToolTip("" if row.is_heading else as_tip("\n".join(said)))
 
 
 class _RowPainter(QStyledItemDelegate):
@@ -170,7 +184,7 @@ class _RowPainter(QStyledItemDelegate):
         rect = option.rect.adjusted(PADDING, PADDING, -PADDING, -PADDING)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if row.chat:
+        if not row.is_heading:
             self._paint_chat(painter, option, row, rect)
         else:
             self._write(painter, rect.translated(0, 4), row.title, "muted", _small(bold=True))
@@ -181,17 +195,23 @@ class _RowPainter(QStyledItemDelegate):
     ) -> None:
         hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
         keys = QStyle.StateFlag.State_HasFocus | QStyle.StateFlag.State_KeyboardFocusChange
-        focused, is_open = option.state & keys == keys, row.chat == self._list.open_chat
+        focused = option.state & keys == keys
+        is_open = row.chat is not None and row.chat == self._list.open_chat
         if hovered or focused or is_open:
             painter.setPen(theme().color("accent") if focused else Qt.PenStyle.NoPen)
             painter.setBrush(theme().color("hover" if is_open else "fill"))
             painter.drawRoundedRect(option.rect.toRectF().adjusted(0.5, 1.5, -0.5, -0.5), 8, 8)
         line = QRect(rect.topLeft(), QSize(rect.width(), self._list.fontMetrics().height()))
-        if mark := Mark("more", "text", "") if hovered else row.mark:
+        if row.project:
+            if not (row.chat or row.more):
+                top = line.center().y() - GLYPH // 2 + 1
+                icon("folder").paint(painter, QRect(line.left(), top, GLYPH, GLYPH))
+            line.setLeft(line.left() + GLYPH + PADDING)
+        if mark := Mark("more", "text", "") if hovered and not row.more else row.mark:
             place = QRect(line.right() - GLYPH, line.center().y() - GLYPH // 2 + 1, GLYPH, GLYPH)
             icon(mark.icon, mark.token).paint(painter, place)
             line.setRight(place.left() - 4)
-        self._write(painter, line, row.title, "text", self._list.font())
+        self._write(painter, line, row.title, "muted" if row.more else "text", self._list.font())
         if row.excerpt:
             rect.setTop(line.bottom() + 3)
             self._paint_excerpt(painter, rect, row.excerpt)

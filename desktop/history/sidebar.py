@@ -1,4 +1,4 @@
-"""The chats by date, or those that a search finds."""
+"""The chats by project and by date, or those that a search finds."""
 
 from contextlib import suppress
 from datetime import date
@@ -17,11 +17,13 @@ from desktop.theme import icon
 from desktop.widgets import button, column, icon_button, label, named, row
 
 if TYPE_CHECKING:
+    from agent_core.projects.store import Project
     from agent_core.runtime import Runtime
     from agent_core.storage.chats import Chat
     from agent_core.storage.search import Hit
 
 PAGE = 100
+SHOWN_IN_A_PROJECT = 5
 TYPING_MS = 80
 
 
@@ -32,6 +34,9 @@ class Sidebar(QFrame):
     new_requested = Signal(bool)
     """Whether the chat is to be incognito."""
     settings_requested = Signal()
+    project_chosen = Signal(str)
+    new_project_requested = Signal()
+    projects_loaded = Signal()
 
     def __init__(self, bridge: Bridge, activity: Activity) -> None:
         super().__init__()
@@ -39,6 +44,9 @@ class Sidebar(QFrame):
         self._activity = activity
         self._chats: list[Chat] = []
         self._limit = PAGE
+        self.projects: dict[str, Project] = {}
+        self._members: dict[str, list[Chat]] = {}
+        self._member_limits: dict[str, int] = {}
         self.list = ChatList()
         self.list.chosen.connect(self._choose)
         self.list.verticalScrollBar().valueChanged.connect(self._scrolled)
@@ -63,9 +71,16 @@ class Sidebar(QFrame):
             "incognito", self.tr("New incognito chat"), lambda: self.new_requested.emit(True)
         )
         settings = button(self.tr("Settings"), self.settings_requested.emit, "row", "settings")
+        project = icon_button("folder", self.tr("New project"), self.new_project_requested.emit)
         self.setProperty("role", "panel")
         self.setMinimumWidth(176)
-        parts = (row(new, incognito), self.search, self._empty, self.list, settings)
+        parts = (
+            row(new, project, incognito, spacing=0),
+            self.search,
+            self._empty,
+            self.list,
+            settings,
+        )
         self.setLayout(column(*parts, spacing=4, margins=8))
         bridge.happened.connect(self._notice)
         activity.changed.connect(self._show_chats)
@@ -80,6 +95,16 @@ class Sidebar(QFrame):
                     chats += [chat] if not (chat := runtime.chats.get(selected)).incognito else []
             return chats
 
+        limits = dict(self._member_limits)
+
+        def grouped(runtime: "Runtime") -> "list[tuple[Project, list[Chat]]]":
+            """With one chat more than is shown, if there is one."""
+            return [
+                (one, runtime.chats.in_project(one.id, limits.get(one.id, SHOWN_IN_A_PROJECT) + 1))
+                for one in runtime.projects.all()
+            ]
+
+        self._bridge.call(grouped, self, self._grouped, lambda _: None)  # the next call reports it
         if query:
             self._bridge.call(
                 lambda runtime: runtime.search(query), self, lambda hits: self._found(query, hits)
@@ -144,16 +169,42 @@ class Sidebar(QFrame):
             self._limit += PAGE
             self.refresh()
 
+    def _grouped(self, groups: "list[tuple[Project, list[Chat]]]") -> None:
+        self.projects = {project.id: project for project, _ in groups}
+        self._members = {project.id: chats for project, chats in groups}
+        self.projects_loaded.emit()
+
+    def _project_rows(self) -> list[Row]:
+        rows = [Row(self.tr("Projects"))] if self.projects else []
+        kept = Mark("lock", "muted", self.tr("Kept on this computer"))
+        for key, project in self.projects.items():
+            rows.append(Row(project.name, mark=kept if project.local_only else None, project=key))
+            limit = self._member_limits.get(key, SHOWN_IN_A_PROJECT)
+            shown = {chat.id: chat for chat in self._members[key][:limit]}
+            in_sight = {self.list.open_chat, *self._activity.asking}
+            shown |= {c.id: c for c in self._chats if c.project == key and c.id in in_sight}
+            unpinned = (chat for chat in shown.values() if not chat.pinned)
+            rows += [Row(chat.title, chat.id, self._mark(chat), project=key) for chat in unpinned]
+            if len(self._members[key]) > limit:
+                rows.append(Row(self.tr("Show more"), project=key, more=True))
+        return rows
+
     def _loaded(self, chats: "list[Chat]") -> None:
         self._chats = chats
         self._show_chats()
+        # Projects' chats may fill a page, and leave too few others to scroll to the next.
+        if len(chats) >= self._limit and sum(not chat.project for chat in chats) < PAGE // 2:
+            self._limit *= 2
+            self.refresh()
 
     def _show_chats(self) -> None:
         if self._query:
             return
-        rows, heading, today = [], "", date.today()
+        rows, heading, today = self._project_rows(), "", date.today()
         periods = self._periods()
         for chat in self._chats:
+            if chat.project and not chat.pinned:
+                continue
             days = (today - date.fromtimestamp(chat.updated)).days
             period = next((name for most, name in periods if days <= most), None)
             period = period or self.locale().toString(_day(chat.updated), "MMMM yyyy")
@@ -199,7 +250,12 @@ class Sidebar(QFrame):
     def _choose(self, row: Row) -> None:
         if row.seq:
             self.found.emit(row.chat, row.seq, self.list.terms[0])
-        elif row.chat != self.list.open_chat:
+        elif row.project and row.more:
+            self._member_limits[row.project] = len(self._members[row.project]) + PAGE
+            self.refresh()
+        elif row.project and not row.chat:
+            self.project_chosen.emit(row.project)
+        elif row.chat and row.chat != self.list.open_chat:
             self.chosen.emit(row.chat)
 
 

@@ -3,13 +3,14 @@
 from datetime import date
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
-from desktop.settings.page import Page
+from desktop.projects.forms import text_field
+from desktop.settings.page import Page, section
 from desktop.widgets import (
     STRETCH,
     ElidedLabel,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from agent_core.storage.memory import Memory
 
 MOST_LISTED = 50
+SAVED_AFTER_MS = 600
 
 
 class MemoryPage(Page):
@@ -45,10 +47,34 @@ class MemoryPage(Page):
         )
         self.search.textChanged.connect(self.refresh)
         self._rows = column()
+        self.project_names: dict[str, str] = {}
+        title = self.tr("Your instructions")
+        example = self.tr("For example: I am an auditor in Leeds. Use British spelling.")
+        self.instructions = named(text_field(placeholder=example), title)
+        self.instructions.setFixedHeight(96)
+        self._typing = QTimer(self, singleShot=True, interval=SAVED_AFTER_MS)
+        self._typing.timeout.connect(self._save_instructions)
+        self.instructions.textChanged.connect(self._typing.start)
+        scope = self.tr("Every chat follows these, whether memory is on or off.")
+        self.body.addWidget(section(title, scope, self.instructions))
         self.body.addLayout(column(self.enabled, self.search, self._rows, spacing=12))
 
     def show_settings(self, settings: Settings) -> None:
         self.enabled.setChecked(settings.memory)
+        typed = self.instructions.hasFocus() and self.instructions.document().isModified()
+        if not (typed or self._typing.isActive()):
+            self.instructions.setPlainText(settings.instructions)
+            self._typing.stop()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if self._typing.isActive():
+            self._save_instructions()
+
+    def _save_instructions(self) -> None:
+        self._typing.stop()
+        text = self.bridge.redact(self.instructions.toPlainText().strip())
+        self.bridge.change_settings(lambda _: {"instructions": text})
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -64,6 +90,11 @@ class MemoryPage(Page):
             facts = store.latest(local_only=True, kinds=("fact", "preference"), limit=MOST_LISTED)
             return facts + store.latest(local_only=True, kinds=("episode",), limit=MOST_LISTED)
 
+        self.bridge.call(
+            lambda runtime: {project.id: project.name for project in runtime.projects.all()},
+            self,
+            self.project_names.update,
+        )
         self.bridge.call(load, self, self._show)
 
     def _show(self, memories: "list[Memory]") -> None:
@@ -94,6 +125,8 @@ class MemoryRow(QFrame):
             "episode": self.tr("Episode"),
         }
         about = [kinds[memory.kind], date.fromtimestamp(memory.created).isoformat()]
+        if project := page.project_names.get(memory.project):
+            about.append(self.tr("only in {0}").format(project))
         if memory.local_only:
             about.append(self.tr("kept on this computer"))
         about.append(

@@ -1,0 +1,1 @@
+"""Work that comes back: projects, skills and saved jobs."""

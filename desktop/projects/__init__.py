@@ -1,0 +1,1 @@
+"""Projects, skills and saved jobs in the window."""
