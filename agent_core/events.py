@@ -411,6 +411,14 @@ class TextDelta(Event):
     text: str
 
 
+class ReasoningDelta(Event):
+    """More of a model's reasoning, where its provider shows any."""
+
+    on_branch = False
+    type: Literal["reasoning_delta"] = "reasoning_delta"
+    text: str
+
+
 class ModelFinished(Event):
     type: Literal["model_finished"] = "model_finished"
     message: Message | None = None

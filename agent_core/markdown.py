@@ -29,6 +29,10 @@ _WHOLE = re.compile(
     r"|\[[^\[\]\n]*\]\([^)\s]*\)",
     re.MULTILINE,
 )
+_TIMES = re.compile(r"(?<=[A-Za-z0-9)])\*(?=[A-Za-z0-9(])|(?<=[0-9])\*\*(?=[0-9])")
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+_CJK = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
+_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 _DISPLAY = {"$$": "$$", "\\[": "\\]"}
 _MOST_DISPLAY_LINES = 40
 _TEX = re.compile(r"\\[A-Za-z]|[\^_]")
@@ -46,6 +50,9 @@ def new_parser() -> "MarkdownIt":
     parser.inline.ruler.before("link", "footnote", _footnote)
     parser.inline.ruler.before("escape", "maths", _maths)
     parser.block.ruler.before("fence", "maths_block", _maths_block, {"alt": ["paragraph", "list"]})
+    parser.inline.ruler.before("emphasis", "literal", _times_or_break)
+    parser.inline.ruler.before("emphasis", "cjk", _strong_beside_cjk)
+    parser.core.ruler.before("inline", "boxes", _tick_boxes)
     parser.core.ruler.push("claims", _wrap_claims)
     for name, rule in {"image": _image, "th_open": _cell, "td_open": _cell}.items():
         parser.add_render_rule(name, rule)
@@ -95,6 +102,45 @@ def _footnote(state: "StateInline", silent: bool) -> bool:
         token.content, token.meta = found[1], {"defines": defines}
     state.pos = found.end() if defines else found.start(2)
     return True
+
+
+def _times_or_break(state: "StateInline", silent: bool) -> bool:
+    """2*3*4 is a product, and <br> is the only way to break a line in a cell."""
+    found = _TIMES.match(state.src, state.pos) or _BREAK.match(state.src, state.pos)
+    if found and not silent:
+        if found.re is _BREAK:
+            state.push("hardbreak", "br", 0)
+        else:
+            state.pending += found[0]
+    state.pos = found.end() if found else state.pos
+    return bool(found)
+
+
+def _strong_beside_cjk(state: "StateInline", silent: bool) -> bool:
+    """CommonMark wants a space beside **“…”**, and these scripts have none."""
+    from markdown_it.rules_inline.state_inline import Delimiter
+
+    at = state.pos
+    before, after = state.src[at - 1 : at] or " ", state.src[at + 2 : at + 3] or " "
+    if (
+        silent
+        or not state.src.startswith("**", at)
+        or after == "*"
+        or not _CJK.search(before + after)
+    ):
+        return False
+    for _ in range(2):
+        state.push("text", "", 0).content = "*"
+        sides = not after.isspace(), not before.isspace()
+        state.delimiters.append(Delimiter(ord("*"), 2, len(state.tokens) - 1, -1, *sides))
+    state.pos += 2
+    return True
+
+
+def _tick_boxes(state: "StateCore") -> None:
+    for item, inline in zip(state.tokens, state.tokens[2:], strict=False):
+        if item.type == "list_item_open" and (box := _BOXES.get(inline.content[:4])):
+            inline.content = box + inline.content[4:]
 
 
 def _wrap_claims(state: "StateCore") -> None:

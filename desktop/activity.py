@@ -1,11 +1,15 @@
 """What the chats are doing, for when the user is looking at another, or at another program."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from agent_core.events import ApprovalAnswered, ApprovalAsked, Event, RunFinished, RunStarted
 from desktop.bridge import Bridge
+
+if TYPE_CHECKING:
+    from agent_core.storage.chats import Chat
 
 
 class Activity(QObject):
@@ -22,11 +26,18 @@ class Activity(QObject):
         self.asking: set[str] = set()
         self._approvals: dict[str, str] = {}
         bridge.happened.connect(self._notice)
+        bridge.call(
+            lambda runtime: runtime.chats.awaiting_reply(), self, self._remember, lambda _: None
+        )
 
     def seen(self, chat: str | None) -> None:
         if chat in self.unread:
             self.unread.remove(chat)
             self.changed.emit()
+
+    def _remember(self, chats: list["Chat"]) -> None:
+        self.asking.update(chat.id for chat in chats)
+        self.changed.emit()
 
     def _notice(self, event: Event) -> None:
         chat = event.chat

@@ -114,6 +114,8 @@ class Bridge(QObject):
 
     async def _shut_down(self) -> None:
         try:
+            if self._runtime:
+                self._runtime.interrupt()
             others = asyncio.all_tasks() - {asyncio.current_task()}
             for task in others:
                 task.cancel()

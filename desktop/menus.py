@@ -79,7 +79,9 @@ class Menus(QObject):
         settings = add(menu, self.tr("&Settings…"), "Ctrl+,", window.show_settings)
         settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         add(menu, self.tr("&Close window"), "Ctrl+W", window.close)
-        add(menu, self.tr("&Quit"), "Ctrl+Q", window.quit).setMenuRole(QAction.MenuRole.QuitRole)
+        add(menu, self.tr("&Quit"), "Ctrl+Q", window.ask_to_quit).setMenuRole(
+            QAction.MenuRole.QuitRole
+        )
 
     def _fill_edit(self, menu: QMenu, window: "MainWindow") -> None:
         for text, key, method in (

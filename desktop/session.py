@@ -232,8 +232,11 @@ class Session(QObject):
             self._set_running(isinstance(event, RunStarted))
 
     def _count_version(self, started: RunStarted) -> None:
+        is_fork = not any(
+            isinstance(e, RunFinished) and e.seq == started.parent for e in self.events
+        )
         for other in self.events:
-            if isinstance(other, RunStarted) and other.parent == started.parent:
+            if (is_fork or isinstance(other, RunStarted)) and other.parent == started.parent:
                 seqs = [*self.versions.get(other.seq, [other.seq]), started.seq]
                 self.versions.update(dict.fromkeys(seqs, seqs))
 

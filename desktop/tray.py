@@ -26,7 +26,7 @@ class Tray(QObject):
         menu.addAction(self.tr("Open Deskhand"), lambda: bring_forward(window))
         menu.addAction(self.tr("Quick ask"), window.show_quick)
         menu.addSeparator()
-        menu.addAction(self.tr("Quit"), window.quit)
+        menu.addAction(self.tr("Quit"), window.ask_to_quit)
         self.icon.setContextMenu(menu)
         self.icon.activated.connect(self._clicked)
         self.icon.messageClicked.connect(self._open_told_of)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
 from desktop.theme import icon, monospace_font
 
 CONFIRMED_MS = 1500
+SPINNER_MS = 80
 STRETCH = None
 """Put this among a row's or a column's parts to take up the spare room."""
 
@@ -172,6 +173,35 @@ class Glyph(QWidget):
             self._icon.paint(painter, self.rect())
 
 
+class Spinner(Glyph):
+    """It turns only while it is on screen."""
+
+    def __init__(self) -> None:
+        super().__init__("working", "accent", 14)
+        self._angle = 0
+        self._timer = QTimer(self, interval=SPINNER_MS)
+        self._timer.timeout.connect(self._turn)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._timer.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            centre = self.rect().toRectF().center()
+            painter.translate(centre)
+            painter.rotate(self._angle)
+            painter.translate(-centre)
+            self._icon.paint(painter, self.rect())
+
+    def _turn(self) -> None:
+        self._angle = (self._angle + 30) % 360
+        self.update()
+
+
 class ElidedLabel(QLabel):
     """One line that gives way when there is no room."""
 
@@ -203,18 +233,23 @@ class Status(QWidget):
         super().__init__()
         self.label = label(role="small", wrap=True)
         self._bar = QProgressBar(textVisible=False, maximum=1000)
-        self.setLayout(column(self.label, self._bar, spacing=4))
+        self._spinner = Spinner()
+        line = row(self._spinner, self.label, spacing=6)
+        line.setStretch(1, 1)
+        self.setLayout(column(line, self._bar, spacing=4))
         self.hide()
 
     def say(self, text: str, role: str = "small", fraction: float | None = None) -> None:
         self.label.setText(text)
         set_role(self.label, role)
+        self._spinner.hide()
         self._bar.setVisible(fraction is not None)
         self._bar.setValue(int((fraction or 0) * 1000))
         self.setVisible(bool(text))
 
     def progress(self, label: str, fraction: float | None = None) -> None:
         self.say(label, fraction=fraction)
+        self._spinner.setVisible(fraction is None)
 
     def failed(self, error: Exception) -> None:
         self.say(str(error), "danger")

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSystemTrayIcon
 
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 class MainWindow(QMainWindow):
     finished = Signal()
+
+    _is_quitting = False
     """The user is done, and the app is to end."""
 
     def __init__(self, bridge: Bridge) -> None:
@@ -155,7 +157,23 @@ class MainWindow(QMainWindow):
         if self.windowHandle():  # Quick ask alone never shows it
             self.panes.remember(self)
 
+    def ask_to_quit(self) -> None:
+        if not self.activity.running:
+            return self.quit()
+        text = self.tr("Deskhand is still working. If you quit, the work so far is kept.")
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Deskhand", text, parent=self)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setDefaultButton(
+            box.addButton(self.tr("Keep working"), QMessageBox.ButtonRole.RejectRole)
+        )
+        box.addButton(self.tr("Quit"), QMessageBox.ButtonRole.DestructiveRole).clicked.connect(
+            self.quit
+        )
+        bring_forward(self)
+        return box.open()
+
     def quit(self) -> None:
+        self._is_quitting = True
         self.close()
         if self.quick:
             self.quick.close()
@@ -168,6 +186,10 @@ class MainWindow(QMainWindow):
         return moved
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.activity.running and not (self._is_quitting or self._stays_open):
+            event.ignore()
+            self.ask_to_quit()
+            return
         self.chat.composer.dictation.cancel()
         self.save()
         for dialog in filter(None, (self.settings_dialog, self.compare_dialog)):
@@ -284,10 +306,14 @@ class MainWindow(QMainWindow):
         if chat := self.chat.session.chat_id:
             self.chat_actions.show_menu(chat, under.mapToGlobal(under.rect().bottomLeft()))
 
-    def _quit_if_unseen(self) -> None:
-        """With no window left, only a tray icon could lead back."""
+    @property
+    def _stays_open(self) -> bool:
+        """Without this window, only Quick ask or a tray icon could lead back."""
         in_tray = self._keep_in_tray and QSystemTrayIcon.isSystemTrayAvailable()
-        if self.isHidden() and not (self.quick and self.quick.isVisible()) and not in_tray:
+        return in_tray or bool(self.quick and self.quick.isVisible())
+
+    def _quit_if_unseen(self) -> None:
+        if self.isHidden() and not self._stays_open:
             self.finished.emit()
 
     def _apply_settings(self, settings: Settings) -> None:

@@ -9,7 +9,7 @@ from agent_core.markdown import CODE
 
 FEWEST_TERMS = 2
 
-_ITEM = re.compile(r"[ \t>]*(?:[-*+•]|\d{1,3}[.)])[ \t]+")
+_ITEM = re.compile(r"[ \t>]*(?:[-*+•]|\d{1,3}[.)])[ \t]+(?:\[[ xX]\] )?")
 _HEADING = re.compile(r"[ \t]*(?:#+ |\*\*[^*]+\*\*:?[ \t]*$)")
 _RULE = re.compile(r"[ \t|:=_-]*")
 _END = re.compile(r"""(?<=[.!?])[*_"”’)]*(?=\s+[^a-z\s])|(?<=[。！？])""")

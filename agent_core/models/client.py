@@ -198,7 +198,7 @@ class ModelClient:
     ) -> Reply:
         with self._log.span():
             self._recorder.record(started, request)
-            stream = TextStream(self._log, visible or (lambda _: ""))
+            stream = TextStream(self._log, visible)
             try:
                 try:
                     silence = self._execution.silence_seconds

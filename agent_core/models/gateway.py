@@ -200,7 +200,7 @@ class Gateway:
         messages: list[Message],
         parameters: dict[str, Any],
         silence: float | None,
-        on_text: Callable[[str], None] | None = None,
+        on_text: OnProgress | None = None,
     ) -> Reply:
         """Send what `build_request` made, once."""
         address = {"api_base": endpoint.api_base, "api_key": endpoint.api_key}

@@ -10,6 +10,7 @@ from typing import Any
 from agent_core.errors import DeskhandError
 from agent_core.models.failures import classify, failure
 from agent_core.models.overheard import Overheard
+from agent_core.models.thinking import without_thinking
 from agent_core.models.vocabularies import read_vocabularies_from, shipped_with_litellm
 from agent_core.safety.addresses import host_of
 from agent_core.safety.hops import failed_hop
@@ -127,9 +128,12 @@ async def complete(
             async for chunk in stream:
                 deadline.reschedule(asyncio.get_running_loop().time() + longest_wait)
                 chunks.append(chunk)
-                text = chunk.choices and chunk.choices[0].delta.content
-                if text and not overheard.refusal:
-                    report(text=text)
+                delta = chunk.choices[0].delta if chunk.choices else None
+                text, reasoning = (
+                    getattr(delta, part, "") for part in ("content", "reasoning_content")
+                )
+                if (text or reasoning) and not overheard.refusal:
+                    report(text=text or "", reasoning=reasoning or "")
         reply = litellm.stream_chunk_builder(chunks, messages=request["messages"])
     except TimeoutError:
         raise failure("silent", who, f"no reply came for {longest_wait:g} s") from None
@@ -146,7 +150,7 @@ async def complete(
     if reply is None or not reply.choices:
         raise failure("empty", who)
     choice, refusal = reply.choices[0], overheard.refusal
-    message = choice.message.model_dump(exclude_none=True)
+    message = without_thinking(choice.message.model_dump(exclude_none=True))
     return {
         "message": {**message, "content": refusal} if refusal else message,
         "finish_reason": "content_filter" if refusal else choice.finish_reason,

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from agent_core.events import Event, Message, ModelStarted, TextDelta
+from agent_core.events import Event, Message, ModelStarted, ReasoningDelta, TextDelta
+from agent_core.models.thinking import split_thinking
 from agent_core.storage.run_log import RunLog
 
 DELTA_INTERVAL = 0.04
@@ -63,18 +64,20 @@ class RequestRecorder:
 class TextStream:
     """Gathers a reply's pieces and emits them a few at a time."""
 
-    def __init__(self, log: RunLog, visible: Visible) -> None:
+    def __init__(self, log: RunLog, visible: Visible | None) -> None:
+        """Without `visible`, the call is not the user's to watch."""
         self._log = log
         self._visible = visible
-        self._received = ""
-        self._emitted = 0
+        self._received = self._reasoning = ""
+        self._emitted = {ReasoningDelta: 0, TextDelta: 0}
         self._timer: asyncio.TimerHandle | None = None
         self._failure: Exception | None = None
 
-    def add(self, text: str) -> None:
+    def add(self, text: str, reasoning: str = "") -> None:
         if self._failure:
             raise self._failure
         self._received += text
+        self._reasoning += reasoning
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(DELTA_INTERVAL, self._on_timer)
 
@@ -82,9 +85,15 @@ class TextStream:
         if self._timer:
             self._timer.cancel()
             self._timer = None
-        if fresh := self._visible(self._received)[self._emitted :]:
-            self._emitted += len(fresh)
-            self._log.emit(TextDelta(text=fresh))
+        if self._visible:
+            tagged, text = split_thinking(self._received)
+            self._emit(ReasoningDelta, self._reasoning + tagged)
+            self._emit(TextDelta, self._visible(text))
+
+    def _emit(self, kind: type[ReasoningDelta | TextDelta], so_far: str) -> None:
+        if fresh := so_far[self._emitted[kind] :]:
+            self._emitted[kind] += len(fresh)
+            self._log.emit(kind(text=fresh))
 
     def _on_timer(self) -> None:
         try:

@@ -24,7 +24,7 @@ from agent_core.runtime.draft_check import check_draft
 from agent_core.runtime.scopes import child_scope, root_scope
 from agent_core.runtime.services import Services
 from agent_core.safety.provenance import holds_local_content
-from agent_core.storage.run_log import RunLog
+from agent_core.storage.run_log import INTERRUPTED, RunLog
 from agent_core.tools.checking import follow_up
 from agent_core.tools.context import AgentContext
 from agent_core.tools.memory import offer_hints
@@ -32,6 +32,9 @@ from agent_core.tools.python import session_name
 from agent_core.tools.scope import RunScope
 from agent_core.tools.steering import Steering
 from agent_core.workers.worker import request_listener
+
+STOPPED = RunFinished(status="cancelled")
+QUIT = INTERRUPTED.model_copy(update={"status": "cancelled"})
 
 
 class Run:
@@ -54,6 +57,7 @@ class Run:
         self._catalog = Catalog(services.profile)
         self._agent = agent or self._catalog.definition(spec.options.agent)
         self._context: AgentContext | None = None
+        self._if_stopped = STOPPED
         self._work: asyncio.Task[RunFinished] | None = None
         # Not resolved: a link keeps the name under which the user attached it.
         files = dict.fromkeys(os.path.abspath(os.path.expanduser(f)) for f in spec.files)
@@ -100,10 +104,11 @@ class Run:
     async def execute(self) -> RunResult:
         """A run that fails, or that `stop` ends, is a result too."""
         self._work = asyncio.create_task(self._work_or_fail())
-        closing = RunFinished(status="cancelled")
+        closing = STOPPED
         try:
             closing = await self._work
         except asyncio.CancelledError:
+            closing = self._if_stopped
             if (caller := asyncio.current_task()) and caller.cancelling():
                 raise
         finally:
@@ -114,7 +119,8 @@ class Run:
                 self._services.sandbox.forget(session_name(self.log))
         return RunResult.of(self.log.own_events)
 
-    def stop(self) -> None:
+    def stop(self, closing: RunFinished = STOPPED) -> None:
+        self._if_stopped = closing
         if self._work:
             self._work.cancel()
 

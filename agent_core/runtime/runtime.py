@@ -20,7 +20,7 @@ from agent_core.models.gateway import Endpoint
 from agent_core.models.probe import Probe, probe
 from agent_core.results import RunResult
 from agent_core.runtime.replay import Replay, replay
-from agent_core.runtime.run import Run
+from agent_core.runtime.run import QUIT, Run
 from agent_core.runtime.services import Services
 from agent_core.runtime.telemetry import report_run, send_spans
 from agent_core.safety.scratch import unused_path
@@ -78,8 +78,7 @@ class Runtime:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        for chat in list(self._runs):
-            self.cancel(chat)
+        self.interrupt()
         await asyncio.gather(*(run.wait() for run in self._runs.values()))
         await self.settle(seconds=0)
         await self._services.mcp.close()
@@ -168,6 +167,11 @@ class Runtime:
     def cancel(self, chat: str) -> None:
         if chat in self._runs:
             self._runs[chat].stop()
+
+    def interrupt(self) -> None:
+        """Stop every run, because the app is closing."""
+        for run in self._runs.values():
+            run.stop(QUIT)
 
     async def undo(self, chat: str, run: str | None = None) -> ChangesUndone:
         """Take back the file changes of `run`, or of the chat's last run that made any."""

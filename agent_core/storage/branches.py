@@ -14,7 +14,8 @@ class Branch:
     events: list[Event]
     """With what its runs did in the background, or are streaming now."""
     versions: dict[int, list[int]]
-    """For a question that was edited or retried: the `seq` of each version, the oldest first."""
+    """Where a question was asked again or a run was forked: the `seq` with which each version
+    goes on, the oldest first."""
     spent_elsewhere: Usage
     """On the other branches."""
 
@@ -28,8 +29,10 @@ def branch_in_view(store: ChatStore, chat: str) -> Branch:
     live = store.events(chat, after=found.head or 0) if found.open_run else []
     shown = {event.seq: event for event in (*branch, *afterwards, *live)}
     siblings = defaultdict(list)
+    ends = {event.seq for event in events if type(event) is RunFinished}
+    forks = {event.parent for event in events if type(event) is RunStarted} - ends
     for event in events:
-        if type(event) is RunStarted:
+        if type(event) is RunStarted or event.parent in forks:
             siblings[event.parent].append(event.seq)
     versions = {seq: seqs for seqs in siblings.values() if len(seqs) > 1 for seq in seqs}
     elsewhere = usage_of(event for event in events if event.seq not in shown)

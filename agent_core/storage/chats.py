@@ -86,6 +86,13 @@ class ChatStore:
     def with_open_run(self) -> list[Chat]:
         return self._select("WHERE open_run IS NOT NULL")
 
+    def awaiting_reply(self) -> list[Chat]:
+        """Those whose last run ended in a question to the user."""
+        return self._select(
+            "WHERE EXISTS (SELECT 1 FROM events WHERE chat = chats.id AND seq = chats.head "
+            "AND type = 'run_finished' AND json_extract(body, '$.status') = 'needs_input')"
+        )
+
     def rename(self, chat: str, title: str) -> None:
         title = as_title(self._redact(title))
         self._database.query("UPDATE chats SET title = ? WHERE id = ?", title, chat)

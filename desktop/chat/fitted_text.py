@@ -24,6 +24,10 @@ class FittedText(QTextBrowser):
         self.document().setDocumentMargin(0)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
 
+    def setPlainText(self, text: str) -> None:
+        super().setPlainText(text)
+        self._fit()  # one line is as large as none, so the document would not say
+
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
         """Returning nothing would make Qt read the path itself."""
         return QImage(1, 1, QImage.Format.Format_Mono)

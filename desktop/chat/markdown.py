@@ -1,6 +1,6 @@
 """Markdown as the HTML that Qt draws."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,25 @@ def to_html(markdown: str, code_style: str, snippets: list[Snippet] | None = Non
     found = [] if snippets is None else snippets
     html: str = _parser().render(markdown, {"code_style": code_style, "snippets": found})
     return html.rstrip()
+
+
+def for_other_programs(markdown: str) -> str:
+    """HTML for the clipboard, with none of this theme's colours."""
+    return f'<meta charset="utf-8">{_plain_parser().render(markdown)}'
+
+
+@cache
+def _plain_parser() -> "MarkdownIt":
+    parser = new_parser()
+    rules: dict[str, Callable[[Token], str]] = {
+        "maths": lambda token: escape(token.markup),
+        "maths_block": lambda token: f"<p>{escape(token.markup)}</p>",
+        "footnote": lambda token: f"<sup>[{escape(token.content)}]</sup>",
+        "table_open": lambda _: '<table border="1" cellspacing="0" cellpadding="4">',
+    }
+    for name, rule in rules.items():
+        parser.add_render_rule(name, lambda _, tokens, at, *rest, rule=rule: rule(tokens[at]))
+    return parser
 
 
 @cache
@@ -79,7 +98,8 @@ def _table(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "inline":  # a citation's mark would spoil a number
-            words = (part.content for part in token.children or () if part.type != "footnote")
+            parts = (part for part in token.children or () if part.type != "footnote")
+            words = (" " if part.type == "hardbreak" else part.content for part in parts)
             rows[-1].append("".join(words).strip())
     env["snippets"].append(Snippet(rows=rows))
     return '<table class="data" cellspacing="0">'
@@ -89,13 +109,13 @@ def _code(_: Any, tokens: Sequence["Token"], index: int, options: Any, env: Any)
     from pygments import highlight
 
     token = tokens[index]
-    lexer = _lexer(token.info.strip().partition(" ")[0].lower())
+    lexer = _lexer(language := token.info.strip().partition(" ")[0].lower())
     code = (
         highlight(token.content, lexer, _formatter(env["code_style"]))
         if lexer
         else escape(token.content)
     )
-    env["snippets"].append(Snippet(token.content))
+    env["snippets"].append(Snippet(token.content, language=language[:20]))
     # With <br> it is one block. Qt would drop one that is empty, or ends in a line break.
     lines = code.removesuffix("\n").split("\n")
     return f'<pre dir="ltr">{"<br>".join(line or " " for line in lines)}</pre>'

@@ -99,9 +99,7 @@ class Question(QWidget):
             for shy in self._shy:
                 shy.installEventFilter(self)
             self._show_buttons(False)
-        if versions := session.versions.get(started.seq):
-            self._layout.addLayout(self._switcher(versions))
-            self._layout.setContentsMargins(0, 0, 0, 0)
+        self.offer_versions(started.seq)
         session.changed.connect(self._refresh)
         self._refresh()
 
@@ -140,8 +138,14 @@ class Question(QWidget):
             return True
         return False
 
-    def _switcher(self, versions: list[int]) -> QHBoxLayout:
-        here = versions.index(self._started.seq)
+    def offer_versions(self, seq: int) -> None:
+        """If other branches part from this one at the event `seq`."""
+        if versions := self._session.versions.get(seq):
+            self._layout.addLayout(self._switcher(versions, versions.index(seq)))
+            self._layout.setContentsMargins(0, 0, 0, 0)
+            self._refresh()
+
+    def _switcher(self, versions: list[int], here: int) -> QHBoxLayout:
         count = label(f"{here + 1} / {len(versions)}", "small")
         count.setAccessibleName(self.tr("Version {0} of {1}").format(here + 1, len(versions)))
         line = row(STRETCH, spacing=0)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 
 from PySide6.QtCore import QMimeData
@@ -18,10 +18,13 @@ class Snippet:
     start: int = 0
     end: int = 0
     """Where it is in the text view's document."""
+    language: str = ""
 
     def joined(self, more: "Snippet") -> "Snippet":
         """With its next piece, which repeats a table's head."""
-        return Snippet(self.code + more.code, self.rows + more.rows[1:], self.start, more.end)
+        return replace(
+            self, code=self.code + more.code, rows=self.rows + more.rows[1:], end=more.end
+        )
 
     def for_clipboard(self) -> QMimeData:
         """A table goes as tab-separated text and as HTML, and no cell of it runs as a formula."""

@@ -1,11 +1,12 @@
 """An answer's text, drawn a little at a time so that the window never pauses for it."""
 
+import re
 import time
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtCore import QEvent, QMimeData, QRect, Qt, QTimer, QUrl, Signal
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QRect, QRectF, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QDesktopServices,
@@ -14,7 +15,9 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QTextBlock,
     QTextDocument,
+    QTextOption,
 )
 from PySide6.QtWidgets import QMenu, QToolButton
 
@@ -30,6 +33,12 @@ from desktop.widgets import confirm, icon_button, literal, set_tip
 
 SLICE_SECONDS = 0.003
 MOST_IN_A_MENU = 12
+QUOTE_MARGIN = 16
+"""As in markdown.css."""
+
+_THEMED = re.compile(
+    r'(?<=[ ";])(?:(?:background-)?color|font-family|font-size):[^;<>]*;|<img [^>]*>'
+)
 
 
 class TextView(FittedText):
@@ -53,6 +62,7 @@ class TextView(FittedText):
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._draw)
         self.document().setIndentWidth(24)
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)  # what is too wide scrolls sideways
         self.anchorClicked.connect(self._open_link)
         self.highlighted.connect(self._show_address)
         theme().changed.connect(self._restyle)
@@ -93,22 +103,55 @@ class TextView(FittedText):
         return super().loadResource(kind, name)
 
     def createMimeDataFromSelection(self) -> QMimeData:
-        """Plain text, since this theme's colours would be wrong in another program."""
+        """Without this theme's colours and fonts, which would be wrong in another program."""
         data = QMimeData()
         data.setText(selected_text(self.textCursor()))
+        data.setHtml(_THEMED.sub("", self.textCursor().selection().toHtml()))
         return data
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        area = event.rect()
+        code = [one for one in self._snippets_between(area.top(), area.bottom()) if not one.rows]
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(-self.horizontalScrollBar().value(), 0)
+            for bar in self._quote_bars(area):
+                painter.fillRect(bar, theme().color("outline"))
             painter.setPen(theme().color("border"))
             painter.setBrush(theme().color("panel"))
-            for snippet in self._snippets_between(event.rect().top(), event.rect().bottom()):
-                if not snippet.rows:
-                    near = event.rect().adjusted(-16, -16, 16, 16)
-                    box = (self._place_of(snippet) & near).toRectF()
-                    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            for snippet in code:
+                near = QRect(0, area.top() - 16, self.viewport().width(), area.height() + 32)
+                box = (self._place_of(snippet) & near).toRectF()
+                painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            self._name_languages(painter, code)
         super().paintEvent(event)
+
+    def _name_languages(self, painter: QPainter, code: list[Snippet]) -> None:
+        """In the corner of each box, beside the button that copies it."""
+        font = self.font()
+        font.setPixelSize(theme().scaled(11))
+        painter.setFont(font)
+        painter.setPen(theme().color("muted"))
+        for snippet in filter(lambda one: one.language, code):
+            corner = self._place_of(snippet).topRight()
+            tag = painter.fontMetrics().boundingRect(snippet.language).adjusted(-4, 0, 4, 0)
+            tag.moveTopRight(corner + QPoint(-40, 2))
+            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, snippet.language)
+
+    def _quote_bars(self, area: QRect) -> Iterator[QRectF]:
+        layout, block = (
+            self.document().documentLayout(),
+            self.cursorForPosition(area.topLeft()).block(),
+        )
+        while (
+            block.isValid() and (bounds := layout.blockBoundingRect(block)).top() <= area.bottom()
+        ):
+            if _is_quoted(block):
+                below = block.blockFormat().bottomMargin() * _is_quoted(block.next())
+                is_reversed = block.textDirection() == Qt.LayoutDirection.RightToLeft
+                left = self.viewport().width() - 3 if is_reversed else 0
+                yield QRectF(left, bounds.top(), 3, bounds.height() + below)
+            block = block.next()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
@@ -225,6 +268,11 @@ class TextView(FittedText):
 
     def _show_address(self, address: QUrl) -> None:
         set_tip(self, address.toString() if address.scheme() in LINK_SCHEMES else "")
+
+
+def _is_quoted(block: QTextBlock) -> bool:
+    """Qt marks only the first paragraph of a quotation as one."""
+    return block.isValid() and block.blockFormat().leftMargin() == QUOTE_MARGIN
 
 
 def _copy(snippet: Snippet) -> None:

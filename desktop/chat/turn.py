@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QMimeData, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QToolButton, QWidget
 
@@ -25,6 +25,7 @@ from agent_core.events import (
     Notice,
     Progress,
     QueryRan,
+    ReasoningDelta,
     Recalled,
     Reviewed,
     RunFinished,
@@ -43,8 +44,10 @@ from desktop.chat.cards import ApprovalCard, Card
 from desktop.chat.changes import RunFiles
 from desktop.chat.checks import ChecksView
 from desktop.chat.fitted_text import FittedText
+from desktop.chat.markdown import for_other_programs
 from desktop.chat.maths import Formulas
 from desktop.chat.question import Bubble, Question, to_the_side
+from desktop.chat.reasoning import Reasoning
 from desktop.chat.steps import Steps
 from desktop.chat.text_view import TextView
 from desktop.formats import duration, spending
@@ -102,6 +105,7 @@ class TurnView(QWidget):
         self.answer = TextView(Formulas.of(session.bridge))
         self.answer.setAccessibleName(self.tr("Answer"))
         self.before_answer = column()
+        self.reasoning: Reasoning | None = None
         self.files = RunFiles(session, self.run)
         self.checks = ChecksView()
         self.answer.mark_clicked.connect(self.checks.open_claim)
@@ -119,13 +123,14 @@ class TurnView(QWidget):
         self.setLayout(
             column(self.question, self._remark_layout, *parts, self.footer, margins=(0, 8, 0, 8))
         )
-        self.status.say(self.tr("Starting…"))
+        self.status.progress(self.tr("Starting…"))
         self._handlers: dict[type[Event], Callable[..., object]] = {
             FileAttached: self._file_attached,
             Progress: lambda event: self.status.progress(event.label, event.fraction),
             ModelStarted: self._model_started,
             TextDelta: self._text_arrived,
-            ModelFinished: lambda _: self.cost.setText(spending(total_usage(self._events))),
+            ReasoningDelta: lambda event: self._reasoning().add(event.text),
+            ModelFinished: self._model_finished,
             Steered: self._steered,
             Waiting: self._waiting,
             ToolStarted: self._tool_started,
@@ -157,6 +162,7 @@ class TurnView(QWidget):
         background = not always and self.is_finished
         if event.on_branch:
             self._events.append(event)
+            self.question.offer_versions(event.seq)
         if not background and (handler := self._handlers.get(type(event))):
             handler(event)
 
@@ -180,7 +186,10 @@ class TurnView(QWidget):
     def copy_answer(self) -> None:
         findings = self.checks.findings
         text = with_footnotes(findings) if findings else self.answer.markdown
-        QGuiApplication.clipboard().setText(text)
+        data = QMimeData()
+        data.setText(text)
+        data.setHtml(for_other_programs(text))
+        QGuiApplication.clipboard().setMimeData(data)
         confirm(self._copy, "copy")
 
     def supersede(self) -> None:
@@ -217,7 +226,22 @@ class TurnView(QWidget):
         if event.purpose == "step":
             self.answer.set_text("")  # a retry, or a new step, starts its text afresh
         doing = {"review": self.tr("Checking the answer…"), "summary": self.tr("Summarising…")}
-        self.status.say(doing.get(event.purpose, self.tr("Thinking…")))
+        self.status.progress(doing.get(event.purpose, self.tr("Thinking…")))
+
+    def _model_finished(self, event: ModelFinished) -> None:
+        self.cost.setText(spending(total_usage(self._events)))
+        is_step = any(
+            e.span == event.span and vars(e).get("purpose") == "step" for e in self._events
+        )
+        reasoning = str((event.message or {}).get("reasoning_content") or "")
+        if is_step and (reasoning or self.reasoning):
+            self._reasoning().finish(reasoning)
+
+    def _reasoning(self) -> Reasoning:
+        if self.reasoning is None:
+            self.reasoning = Reasoning()
+            self.before_answer.insertWidget(0, self.reasoning)
+        return self.reasoning
 
     def _text_arrived(self, event: TextDelta) -> None:
         self.status.say("")
@@ -233,7 +257,7 @@ class TurnView(QWidget):
     def _tool_started(self, event: ToolStarted) -> None:
         if event.is_step:
             self.steps.add_call(event)
-            self.status.say(self.tr("Working…"))
+            self.status.progress(self.tr("Working…"))
 
     def _approval_asked(self, event: ApprovalAsked) -> None:
         self.steps.change(event.span, "waiting")
@@ -294,7 +318,7 @@ class TurnView(QWidget):
             case "needs_input":
                 return Card("card", self.tr("Reply below to go on."), icon_name="question")
             case "cancelled":
-                return Card("card", self.tr("You stopped this run."), carry_on)
+                return Card("card", event.error or self.tr("You stopped this run."), carry_on)
             case "partial":
                 card = Card("warning", self.tr("Partial answer. {0}").format(event.error), carry_on)
             case "failed":

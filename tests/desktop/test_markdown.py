@@ -97,7 +97,7 @@ def test_only_web_and_mail_links_open(view, monkeypatch):
 
 def test_citations_are_drawn_as_marks_and_source_lines():
     html = to_html('Rent is due.[^1]: monthly\n\n[^1]: lease.pdf#page=3 "rent"', "xcode")
-    assert '<sup><a href="citation:1">[1]</a></sup>: monthly' in html
+    assert '<sup><a href="citation:1" class="unchecked">[1]</a></sup>: monthly' in html
     assert '<p class="source"><b>1</b>' in html
 
 

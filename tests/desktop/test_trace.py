@@ -97,6 +97,11 @@ def test_a_fork_takes_another_tier_and_runs_no_earlier_tool(app, trace, provider
     app.wait(lambda: "extra_strong" in names(trace))
     assert "tightened" not in names(trace)
 
+    app.click("Earlier version")
+    app.see("It is quokka.", app.chat)
+    app.click("Later version")
+    app.see("QUOKKA.", app.chat)
+
 
 def test_an_exported_trace_opens_in_the_viewer(app, trace, home):
     live = names(trace)
