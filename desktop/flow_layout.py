@@ -43,7 +43,7 @@ class FlowLayout(QLayout):
             item.setGeometry(place.translated(rect.topLeft()))
 
     def _places(self, width: int) -> list[tuple[QLayoutItem, QRect]]:
-        places = []
+        places: list[tuple[QLayoutItem, QRect]] = []
         x = y = next_y = 0
         for item in self._items:
             if item.isEmpty():
@@ -51,7 +51,9 @@ class FlowLayout(QLayout):
             size = item.sizeHint().boundedTo(QSize(width, item.sizeHint().height()))
             if x and x + size.width() > width:
                 x, y = 0, next_y
-            left = width - x - size.width() if self._align_right else x
-            places.append((item, QRect(left, y, size.width(), size.height())))
+            places.append((item, QRect(x, y, size.width(), size.height())))
             x, next_y = x + size.width() + GAP, max(next_y, y + size.height() + GAP)
-        return places
+        spare = {place.top(): width - 1 - place.right() for _, place in places}
+        return [
+            (item, at.translated(spare[at.top()] * self._align_right, 0)) for item, at in places
+        ]

@@ -217,6 +217,14 @@ class MainWindow(QMainWindow):
         self.inspector.panels.tabs.setCurrentWidget(self.trace)
         self.trace.select(span)
 
+    def open_find(self) -> None:
+        """In the open source, if that is where the user is. Otherwise in the chat."""
+        source, focus = self.sources.source, self.focusWidget()
+        if source and source.isVisible() and (source.underMouse() or source.isAncestorOf(focus)):
+            source.open_find()
+        else:
+            self.chat.find_bar.open()
+
     def show_source(self, citation: Citation) -> None:
         self.panes.widen_inspector()
         self.inspector.panels.tabs.setCurrentWidget(self.sources)

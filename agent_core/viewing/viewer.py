@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,10 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Citation, Event, SourceFetched, SourceShown
 from agent_core.file_names import unescaped
 from agent_core.viewing.passages import Passage, passage_of
+from agent_core.workers.threads import checkpoint, in_thread
 from agent_core.workers.worker import OnProgress, WorkerPool
+
+MOST_MATCHES = 500
 
 FileState = Literal["same", "changed", "gone", "unknown"]
 Boxes = dict[int, list[list[float]]]
@@ -77,6 +81,10 @@ class Viewer:
         quote = citation.quote if citation.verified else ""
         passage = await asyncio.to_thread(passage_of, document, citation.place, quote)
         return Exhibit(citation, document, passage, read_at, fetched)
+
+    async def matches(self, exhibit: Exhibit, words: str) -> list[Citation]:
+        """A citation for each place of the source that has `words`, whatever their case."""
+        return await in_thread(_matches, exhibit, " ".join(words.split()))
 
     async def citation_of(self, path: Path) -> Citation:
         """Read a file that a run made, so that it opens as a source does."""
@@ -173,3 +181,18 @@ class Viewer:
 def _path_of(exhibit: Exhibit) -> Path:
     """Where the file was when it was read."""
     return Path((exhibit.fetched and exhibit.fetched.file) or unescaped(exhibit.document.origin))
+
+
+def _matches(exhibit: Exhibit, words: str) -> list[Citation]:
+    pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
+    found: dict[str, Citation] = {}
+    for _, block in exhibit.document.whole_blocks() if words else ():
+        checkpoint()
+        if block.place not in found and (match := pattern.search(block.text)):
+            # Only whole words can be highlighted.
+            whole = re.compile(rf"\w*{re.escape(match[0])}\w*").findall(block.text)[0]
+            there = {"place": block.place, "quote": whole, "via": block.via, "verified": True}
+            found[block.place] = exhibit.citation.model_copy(update={**there, "problem": None})
+        if len(found) == MOST_MATCHES:
+            break
+    return list(found.values())

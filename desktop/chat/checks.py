@@ -4,8 +4,7 @@ from collections import Counter
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from agent_core.checks.marks import listed
 from agent_core.config.profile import Profile
@@ -15,6 +14,7 @@ from agent_core.events import Citation, Claim, Findings
 from agent_core.models.addons import CHECKER, Addons
 from desktop.chat.cards import Card
 from desktop.chat.steps import line_button
+from desktop.clickable import Clickable
 from desktop.widgets import (
     STRETCH,
     ElidedLabel,
@@ -119,11 +119,7 @@ class ChecksView(QWidget):
         return whole.format(counts.total(), parts) if parts else ""
 
 
-class ClaimRow(QFrame):
-    """A frame and not a button, since a button's text can't wrap."""
-
-    clicked = Signal()
-
+class ClaimRow(Clickable):
     def __init__(self, number: int, claim: Claim, *, quoting: bool = False) -> None:
         super().__init__()
         self.claim = claim
@@ -171,16 +167,6 @@ class ClaimRow(QFrame):
         self.setCursor(
             Qt.CursorShape.PointingHandCursor if claim.evidence else Qt.CursorShape.ArrowCursor
         )
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.clicked.emit()
-        else:
-            super().keyPressEvent(event)
 
     def _verdict(self, claim: Claim) -> str:
         problems = {

@@ -1,21 +1,29 @@
 """An attachment, with how far it has been read."""
 
-from collections.abc import Sequence
-from pathlib import PurePath
+from collections.abc import Callable, Sequence
+from pathlib import Path, PurePath
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QMenu, QWidgetAction
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QLabel, QMenu, QWidgetAction
 
 from agent_core.documents.decoding import ENCODINGS
+from agent_core.file_names import unescaped
+from agent_core.workers.threads import in_thread
+from desktop.bridge import Bridge
+from desktop.chat.pictures import PICTURES, decoded
+from desktop.clickable import Clickable
+from desktop.theme import theme
 from desktop.widgets import ElidedLabel, Glyph, column, icon_button, label, row, set_role, set_tip
 
 WIDEST = 280
+THUMBNAIL = 32
 NOTICE_WIDTH = 380
 MOST_NOTICES = 8
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
-class Chip(QFrame):
+class Chip(Clickable):
     removed = Signal()
     encoding_chosen = Signal(str)
 
@@ -30,7 +38,16 @@ class Chip(QFrame):
         self._encoding = ""
         self.details = icon_button("info", self.tr("How {0} was read").format(name), self._open)
         self.details.hide()
-        layout = row(self._glyph, text, self.details, margins=(8, 6, 4 if removable else 12, 6))
+        self.is_pending = True
+        self.thumbnail = QLabel()
+        self.thumbnail.hide()
+        layout = row(
+            self._glyph,
+            self.thumbnail,
+            text,
+            self.details,
+            margins=(8, 6, 4 if removable else 12, 6),
+        )
         if removable:
             layout.addWidget(
                 icon_button("close", self.tr("Remove {0}").format(name), self.removed.emit)
@@ -41,6 +58,30 @@ class Chip(QFrame):
         self.setAccessibleName(name)
         self.show_state(self.tr("Reading…"))
 
+    def open_with(self, act: Callable[[], object]) -> None:
+        self.clicked.connect(act)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def show_thumbnail(self, bridge: Bridge) -> None:
+        if (path := Path(unescaped(self.path))).suffix.lower() in PICTURES:
+            bridge.call(lambda _: in_thread(decoded, path), self, self._show_picture)
+
+    def _show_picture(self, image: QImage) -> None:
+        if not image.isNull():
+            ratio = self.devicePixelRatioF()
+            side = round(theme().scaled(THUMBNAIL) * ratio)
+            small = image.scaled(
+                side,
+                side,
+                Qt.AspectRatioMode.KeepAspectRatio,
+                Qt.TransformationMode.SmoothTransformation,
+            )
+            small.setDevicePixelRatio(ratio)
+            self.thumbnail.setPixmap(QPixmap.fromImage(small))
+            self.thumbnail.show()
+            self._glyph.hide()
+
     def show_state(self, label: str, fraction: float | None = None) -> None:
         if label.lower() == "folder":
             self._glyph.change("folder", "accent")
@@ -49,7 +90,7 @@ class Chip(QFrame):
 
     def show_result(self, summary: str, notices: Sequence[str] = (), encoding: str = "") -> None:
         """With an `encoding`, the user is offered the others."""
-        self._notices, self._encoding = notices, encoding
+        self._notices, self._encoding, self.is_pending = notices, encoding, False
         count = self.tr("1 notice") if len(notices) == 1 else self.tr("{0} notices")
         self.show_state(f"{summary} · {count.format(len(notices))}" if notices else summary)
         set_tip(self, "\n".join([self.path, summary, *notices[:MOST_NOTICES]]))
@@ -60,6 +101,7 @@ class Chip(QFrame):
         self.show_state(self.tr("Asks for its password when sent"))
 
     def show_failure(self, reason: str) -> None:
+        self.is_pending = False
         self._glyph.change("alert", "danger")
         set_role(self.state, "danger")
         self.show_state(reason)

@@ -227,6 +227,7 @@ class Composer(QFrame):
         chip.removed.connect(lambda: self._remove_chip(path, stop_reading=True))
         self._chip_layout.addWidget(chip)
         chip.show()
+        chip.show_thumbnail(self._bridge)
         chip.encoding_chosen.connect(lambda encoding: self._read(chip, encoding))
         self._read(chip)
 

@@ -7,7 +7,6 @@ from PySide6.QtGui import (
     QDesktopServices,
     QDrag,
     QImage,
-    QImageReader,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -21,6 +20,7 @@ from agent_core.safety.scratch import safe_name, unused_path
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
 from desktop.chat.checks import ChecksView
+from desktop.chat.pictures import PICTURES, decoded
 from desktop.formats import file_size
 from desktop.session import Session
 from desktop.widgets import (
@@ -35,13 +35,10 @@ from desktop.widgets import (
     set_tip,
 )
 
-PICTURES = {".png": b"png", ".jpg": b"jpeg", ".jpeg": b"jpeg"}
 TABLES = (".csv", ".tsv", ".xlsx", ".ods")
 # A model chose the name, and opening any other kind of file might run it.
 DOCUMENTS = (*PICTURES, *TABLES, ".docx", ".odt", ".pptx", ".pdf", ".txt", ".md", ".json", ".html")
 VIEWED = (*DOCUMENTS, ".xlsm")
-MOST_PIXELS = 40_000_000
-KEPT_SIZE = QSize(1520, 1520)
 TALLEST = 420
 
 
@@ -77,7 +74,7 @@ class FileCard(QFrame):
         set_tip(self, self.tr("Drag it to a folder, or into another program"))
         if self.refresh() and suffix in PICTURES:
             path = self.path
-            bridge.call(lambda _: in_thread(_decoded, path), self, self.picture.show_image)
+            bridge.call(lambda _: in_thread(decoded, path), self, self.picture.show_image)
 
     def refresh(self) -> bool:
         """Whether the file is still there."""
@@ -199,17 +196,6 @@ def _warning(text: QWidget) -> QHBoxLayout:
     line.addWidget(Glyph("alert", "warning", 16), alignment=Qt.AlignmentFlag.AlignTop)
     line.addWidget(text, 1)
     return line
-
-
-def _decoded(path: Path) -> QImage:
-    """Only as the format that its name claims, so that no other decoder is given these bytes."""
-    reader = QImageReader(str(path), PICTURES[path.suffix.lower()])
-    reader.setAutoDetectImageFormat(False)
-    size = reader.size()
-    if not size.isValid() or size.width() * size.height() > MOST_PIXELS:
-        return QImage()
-    reader.setScaledSize(size.scaled(KEPT_SIZE.boundedTo(size), Qt.AspectRatioMode.KeepAspectRatio))
-    return reader.read()
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -1,12 +1,14 @@
 """What the user asked: its files and its words, ways to edit it, and its other versions."""
 
+import os
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QToolButton, QWidget
 
-from agent_core.events import RunStarted
+from agent_core.events import Citation, RunStarted, SourceShown
+from agent_core.file_names import escaped, unescaped
 from desktop.chat.chips import Chip
 from desktop.chat.editor import Editor
 from desktop.chat.fitted_text import FittedText
@@ -69,6 +71,7 @@ def to_the_side(bubble: Bubble, *before: QWidget) -> QHBoxLayout:
 
 class Question(QWidget):
     edited = Signal(str)
+    source_chosen = Signal(Citation)
     closed = Signal()
     """The editor was."""
 
@@ -86,8 +89,10 @@ class Question(QWidget):
         self.setLayout(self._layout)
         if self.chips:
             chips = FlowLayout(align_right=True)
-            for chip in reversed(self.chips.values()):
+            for chip in self.chips.values():
                 chips.addWidget(chip)
+                chip.show_thumbnail(session.bridge)
+                chip.open_with(partial(self._open, chip.path))
             self._layout.addWidget(frame(chips))
         if self.bubble:
             self._copy = icon_button("copy", self.tr("Copy the question"), self._copy_text)
@@ -161,6 +166,16 @@ class Question(QWidget):
             line.addWidget(arrow)
         line.insertWidget(2, count)
         return line
+
+    def _open(self, path: str) -> None:
+        """The version that the chat read. A folder has none."""
+        real = escaped(os.path.realpath(unescaped(path)))
+        for shown in self._session.events:
+            if type(shown) is SourceShown and shown.origin == real:
+                return self.source_chosen.emit(
+                    Citation(source=shown.name, origin=real, document=shown.document)
+                )
+        return None
 
     def _refresh(self) -> None:
         for widget in self._when_idle:

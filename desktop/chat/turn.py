@@ -126,7 +126,7 @@ class TurnView(QWidget):
         self.status.progress(self.tr("Starting…"))
         self._handlers: dict[type[Event], Callable[..., object]] = {
             FileAttached: self._file_attached,
-            Progress: lambda event: self.status.progress(event.label, event.fraction),
+            Progress: self._progress,
             ModelStarted: self._model_started,
             TextDelta: self._text_arrived,
             ReasoningDelta: lambda event: self._reasoning().add(event.text),
@@ -197,6 +197,13 @@ class TurnView(QWidget):
         self.status.say("")
         if self._ending:
             self._ending.button_row.hide()
+
+    def _progress(self, event: Progress) -> None:
+        self.status.progress(event.label, event.fraction)
+        pending = [chip for chip in self.chips.values() if chip.is_pending]
+        for chip in pending:
+            if len(pending) == 1 or chip.accessibleName() in event.label:
+                chip.show_state(event.label)
 
     def _file_attached(self, event: FileAttached) -> None:
         if chip := self.chips.get(event.path):

@@ -147,6 +147,7 @@ class ChatView(QWidget):
         turn.password_answered.connect(self.composer.setFocus)
         started = turn.started
         turn.question.edited.connect(lambda text: self._ask_again(started, text))
+        turn.question.source_chosen.connect(self.citation_clicked)
         turn.question.closed.connect(self.composer.setFocus)
         retry = turn.add_action(
             "retry", self.tr("Retry"), lambda: self._offer_retry(started, retry)

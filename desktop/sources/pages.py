@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 ZOOMS = (1.0, 1.5, 2.0, 3.0, 4.0)
 EDGE = 1
+READABLE = 11
+"""The height of a line of print, in pixels."""
 
 
 class Canvas(QGraphicsView):
@@ -30,6 +32,7 @@ class Canvas(QGraphicsView):
         self.image = QImage()
         self.boxes: list[list[float]] = []
         self.zoom = 1.0
+        self._is_zoomed = False
         self.outlines: list[tuple[str, list[float]]] = []
         """The tables on the page, and their rows that are not data, each with its role."""
         self.setScene(QGraphicsScene(self))
@@ -48,11 +51,19 @@ class Canvas(QGraphicsView):
         self.verticalScrollBar().setValue(0)
 
     def highlight(self, boxes: list[list[float]]) -> None:
+        """Until the user zooms, the picture is as large as reading the first box needs."""
         self.boxes = boxes
+        if boxes and not self._is_zoomed:
+            height = (boxes[0][3] - boxes[0][1]) * self.sceneRect().height() / self.zoom
+            self.zoom = next(
+                (one for one in ZOOMS if height * one >= theme().scaled(READABLE)), ZOOMS[-1]
+            )
+            self._scale()
         self._centre()
         self.viewport().update()
 
     def zoom_by(self, steps: int) -> None:
+        self._is_zoomed = True
         self.zoom = ZOOMS[min(max(ZOOMS.index(self.zoom) + steps, 0), len(ZOOMS) - 1)]
         seen, size = self.mapToScene(self.viewport().rect().center()), self.sceneRect().size()
         self._scale()
@@ -64,7 +75,7 @@ class Canvas(QGraphicsView):
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self._scale()
-            self._centre()
+            self.highlight(self.boxes)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.angleDelta().y():

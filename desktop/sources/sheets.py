@@ -87,7 +87,8 @@ class _Cells(QAbstractTableModel):
             roles = (self._roles.get(one.role_at(section) or "") for one in self._outlines)
             number = self._grid.lines[section] if self._grid.lines else section + 1
             return f"{next(filter(None, roles), '')}  {number}".strip()
-        return f"{letters(section)}  {self._grid.names.get(section, '')}".strip()
+        parts = dict.fromkeys([letters(section), self._grid.names.get(section, "")])
+        return "  ".join(parts).strip()
 
 
 class _Painter(QStyledItemDelegate):

@@ -12,6 +12,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Citation, PythonRan, QueryRan, ToolFinished
 from desktop.chat.cards import Card
 from desktop.session import Session
+from desktop.sources.find import SourceFind
 from desktop.sources.pages import PagesSource
 from desktop.sources.query import QuerySource
 from desktop.sources.recording import RecordingSource
@@ -23,6 +24,7 @@ from desktop.widgets import (
     Glyph,
     button,
     column,
+    discard,
     frame,
     icon_button,
     label,
@@ -44,6 +46,7 @@ class SourceView(QFrame):
         self.citation, self._session = citation, session
         self.exhibit: Exhibit | None = None
         self.body: QWidget | None = None
+        self.finder: SourceFind | None = None
         self.text: TextSource | None = None
         self.tables: SheetsSource | None = None
         name = self.tr("Python") if citation.via == "computed" else citation.source
@@ -71,6 +74,27 @@ class SourceView(QFrame):
             one.hide()
         if citation.verified or citation.problem:
             self._layout.insertWidget(1, self._finding())
+        self._open()
+
+    def open_find(self) -> None:
+        if self.exhibit is None:
+            return
+        if self.finder is None:
+            self.finder = SourceFind(self.exhibit, self._session.bridge)
+            self.finder.found.connect(self._turn_to)
+            self._layout.insertWidget(1, self.finder)
+        self.finder.show()
+        self.finder.field.setFocus()
+        self.finder.field.selectAll()
+
+    def _turn_to(self, citation: Citation) -> None:
+        """Another place of the same source."""
+        while view := self._views.widget(0):
+            self._views.removeWidget(view)
+            discard(view)
+        self.citation, self.body, self.text, self.tables = citation, None, None, None
+        for one in (self._as_text, self._as_tables):
+            one.setChecked(False)
         self._open()
 
     def check_file(self) -> None:

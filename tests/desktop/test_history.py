@@ -79,7 +79,7 @@ def test_a_search_result_on_another_branch_brings_that_branch_into_view(app):
 def test_find_goes_through_turns_that_are_not_drawn(app):
     app.core(long_chat)
     app.open_chat("Offices")
-    app.menu("Edit", "Find in this chat")
+    app.menu("Edit", "Find")
     find = app.chat.find_bar
     app.qtbot.keyClicks(find.words, "question 5")
     app.see("11 of 11")

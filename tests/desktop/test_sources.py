@@ -4,6 +4,7 @@ import pytest
 from openpyxl import Workbook
 from openpyxl.comments import Comment
 from openpyxl.styles import PatternFill
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
@@ -211,3 +212,27 @@ def test_code_runs_again_on_the_files_as_they_are_now(app, cite, provider, home)
     app.click("Run again")
     app.see("The output differs.")
     assert (step.new_output.toPlainText(), len(provider.requests)) == ("sum 43", asked)
+
+
+def test_an_attachment_opens_on_a_click_and_can_be_searched(app, provider, home):
+    pdf_of(home / "a.pdf", "Cover", "The rent is due.", "Other terms", "Rents rise.")
+    Image.new("RGB", (40, 30), "red").save(home / "b.png")
+    app.drop(home / "a.pdf", home / "b.png")
+    provider.script(say("Read."))
+    first, second = app.ask("Well?").chips.values()
+    app.wait(second.thumbnail.isVisible)
+    assert first.x() < second.x()
+    app.qtbot.mouseClick(first, Qt.MouseButton.LeftButton)
+    source = app.window.sources.source
+    app.wait(lambda: source.body)
+    source.body.canvas.setFocus()
+    app.window.open_find()
+    app.qtbot.keyClicks(source.finder.field, "rent")
+    for page in (2, 4):
+        app.qtbot.keyClick(source.finder.field, Qt.Key.Key_Return)
+        app.wait(
+            lambda at=page: (
+                source.body and source.body.number.value() == at and source.body.canvas.boxes
+            )
+        )
+    assert (source.finder.count.text(), source.body.canvas.zoom > 1) == ("2 of 2", True)
