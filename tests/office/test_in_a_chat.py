@@ -6,6 +6,8 @@ import docx
 import openpyxl
 import pptx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 
 from agent_core.events import (
     ApprovalAsked,
@@ -15,7 +17,8 @@ from agent_core.events import (
     PythonRan,
     ToolFinished,
 )
-from agent_core.office.rendering import libreoffice
+from agent_core.office.rendering import draw_page, libreoffice
+from tests.support.http import LoopbackServer
 from tests.support.turns import call, calls, say
 
 SIX_PERCENT = """
@@ -173,3 +176,43 @@ async def test_a_model_that_sees_can_look_at_a_page(desk, home):
     desk.provider.script(call("inspect_visual_content", path=path.name), say("Ok."))
     await desk.ask(files=[path], review=False)
     assert "A picture.\n</data>\nThat is page 1 of 1" in desk.events(ToolFinished)[0].output
+
+
+class Witness(LoopbackServer):
+    def __init__(self):
+        super().__init__()
+        self.asked = []
+
+    def handle(self, request):
+        self.asked.append(request.path)
+        request.reply(404)
+
+
+@pytest.mark.skipif(not libreoffice(), reason="LibreOffice is not installed")
+def test_drawing_a_page_fetches_nothing_that_the_file_names(home):
+    with Witness() as server:
+        document = docx.Document()
+        for field in ("INCLUDEPICTURE", "INCLUDETEXT"):
+            code = f'<w:instrText>{field} "{server.url}/{field}" \\d</w:instrText>'
+            ends = [f'<w:fldChar w:fldCharType="{end}"/>' for end in ("begin", "separate", "end")]
+            runs = "".join(f"<w:r>{part}</w:r>" for part in (ends[0], code, *ends[1:]))
+            document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w')}>{runs}</w:p>"))
+        document.save(home / "a.docx")
+        book = openpyxl.Workbook()
+        book.active["A1"] = f'=_xlfn.WEBSERVICE("{server.url}/formula")'
+        book.save(home / "a.xlsx")
+        for name in ("a.docx", "a.xlsx"):
+            assert draw_page(home / name, 1, home / "page", home / "scratch")[1] == 1
+    assert server.asked == []
+
+
+async def test_a_what_if_can_be_cited(desk, loan):
+    answer = 'At 6% the amount due is 1,060.[^1]\n\n[^1]: run_python "Due!B1: 1050 → 1060"'
+    desk.provider.script(call("run_python", code=SIX_PERCENT), say(answer))
+    result = await desk.ask("What is due at 6%?", files=[loan], review=False, memory=False)
+    [claim] = [one for one in result.claims if one.figure == "1,060"]
+    assert (claim.is_doubted, claim.evidence.verified, claim.evidence.via) == (
+        False,
+        True,
+        "computed",
+    )
