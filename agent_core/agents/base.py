@@ -28,6 +28,7 @@ from agent_core.tools.base import BaseTool, Schema
 from agent_core.tools.context import AgentContext, AgentStatesEnum
 from agent_core.tools.reasoning import NextStepToolStub, ReasoningTool
 from agent_core.tools.run import with_final_answer
+from agent_core.tools.skills import UseSkillTool, skill_list
 
 Offer = Iterable[type[BaseTool] | Schema] | type[NextStepToolStub]
 """Tools as classes, as function schemas, or as a step built by `NextStepToolsBuilder`."""
@@ -142,6 +143,8 @@ class BaseAgent:
         text = PromptLoader.get_system_prompt(tools, prompts, weak=lean)
         if not (lean or prompts.system_prompt):
             text += f"\n{briefing(self._context, self.config.execution, tools)}"
+        if UseSkillTool in tools and not lean and (skills := skill_list(self._context)):
+            text += f"\n{skills}"
         return f"{text}\n\n{prompt('exact')}" if self.config.execution.exact else text
 
     def _history(self) -> list[Message]:

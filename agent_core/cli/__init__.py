@@ -11,6 +11,7 @@ COMMANDS = {
     "serve": "Serve the agents over HTTP on this computer, in OpenAI's format",
     "export": "Write a chat to standard output, with its citations",
     "project": "Add, list or remove projects: folders, instructions and a memory of their own",
+    "skills": "List the skills, and what is wrong with any that is broken",
     "eval": "Score models and agents on a file of tasks, or resume",
     "keys": "Manage provider keys",
     "models": "Manage local models",

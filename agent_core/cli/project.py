@@ -16,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add.add_argument("--folder", metavar="DIR", action="append", default=[], help=about)
     add.add_argument("--instructions", metavar="TEXT", default="", help="for each of its chats")
     add.add_argument("--local-only", action="store_true", help="keep its chats on this computer")
+    about = "use the skills in its folders' .agents/skills"
+    add.add_argument("--trust-skills", action="store_true", help=about)
     listing = actions.add_parser("list", help="show the projects")
     remove = actions.add_parser("remove", help="remove one with its memories; its chats stay")
     remove.add_argument("name")
@@ -35,6 +37,7 @@ async def run(arguments: argparse.Namespace) -> int:
                     folders=arguments.folder,
                     instructions=arguments.instructions,
                     local_only=arguments.local_only,
+                    trusts_skills=arguments.trust_skills,
                 )
             )
             done = f"Added the project {project.name}."

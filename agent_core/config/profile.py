@@ -37,6 +37,10 @@ class Profile:
         return self.config / "agents"
 
     @property
+    def skills(self) -> Path:
+        return self.config / "skills"
+
+    @property
     def database(self) -> Path:
         return self.data / "deskhand.sqlite"
 

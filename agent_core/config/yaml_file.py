@@ -25,11 +25,11 @@ class YamlFile:
 
 def read_yaml(path: Path) -> YamlFile:
     """Raises `DeskhandError` with the `line`. The content is shared, so don't change it."""
-    return _parse(config_text(path.read_bytes()))
+    return parse_yaml(config_text(path.read_bytes()))
 
 
 @lru_cache(maxsize=64)
-def _parse(text: str) -> YamlFile:
+def parse_yaml(text: str) -> YamlFile:
     import yaml
 
     lines: dict[Place, int] = {}

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ from agent_core.config.layers import changed, layered
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, KnownError, StorageError, code_of, explain
 from agent_core.events import Instructed, Notice, RequestSent, RunFinished, RunStarted
+from agent_core.projects.skills import find_skills
 from agent_core.results import RunResult
 from agent_core.runtime.draft_check import check_draft
 from agent_core.runtime.scopes import child_scope, root_scope
@@ -30,6 +32,7 @@ from agent_core.tools.context import AgentContext
 from agent_core.tools.memory import offer_hints
 from agent_core.tools.python import session_name
 from agent_core.tools.scope import RunScope
+from agent_core.tools.skills import load, picked_skill
 from agent_core.tools.steering import Steering
 from agent_core.workers.worker import request_listener
 
@@ -152,8 +155,11 @@ class Run:
             context = self._context = self._new_context(settings, agent)
             if self._draft:
                 return await check_draft(context, Path(self._draft), self._files)
+            await self._add_skills(context)
             await together([context.models.endpoint(), attach(self._files, context)])
             offer_hints(context, self._task())
+            if skill := picked_skill(context):
+                Conversation(self.log).nudge(await load(skill, context))
             if undone := self._services.changes.news_for(self.log):
                 Conversation(self.log).nudge(undone)
             return await work(agent, context)
@@ -200,6 +206,14 @@ class Run:
         parts = self._services, self.log, self._options, agent.config, self.steering, run_child
         scope = child_scope(self._parent, *parts) if self._parent else root_scope(settings, *parts)
         return AgentContext(scope, clarifications_used=self._clarifications_so_far())
+
+    async def _add_skills(self, context: AgentContext) -> None:
+        """A child has its parent's, and an evaluation none."""
+        if not (self._parent or self._options.confinement):
+            profile, project = self._services.profile, context.scope.project
+            found = await asyncio.to_thread(find_skills, profile, project)
+            usable = tuple(skill for skill in found if not skill.error)
+            context._scope = replace(context.scope, skills=usable)
 
     def _stream(self, agent: BaseAgent) -> None:
         if not self._parent:  # nobody hears a child's events

@@ -18,10 +18,12 @@ from agent_core.models.addons import Addons
 from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.gateway import Endpoint
 from agent_core.models.probe import Probe, probe
+from agent_core.projects.skills import Skill, find_skills
 from agent_core.results import RunResult
 from agent_core.runtime.replay import Replay, replay
 from agent_core.runtime.run import QUIT, Run
 from agent_core.runtime.services import Services
+from agent_core.runtime.skill_draft import SkillDraft, draft_skill
 from agent_core.runtime.telemetry import report_run, send_spans
 from agent_core.safety.scratch import unused_path
 from agent_core.sandbox.sandbox import Health
@@ -211,6 +213,14 @@ class Runtime:
     async def agents(self) -> Catalog:
         """Every agent that can be named, and what is wrong with the rest."""
         return await asyncio.to_thread(lambda: Catalog(self._services.profile).check())
+
+    async def skills(self, project: str | None = None) -> list[Skill]:
+        """The broken ones too."""
+        own = self.projects.get(project) if project else None
+        return await asyncio.to_thread(find_skills, self.profile, own)
+
+    async def draft_skill(self, chat: str) -> SkillDraft:
+        return await draft_skill(self._services, chat)
 
     async def check_sandbox(self) -> Health:
         """The self-test, on the backends that the settings choose."""

@@ -26,6 +26,7 @@ from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.made_files import hand_over
 from agent_core.tools.result import advice
+from agent_core.tools.skills import holds_skill_scripts
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
 NAMES_LISTED = 20
@@ -121,6 +122,12 @@ def session_name(log: RunLog) -> str:
 async def _require_consent(context: AgentContext, session: Session, code: str) -> None:
     if session.backend.isolates:
         return
+    if holds_skill_scripts(context):
+        raise DeskhandError(
+            "This chat holds a skill's scripts, which run only in the sandbox, and there is none "
+            "here. Go on without Python, and tell the user to check the sandbox in the settings.",
+            "refused",
+        )
     if context.scope.local_only:
         raise DeskhandError(
             "This chat is kept on this computer, and Python has no sandbox here to keep it off the "

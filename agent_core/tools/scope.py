@@ -13,6 +13,7 @@ from agent_core.documents.library import Library
 from agent_core.mcp.connection import Connection
 from agent_core.models.client import ModelClient
 from agent_core.models.vision import Breaker
+from agent_core.projects.skills import Skill
 from agent_core.projects.store import Project
 from agent_core.results import RunResult
 from agent_core.safety.approvals import Approvals
@@ -64,3 +65,4 @@ class RunScope:
     project: Project | None
     memory: MemoryStore | None
     run_child: Callable[[RunSpec], Awaitable[RunResult]]
+    skills: tuple[Skill, ...] = ()

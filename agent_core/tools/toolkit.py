@@ -24,6 +24,7 @@ from agent_core.tools.scholarly import (
     FilterEntitiesTool,
 )
 from agent_core.tools.search import SearchFilesTool
+from agent_core.tools.skills import UseSkillTool
 from agent_core.tools.tables import QueryTablesTool
 from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
 from agent_core.tools.youtube import YoutubeFrameAtTool, YoutubeTranscriptTool
@@ -50,6 +51,7 @@ RUN_TOOLS = (
     CreateDeckTool,
     SearchMemoryTool,
     RememberTool,
+    UseSkillTool,
     RecallResultTool,
     ClarificationTool,
     FinalAnswerTool,

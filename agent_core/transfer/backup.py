@@ -20,6 +20,7 @@ MANIFEST = "deskhand-backup.json"
 DATABASE = "deskhand.sqlite"
 SETTINGS = "settings.json"
 AGENTS = "agents"
+SKILLS = "skills"
 # The keyring stays behind. Leave to read, write and run programs is given anew on each computer.
 NOT_CARRIED = ("version", "key_names", "grants", "mcpServers")
 
@@ -65,7 +66,8 @@ def _files(profile: Profile, database: Database) -> Iterator[tuple[str, Path]]:
     tops += (path for path in profile.pasted.glob("*") if str(path) in held)
     for top in tops:
         yield from _under(top, profile.data, "data")
-    yield from _under(profile.config / AGENTS, profile.config, "config")
+    for own in (AGENTS, SKILLS):
+        yield from _under(profile.config / own, profile.config, "config")
 
 
 def _under(top: Path, root: Path, prefix: str) -> Iterator[tuple[str, Path]]:

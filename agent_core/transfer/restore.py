@@ -30,13 +30,20 @@ from agent_core.transfer.backup import (
     MANIFEST,
     NOT_CARRIED,
     SETTINGS,
+    SKILLS,
 )
 from agent_core.transfer.merge import Merged, Merger, WholeChat
 from agent_core.workers.child import report
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
-_FILES = ("data/chats/", "data/documents/", "data/pasted/", f"config/{AGENTS}/")
+_FILES = (
+    "data/chats/",
+    "data/documents/",
+    "data/pasted/",
+    f"config/{AGENTS}/",
+    f"config/{SKILLS}/",
+)
 
 
 def restore(profile: Profile, source: Path, redact: Callable[[str], str]) -> Merged:

@@ -21,6 +21,7 @@ from desktop.chat.chips import Chip
 from desktop.chat.dictation import Dictation
 from desktop.chat.editor import Editor, holds_attachments
 from desktop.flow_layout import FlowLayout
+from desktop.projects.slash import SlashList
 from desktop.session import Session
 from desktop.theme import icon, theme
 from desktop.widgets import (
@@ -66,6 +67,7 @@ class Composer(QFrame):
         self.editor.submitted.connect(self._send)
         self.editor.textChanged.connect(self._refresh)
         self.editor.textChanged.connect(self.edited)
+        self.slash = SlashList(session, self.editor)
         self.dictation = Dictation(self._bridge, self)
         self.dictation.heard.connect(self._insert_heard)
         self.dictation.changed.connect(self._show_dictation)
@@ -112,6 +114,7 @@ class Composer(QFrame):
             column(
                 self._tray,
                 row(self.check_button, STRETCH),
+                self.slash,
                 self.editor,
                 self.controls,
                 spacing=4,

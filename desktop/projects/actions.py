@@ -12,6 +12,7 @@ from desktop.widgets import literal
 if TYPE_CHECKING:
     from agent_core.projects.store import Project
     from agent_core.storage.chats import Chat
+    from desktop.chat.turn import TurnView
     from desktop.window import MainWindow
 
 
@@ -29,6 +30,7 @@ class ProjectActions(QObject):
         self._session.changed.connect(self._show_own)
         window.chat.header.project.clicked.connect(lambda: self.edit(self._own))
         window.chat_actions.menu_made.connect(self._add_moves)
+        window.chat.transcript.turn_added.connect(self._add_turn_actions)
 
     def start_chat(self, project: str) -> None:
         self._session.start_new(project=project)
@@ -55,6 +57,18 @@ class ProjectActions(QObject):
     @property
     def _own(self) -> "Project | None":
         return self._sidebar.projects.get(self._session.project or "")
+
+    def _add_turn_actions(self, turn: "TurnView") -> None:
+        if not turn.started.draft:
+            turn.add_action("skill", self.tr("Save as a skill"), self._save_skill)
+
+    def _save_skill(self) -> None:
+        from desktop.projects.skill_dialog import SkillDialog
+
+        dialog = SkillDialog(self._bridge, self._session.chat_id, self._window)
+        done = self.tr("Saved. Type /{0} to use it.")
+        dialog.saved.connect(lambda skill: self._window.toasts.say(done.format(skill.name)))
+        dialog.show()
 
     def _show_own(self) -> None:
         project, session, shown = self._own, self._session, self._window.chat.header.project

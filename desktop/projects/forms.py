@@ -65,6 +65,8 @@ class FormDialog(QDialog):
 
 
 class FolderList(QWidget):
+    changed = Signal()
+
     def __init__(self, folders: Iterable[str]) -> None:
         super().__init__()
         self.folders = list(folders)
@@ -90,6 +92,7 @@ class FolderList(QWidget):
             name = ElidedLabel(shown(Path(folder)), middle=True)
             parts = row(Glyph("folder"), name, STRETCH, remove, margins=(8, 0, 0, 0))
             self._rows.addWidget(frame(parts))
+        self.changed.emit()
 
 
 def text_field(text: str = "", placeholder: str = "") -> QPlainTextEdit:

@@ -1,10 +1,12 @@
 """Making or editing a project."""
 
+import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from agent_core.projects.skills import Skill, skills_offered_by
 from agent_core.projects.store import Project
 from agent_core.storage.chats import TITLE_LENGTH
 from desktop.bridge import Bridge
@@ -35,8 +37,30 @@ class ProjectDialog(FormDialog):
             (self.tr("Folders"), self.folders),
             (self.tr("Instructions"), self.instructions),
         )
-        self.lay_out(label(about, "muted", wrap=True), fields, self.local_only)
+        self.trusts_skills = QCheckBox(self.tr("Trust the skills in these folders"))
+        self.trusts_skills.setChecked(project.trusts_skills)
+        self._skills = label(role="small", wrap=True)
+        marks = (self.local_only, self.trusts_skills, self._skills)
+        self.lay_out(label(about, "muted", wrap=True), fields, *marks)
         self.name.setFocus()
+        self.folders.changed.connect(self._folders_changed)
+        self._show_skills([])
+        self._folders_changed()
+
+    def _folders_changed(self) -> None:
+        folders = tuple(self.folders.folders)
+        if not set(folders) <= set(self._project.folders):  # trust was given for other folders
+            self.trusts_skills.setChecked(False)
+        self.bridge.call(
+            lambda _: asyncio.to_thread(skills_offered_by, folders), self, self._show_skills
+        )
+
+    def _show_skills(self, skills: list[Skill]) -> None:
+        names = [f"{one.name} ({one.error})" if one.error else one.name for one in skills[:20]]
+        about = self.tr("They tell the model what to do, and so can whoever may write there: {0}")
+        self._skills.setText(about.format(", ".join(names)))
+        self._skills.setVisible(bool(skills))
+        self.trusts_skills.setVisible(bool(skills) or self._project.trusts_skills)
 
     def saving(self) -> Callable[["Runtime"], object]:
         fields = {
@@ -44,6 +68,7 @@ class ProjectDialog(FormDialog):
             "folders": tuple(self.folders.folders),
             "instructions": self.instructions.toPlainText().strip(),
             "local_only": self.local_only.isChecked(),
+            "trusts_skills": self.trusts_skills.isChecked(),
         }
         project = self._project.model_copy(update=fields)
         return lambda runtime: runtime.projects.save(project)

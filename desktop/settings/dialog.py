@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QStackedWid
 
 from desktop.bridge import Bridge
 from desktop.history.transfers import Transfers
+from desktop.projects.skills_page import SkillsPage
 from desktop.settings.doctor import DoctorPage
 from desktop.settings.general import GeneralPage
 from desktop.settings.grants import GrantsPage
@@ -42,6 +43,7 @@ class SettingsDialog(QDialog):
         memory = MemoryPage(bridge)
         memory.chat_requested.connect(self.chat_requested)
         self._add("memory", "memory", memory)
+        self._add("skills", "skill", SkillsPage(bridge))
         self._add("python", "shield", PythonPage(bridge))
         self._add("web", "globe", WebPage(bridge))
         self._add("tracing", "trace", TracingPage(bridge))

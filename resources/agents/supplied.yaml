@@ -6,7 +6,7 @@ agents:
   researcher:
     title: Researcher
     description: Reads several sources, compares them and writes a cited report.
-    tools: [files, media, web, scholarly, create_report, search_memory, recall_result, ask_user]
+    tools: [files, media, web, scholarly, create_report, use_skill, search_memory, recall_result, ask_user]
     execution:
       max_iterations: 50
     search:
@@ -21,7 +21,7 @@ agents:
   analyst:
     title: Data analyst
     description: Computes on your tables with Python and draws charts. It uses no web.
-    tools: [files, media, query_tables, run_python, write_file, create_report, search_memory, recall_result, ask_user]
+    tools: [files, media, query_tables, run_python, write_file, create_report, use_skill, search_memory, recall_result, ask_user]
     execution:
       max_iterations: 40
     prompts:

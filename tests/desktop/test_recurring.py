@@ -1,5 +1,8 @@
 """Projects, skills and saved jobs in the window."""
 
+import json
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from agent_core.projects.store import Project
@@ -46,3 +49,25 @@ def test_a_project_that_is_kept_here_locks_the_mark_of_its_chats(app):
     assert (mark.isChecked(), mark.isEnabled()) == (True, False)
     app.click("New chat")
     assert (mark.isChecked(), mark.isEnabled()) == (False, True)
+
+
+def test_a_chat_is_saved_as_a_skill_and_picked_with_a_slash(app, provider, qtbot):
+    provider.script(then=say("Done."))
+    app.ask("Check the expenses")
+    draft = {"name": "Month End", "description": "Check expenses.", "body": "Sort by claimant."}
+    provider.script(say(json.dumps(draft)), purpose="skill")
+    app.click("Save as a skill")
+    dialog = dialog_of(app)
+    app.wait(lambda: dialog.name.text())
+    assert "Check the expenses" in provider.seen("skill")[0].text
+    app.click("Save", dialog)
+    app.see("Type /month-end")
+    app.see("Check expenses.", app.settings("skills"))
+
+    app.click("New chat")
+    qtbot.keyClicks(app.composer.editor, "/mon")
+    app.wait(app.composer.slash.isVisible)
+    qtbot.keyClick(app.composer.editor, Qt.Key.Key_Return)
+    assert app.composer.editor.toPlainText() == "/month-end "
+    app.ask("/month-end for May")
+    assert "Sort by claimant." in provider.seen()[-1].text

@@ -23,6 +23,7 @@ SIDE_CALLS = {
     "episode": say("An episode from the model."),
     "summarise": say("A summary of the notes."),
     "vision": say("A picture."),
+    "skill": say("{}"),
 }
 
 
