@@ -6,7 +6,7 @@ from pydantic import Field, SecretStr
 
 from agent_core.config.models import Tier, Tiers
 from agent_core.config.settings import Grant
-from agent_core.events import Choice, Record
+from agent_core.events import Choice, Extraction, Record
 
 
 class Confinement(Record):
@@ -48,6 +48,8 @@ class RunSpec(Record):
     options: RunOptions = Field(default_factory=RunOptions)
     draft: str | None = None
     """One of `files`, to hold against the others. Such a run calls no chat model."""
+    extraction: Extraction | None = None
+    """In place of an agent's work. Its paths count as attached."""
 
 
 class Send(RunSpec):
@@ -62,3 +64,5 @@ class Answer(Record):
     request: str
     choice: Choice
     secret: SecretStr | None = None
+    extraction: Extraction | None = None
+    """The one that was asked about, as the user has edited it."""

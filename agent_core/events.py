@@ -3,6 +3,7 @@
 Events are stored as JSON, for good: a field may be added with a default, and is never renamed.
 """
 
+from pathlib import PurePath
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -16,8 +17,10 @@ Message = dict[str, Any]
 RunStatus = Literal["completed", "partial", "needs_input", "failed", "cancelled"]
 Choice = Literal["once", "chat", "always", "deny"]
 ApprovalKind = Literal[
-    "read", "change", "address", "host", "search", "mcp", "unisolated", "password", "other"
-]
+    "read", "change", "address", "host", "search", "mcp", "unisolated", "password", "extraction",
+    "other",
+]  # fmt: skip
+ValueType = Literal["text", "number", "date", "yesno", "list"]
 Verdict = Literal["supported", "contradicted", "unsupported", "unchecked"]
 Origin = Literal["source", "computed", "model"]
 """Where a result's words come from: a file or a page, a program, or a model.
@@ -122,6 +125,31 @@ class ResultContent(Record):
     pictures: tuple[str, ...] = ()
 
 
+class Column(Record):
+    """A question for every file."""
+
+    name: str
+    type: ValueType = "text"
+    question: str
+
+
+class Extraction(Record):
+    """It can be stored and run again. A run asks only for the cells that are not kept yet."""
+
+    paths: tuple[str, ...]
+    """Files and folders."""
+    columns: tuple[Column, ...]
+    row_per: str = ""
+    """What each row is, where a file gives several: "invoice line"."""
+    left_out: tuple[str, ...] = ()
+    """Files that are not asked, such as the table's own."""
+
+    @property
+    def title(self) -> str:
+        where = f"in {PurePath(self.paths[0]).name}" if len(self.paths) == 1 else "named"
+        return f"Ask every file {where}: {', '.join(column.name for column in self.columns)}"
+
+
 class RunStarted(Event):
     """The user's turn, or a child's task. With no text and no files, the run carries on."""
 
@@ -132,6 +160,7 @@ class RunStarted(Event):
     instructions: str = ""
     draft: str | None = None
     """The one of `files` that this run checks against the others."""
+    extraction: Extraction | None = None
 
 
 class Steered(Event):
@@ -163,6 +192,8 @@ class ChildStarted(Event):
     type: Literal["child_started"] = "child_started"
     child: str
     """The id of its run."""
+    is_agent: bool = True
+    """False for a file of an extraction, which is no evidence for the parent's answer."""
 
 
 class ChildFinished(Event):
@@ -332,6 +363,8 @@ class QueryRan(Event):
     """What the result rests on, in short phrases: "left out 2 total rows"."""
     constants: tuple[float, ...] = ()
     """Numbers that the model typed where they could reach the result. They are not computed."""
+    caveats: tuple[str, ...] = ()
+    """The guesses about values that a model wrote. With any, the result supports no claim."""
     backend: str = ""
 
 
@@ -347,9 +380,39 @@ class TableOffered(Event):
     rows: tuple[tuple[QueryValue, ...], ...] = ()
     row_count: int
     result: str
+    version: str = ""
+    """Of an extraction's rows. Those have a card of their own."""
 
 
 StoredResult = QueryRan | TableOffered
+
+
+class ListedFile(Record):
+    name: str
+    path: str
+    content: str
+    """How the ids of its readings start. Empty if that is not known yet."""
+
+
+class ExtractionStarted(Event):
+    """It takes the place of an earlier one of its name. `extraction.rows` makes the table."""
+
+    type: Literal["extraction_started"] = "extraction_started"
+    name: str
+    extraction: Extraction
+    listed: tuple[ListedFile, ...]
+
+
+class FileExtracted(Event):
+    """One of the listed files has all its cells, or has failed."""
+
+    type: Literal["file_extracted"] = "file_extracted"
+    name: str
+    """The extraction's."""
+    number: int
+    document: str | None = None
+    """How the ids of its readings start. This ties those, and its cells, to the chat."""
+    error: str | None = None
 
 
 class FileChange(Record):
@@ -484,6 +547,8 @@ class ApprovalAsked(Event):
     """What "this chat" or "always" would allow. Without one, the choice is once or no."""
     secret: bool = False
     """The answer is a password, which is never stored."""
+    extraction: Extraction | None = None
+    """The answer may change its columns."""
 
 
 class ApprovalAnswered(Event):
@@ -543,6 +608,8 @@ class Citation(Record):
     """The id of the stored version that was read."""
     step: int | None = None
     """For a tool's result, the `seq` of its `PythonRan`, or else of its `ToolFinished`."""
+    caveat: str = ""
+    """Why a result can support no claim: it rests on a model's values that did not all stand."""
 
 
 class Claim(Record):

@@ -36,7 +36,7 @@ def citation_of(source: Source, block: Block | None = None, **fields: object) ->
     document = source.document.id if source.document else None
     return Citation.model_validate(
         {"source": source.name, "origin": source.origin, "document": document, "step": source.step}
-        | {"via": via, **fields}
+        | {"via": via, "caveat": source.caveat, **fields}
     )
 
 

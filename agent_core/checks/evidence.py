@@ -67,6 +67,8 @@ class Source:
     """False for the result of a tool that does not say where its words come from."""
     is_read_by_code: bool = False
     """Python opened it, and may have shown the model any part of it."""
+    caveat: str = ""
+    """As in `Citation`."""
     typed: list[float] = field(default_factory=list)
     runs: set[str] = field(default_factory=set)
 
@@ -230,6 +232,7 @@ class Evidence:
         printed = [Block(f"step={number}", event.printed)]
         step = Source("query_tables", extra=printed, step=event.seq, computed=True)
         step.result = table_of(event, f"step={number}")
+        step.caveat = "; ".join(event.caveats)
         written = any(table.origin in self._written for table in event.tables)
         step.typed = [*event.constants, *(self._typed if written else ())]
         self._typed += event.constants

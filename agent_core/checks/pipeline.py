@@ -68,6 +68,8 @@ def check_text(written: str, evidence: Evidence, drafted: str | None = None) -> 
         claims += _quote_claims(statement, own)
         if statement.is_claim and evidence.used_sources and not (own or figures[statement]):
             claims.append(claim_about(statement.text, statement.start, statement.end, None))
+    caveat = next((step.caveat for step in reversed(evidence.steps) if step.caveat), "")
+    claims = [_held_back(one, caveat) if one.by == "arithmetic" else one for one in claims]
     cited = (
         one.evidence
         for one in claims
@@ -85,9 +87,18 @@ def claim_about(
     text: str, start: int, end: int, evidence: Citation | None, **fields: object
 ) -> Claim:
     cited = evidence.model_dump(include={"source", "place", "quote"}) if evidence else {}
-    return Claim.model_validate(
+    claim = Claim.model_validate(
         {"text": text, "start": start, "end": end, "evidence": evidence, **cited, **fields}
     )
+    return _held_back(claim, evidence.caveat if evidence else "")
+
+
+def _held_back(claim: Claim, caveat: str) -> Claim:
+    """What rests on a model's values is no surer than they are."""
+    if not caveat or claim.verdict != "supported":
+        return claim
+    reason = f"{claim.reason} {caveat[0].upper()}{caveat[1:]}.".strip()
+    return claim.model_copy(update={"verdict": "unchecked", "reason": reason})
 
 
 def _notes(

@@ -4,6 +4,7 @@ COMMANDS = {
     "ask": "Run one turn without a window",
     "chat": "Hold a conversation in the terminal",
     "check": "Hold the claims of a draft against its sources, with no chat model",
+    "extract": "Ask every file the same questions, for a table with a cited row for each",
     "read": "Print a document as the model would read it",
     "trace": "Print a chat's events as JSON Lines",
     "undo": "Take back the file changes of a chat's last run that made any",

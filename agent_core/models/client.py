@@ -66,6 +66,19 @@ class ModelClient:
     async def capabilities(self, tier: Tier | None = None) -> Capabilities:
         return Capabilities.of(await self.endpoint(tier))
 
+    async def at_once(self) -> int:
+        """How many calls the working model's provider may have at a time."""
+        endpoint = await self.endpoint()
+        lane = self._gateway.lanes.get(endpoint.provider, endpoint.api_base, self._limits)
+        return lane.concurrency
+
+    def child(self, log: RunLog, execution: ExecutionConfig, tier: Tier | None) -> "ModelClient":
+        """It spends from this budget, and has the models that are connected already."""
+        budget, tier = self.budget.child(execution.max_cost), tier or self.tier
+        child = ModelClient(self._gateway, self.specs, log, self._limits, execution, budget, tier)
+        child._endpoints, child._connecting = self._endpoints, self._connecting
+        return child
+
     async def _connect(self, spec: ModelSpec) -> Endpoint:
         key = spec.model_dump_json()
         async with self._connecting:

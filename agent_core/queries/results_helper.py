@@ -85,23 +85,26 @@ def _write_csv(relation: Any, target: Path) -> None:
 
 def _write_workbook(relation: Any, target: Path) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     if (count := described(relation)["count"]) > SHEET_ROWS:
         raise DeskhandError(f"A sheet can't hold {count:,} rows. Save them as CSV.", "too_large")
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Result")
     sheet.freeze_panes = "A2"
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, int) and abs(value) >= 1e15:  # a spreadsheet would round it
-            value = str(value)
-        if not isinstance(value, str):
-            return value.replace(tzinfo=None) if isinstance(value, datetime) else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
-        text.data_type = "s"  # never a formula
-        return text
-
     for row in _all_rows(relation):
-        sheet.append(list(map(cell, row)))
+        sheet.append([sheet_cell(sheet, value) for value in row])
     book.save(target)
+
+
+def sheet_cell(sheet: Any, value: Any, styled: bool = False) -> Any:
+    """For a write-only sheet. One that is to be `styled` is a cell, where a value would do."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if isinstance(value, int) and abs(value) >= 1e15:  # a spreadsheet would round it
+        value = str(value)
+    if not isinstance(value, str):
+        value = value.replace(tzinfo=None) if isinstance(value, datetime) else value
+        return WriteOnlyCell(sheet, value) if styled else value
+    text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+    text.data_type = "s"  # never a formula
+    return text

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import os
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from agent_core.agents.actions import together
+from agent_core.agents.assistant import Assistant
 from agent_core.agents.attachments import attach
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.catalog import Catalog
@@ -19,10 +21,19 @@ from agent_core.commands import Answer, RunSpec, Send
 from agent_core.config.layers import changed, layered
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, KnownError, StorageError, code_of, explain
-from agent_core.events import Instructed, Notice, RequestSent, RunFinished, RunStarted
+from agent_core.events import (
+    Extraction,
+    ExtractionStarted,
+    Instructed,
+    Notice,
+    RequestSent,
+    RunFinished,
+    RunStarted,
+)
 from agent_core.projects.skills import find_skills
 from agent_core.results import RunResult
 from agent_core.runtime.draft_check import check_draft
+from agent_core.runtime.extraction import ask_file, extract
 from agent_core.runtime.scopes import child_scope, root_scope
 from agent_core.runtime.services import Services
 from agent_core.safety.provenance import holds_local_content
@@ -57,16 +68,16 @@ class Run:
         self._services = services
         self._options = spec.options
         self._parent = parent
-        self._catalog = Catalog(services.profile)
         self._agent = agent or self._catalog.definition(spec.options.agent)
         self._context: AgentContext | None = None
         self._if_stopped = STOPPED
         self._work: asyncio.Task[RunFinished] | None = None
-        # Not resolved: a link keeps the name under which the user attached it.
-        files = dict.fromkeys(os.path.abspath(os.path.expanduser(f)) for f in spec.files)
+        self._extraction = spec.extraction and _with_absolute_paths(spec.extraction)
+        named = (*spec.files, *(self._extraction.paths if self._extraction else ()))
+        files = dict.fromkeys(map(_absolute, named))
         self._files = [Path(file) for file in files]
         name, added = self._agent.name, spec.options.instructions
-        self._draft = spec.draft and os.path.abspath(os.path.expanduser(spec.draft))
+        self._draft = spec.draft and _absolute(spec.draft)
         log.emit(
             RunStarted(
                 text=spec.text.strip(),
@@ -74,17 +85,24 @@ class Run:
                 agent=name,
                 instructions=added,
                 draft=self._draft,
+                extraction=self._extraction,
             )
         )
         if agent:
             self._stream(agent)
 
+    @cached_property
+    def _catalog(self) -> Catalog:
+        return Catalog(self._services.profile)
+
     @classmethod
     def in_chat(cls, services: Services, command: Send, agent: BaseAgent | None = None) -> Self:
         """The caller owns the chat."""
         log = RunLog(services.chats, command.chat, command.after)
-        if not (command.text.strip() or command.files or log.events):
-            raise DeskhandError("There is no question. Type one, or attach a file.", "usage")
+        if not (command.text.strip() or command.files or command.extraction):
+            if not log.events:
+                raise DeskhandError("There is no question. Type one, or attach a file.", "usage")
+            command = command.model_copy(update={"extraction": _extraction_to_carry_on(log)})
         if command.options.local_only:
             services.chats.set_local_only(command.chat, True)
         # Also for a chat that is in it already, which takes on the project's mark again.
@@ -98,10 +116,14 @@ class Run:
     def child(self, spec: RunSpec, agent: BaseAgent | None = None) -> "Run":
         """A run with a fresh context, and this run's budget, grants and privacy marks.
 
-        Of its options, only the agent, the instructions, the tier and the limits count.
+        Of its options, only the agent, the instructions, the tier and the limits count. If
+        they name no agent, it has the tools and the configuration of this run's.
         """
         if self._context is None:
             raise DeskhandError("A run has no children before it has begun.", "usage")
+        if not (agent or spec.options.agent) and isinstance(own := self._agent, BaseAgent):
+            agent = Assistant(spec.text, own.toolkit, own.config.model_copy(deep=True))
+            agent.name = own.name
         return Run(self._services, spec, self.log.child(), agent, self._context.scope)
 
     async def execute(self) -> RunResult:
@@ -137,7 +159,7 @@ class Run:
 
     async def reflect(self) -> None:
         """What is done in the background once the run is closed: more checks, a title, memories."""
-        if self._context and not (self._options.confinement or self._draft):
+        if self._context and not (self._options.confinement or self._draft or self._extraction):
             chats, give_title = self._services.chats, self._options.interactive
             await together(
                 [
@@ -151,10 +173,12 @@ class Run:
         request_listener.set(lambda **request: self.log.emit(RequestSent(**request)))
         try:
             settings = self._parent.settings if self._parent else self._services.settings.load()
-            agent = self._configured_agent(settings)
+            agent = self._agent = self._configured_agent(settings)
             context = self._context = self._new_context(settings, agent)
             if self._draft:
                 return await check_draft(context, Path(self._draft), self._files)
+            if self._extraction:
+                return await (ask_file if self._parent else extract)(context, self._extraction)
             await self._add_skills(context)
             await together([context.models.endpoint(), attach(self._files, context)])
             offer_hints(context, self._task())
@@ -173,6 +197,7 @@ class Run:
             )
 
     def _configured_agent(self, settings: Settings) -> BaseAgent:
+        has_parents_config = self._parent and isinstance(self._agent, BaseAgent)
         if isinstance(agent := self._agent, BaseAgent):
             agent.task, agent.config = self._task(), layered(settings.agent, agent.config)
         else:
@@ -183,7 +208,7 @@ class Run:
         nobody_to_ask = {"max_clarifications": 0} if self._parent else {}
         limits = self._options.execution | nobody_to_ask
         agent.config.execution = changed(agent.config.execution, limits)
-        standing = self._standing_instructions(settings)
+        standing = "" if has_parents_config else self._standing_instructions(settings)
         if added := f"{standing}\n\n{self._options.instructions}".strip():
             own = agent.config.prompts
             both = f"{own.instructions or ''}\n\n{added}".strip()
@@ -216,7 +241,7 @@ class Run:
             context._scope = replace(context.scope, skills=usable)
 
     def _stream(self, agent: BaseAgent) -> None:
-        if not self._parent:  # nobody hears a child's events
+        if not self._parent:  # a child's text is not for the user
             agent.streaming_generator._follow(
                 self.log, self._services.chats, agent.name, lambda: agent.config.execution.exact
             )
@@ -237,3 +262,20 @@ class Run:
                 break
             said[:0] = filter(None, [started.text])
         return "\n".join(said)
+
+
+def _absolute(path: str) -> str:
+    """Not resolved: a link keeps the name under which the user attached it."""
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def _with_absolute_paths(extraction: Extraction) -> Extraction:
+    return extraction.model_copy(update={"paths": tuple(map(_absolute, extraction.paths))})
+
+
+def _extraction_to_carry_on(log: RunLog) -> Extraction | None:
+    """The last run's, if it was one, with the columns that the user had changed it to."""
+    if not (runs := log.of_type(RunStarted)) or not runs[-1].extraction:
+        return None
+    own = [e.extraction for e in log.of_type(ExtractionStarted) if e.run == runs[-1].run]
+    return [runs[-1].extraction, *own][-1]

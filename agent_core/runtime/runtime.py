@@ -14,6 +14,7 @@ from agent_core.config.profile import Profile
 from agent_core.documents.blocks import Facts
 from agent_core.errors import DeskhandError
 from agent_core.events import ChangesUndone, Event, PythonRan
+from agent_core.extraction.tables import ExtractedTables
 from agent_core.models.addons import Addons
 from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.gateway import Endpoint
@@ -67,6 +68,7 @@ class Runtime:
         self.transfers = Transfers(self._services.profile, self.keys)
         self.viewer = Viewer(self._services.library)
         self.queries = self._services.queries
+        self.extractions = ExtractedTables(self._services.cells)
         locks = self._services.profile.locks
         self._ownership = Ownership(self.chats, locks, self._services.changes.catch_up)
         self._runs: dict[str, Run] = {}
@@ -89,9 +91,12 @@ class Runtime:
         self.viewer.close()
         self._services.close()
 
-    def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """Hear each event of this process's runs, once it is stored. Returns the way to stop."""
-        return self.chats.subscribe(listener)
+    def subscribe(self, listener: Listener, *, children: bool = False) -> Callable[[], None]:
+        """Hear each event of this process's runs, once it is stored. Returns the way to stop.
+
+        With `children`, it hears those of child runs instead.
+        """
+        return self.chats.subscribe(listener, children=children)
 
     def new_chat(self, *, local_only: bool = False, incognito: bool = False) -> Chat:
         if incognito:

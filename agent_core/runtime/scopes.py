@@ -82,15 +82,11 @@ def child_scope(
     run_child: RunChild,
 ) -> RunScope:
     """It has the parent's models, gate, approvals and journal, and so can do no more."""
-    models, settings = parent.models, parent.settings
-    budget, tier = models.budget.child(config.execution.max_cost), options.tier or models.tier
     return replace(
         parent,
         log=log,
-        models=ModelClient(
-            services.gateway, models.specs, log, settings.providers, config.execution, budget, tier
-        ),
-        web=_web_gate(services, settings, log, parent.approvals, parent.local_only),
+        models=parent.models.child(log, config.execution, options.tier),
+        web=_web_gate(services, parent.settings, log, parent.approvals, parent.local_only),
         steering=steering,
         memory=None,
         run_child=run_child,

@@ -14,6 +14,7 @@ from agent_core.documents.document import CONTENT_DIGITS
 from agent_core.documents.finding import Finder
 from agent_core.documents.library import Library
 from agent_core.errors import DeskhandError, explain
+from agent_core.extraction.cells import CellStore
 from agent_core.mcp.servers import MCPServers
 from agent_core.models.addons import MEANING, Addons
 from agent_core.models.budget import DailyBudget
@@ -80,6 +81,7 @@ class Services:
         meaning = partial(Addons(profile.models).installed, MEANING)
         self.finder = Finder(self.library.search_index.parent, meaning)
         self._cleanup.callback(self.finder.close)
+        self.cells = CellStore(self.library.folder)
         self.vision = Breaker()
 
         self.walkers = WorkerPool("agent_core.tools.files_helper", size=2)
@@ -111,6 +113,7 @@ class Services:
             profile=profile,
             library=self.library,
             finder=self.finder,
+            cells=self.cells,
             walkers=self.walkers,
             office=self.office,
             web=self.web,

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from agent_core.commands import Answer
 from agent_core.config.settings import Grant, SettingsFile
 from agent_core.errors import DeskhandError
-from agent_core.events import ApprovalAnswered, ApprovalAsked, ApprovalKind
+from agent_core.events import ApprovalAnswered, ApprovalAsked, ApprovalKind, Extraction
 from agent_core.storage.chats import new_id
 from agent_core.storage.run_log import RunLog
 
@@ -73,6 +73,13 @@ class Approvals:
             )
             answer = await self._ask(question)
         return answer.secret.get_secret_value() if answer.secret else None
+
+    async def review(self, title: str, detail: str, extraction: Extraction) -> Extraction | None:
+        """`extraction` as the user wants it to go on, or None if they decline."""
+        about = {"title": title, "detail": detail, "extraction": extraction}
+        async with self._one_at_a_time:
+            answer = await self._ask(ApprovalAsked(request=new_id(), kind="extraction", **about))
+        return None if answer.choice == "deny" else answer.extraction or extraction
 
     def answer(self, answer: Answer) -> None:
         """An answer to a question that is not ours, or no longer open, is ignored."""

@@ -51,6 +51,7 @@ class ChatStore:
         self._database = database
         self._redact = redact
         self._listeners: list[Listener] = []
+        self._child_listeners: list[Listener] = []
         self.on_delete: list[Callable[[str], None]] = []
         """Each is given the id of a deleted chat, to remove what it keeps outside the database."""
 
@@ -144,13 +145,14 @@ class ChatStore:
         )
         return [upgraded(EVENT_TYPES[kind].model_validate_json(body)) for kind, body in rows]
 
-    def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """Call `listener` with each new event but a child's, until the result is called."""
-        self._listeners.append(listener)
-        return lambda: self._listeners.remove(listener)
+    def subscribe(self, listener: Listener, *, children: bool = False) -> Callable[[], None]:
+        """Call `listener` with each new event of chats, or of `children`. Returns how to stop."""
+        listeners = self._child_listeners if children else self._listeners
+        listeners.append(listener)
+        return lambda: listeners.remove(listener)
 
     def publish(self, event: Event) -> None:
-        for listener in () if event.parent_run else tuple(self._listeners):
+        for listener in tuple(self._child_listeners if event.parent_run else self._listeners):
             try:
                 listener(event)
             except Exception:  # a broken view must not end the run

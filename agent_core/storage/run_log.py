@@ -85,13 +85,27 @@ class RunLog:
     def own_events(self) -> list[Event]:
         return [event for event in self.events if event.run == self.run]
 
+    def with_sub_agents(self) -> list[Event]:
+        """`events`, with the work of its sub-agents among them as if their parents had done it.
+
+        Their tasks and answers are left out, being a model's words.
+        """
+        theirs = [
+            event.model_copy(update={"run": started.run})
+            for started in self.events
+            if type(started) is ChildStarted and started.is_agent
+            for event in self._store.events(self.chat, passing=False, child=started.child)
+            if not isinstance(event, RunStarted | RunFinished)
+        ]
+        return sorted([*self.events, *theirs], key=lambda event: event.seq)
+
     def of_type(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
 
     def emit(self, event: E) -> E:
         """Store and publish `event`, and return it as stored."""
         if self.parent and isinstance(event, RunStarted):
-            self.parent.emit(ChildStarted(child=self.run))
+            self.parent.emit(ChildStarted(child=self.run, is_agent=not event.extraction))
         advance = event.on_branch and not self.closed
         try:
             stored = self._store.append(self._placed(event), advance=advance and not self.parent)

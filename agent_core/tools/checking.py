@@ -28,7 +28,7 @@ LONGEST_TEXT = 200_000
 async def evidence_for(context: AgentContext, text: str) -> Evidence:
     """With the files that only Python has read, as far as the footnotes of `text` name them."""
     library = context.services.library
-    evidence = await in_thread(Evidence, list(context.log.events), library.stored)
+    evidence = await in_thread(Evidence, context.log.with_sub_agents(), library.stored)
     for note in split_footnotes(text)[1].values():
         path = evidence.read_only_by_code(note.source)
         if path and context.paths.rules.judge(real_path(path)) == "allow":

@@ -10,6 +10,7 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings
 from agent_core.documents.finding import Finder
 from agent_core.documents.library import Library
+from agent_core.extraction.cells import CellStore
 from agent_core.mcp.connection import Connection
 from agent_core.models.client import ModelClient
 from agent_core.models.vision import Breaker
@@ -34,6 +35,7 @@ class ToolServices:
     profile: Profile
     library: Library
     finder: Finder
+    cells: CellStore
     walkers: WorkerPool
     office: WorkerPool
     web: WebHelpers

@@ -1,5 +1,6 @@
 """SQL on the tables of the chat's files."""
 
+import hashlib
 import re
 import secrets
 from collections import Counter
@@ -17,16 +18,19 @@ from agent_core.documents.document import Document, bulk_file, write_document
 from agent_core.documents.excerpts import as_data
 from agent_core.documents.tables.bulk import quoted
 from agent_core.documents.tables.model import Remark, Table
+from agent_core.documents.tables.records import table_of_records
 from agent_core.documents.tables.sheet import plain
 from agent_core.errors import DeskhandError
 from agent_core.events import (
     Effects,
+    ExtractionStarted,
     FileAttached,
     QueriedTable,
     QueryRan,
     SourceShown,
     TableOffered,
 )
+from agent_core.extraction.rows import caveats, listings
 from agent_core.queries.catalog import Catalog, Entry
 from agent_core.queries.names import ALL_ROWS, slug, words_in
 from agent_core.queries.results import table_of
@@ -61,7 +65,7 @@ class QueryTablesTool(BaseTool):
             return True
         library, shown = context.services.library, context.log.of_type(SourceShown)
         documents = (library.stored(document, "", "") for document in {e.document for e in shown})
-        return bool(context.log.of_type(TableOffered)) or (
+        return any(isinstance(e, TableOffered | ExtractionStarted) for e in context.log.events) or (
             context.mentions(_ADDING_UP) and any(one and one.tables() for one in documents)
         )
 
@@ -77,6 +81,7 @@ class QueryTablesTool(BaseTool):
         sql = re.sub(r"`([^`]+)`", r'"\1"', self.sql) if "'" not in self.sql else self.sql
         listing = bool(re.fullmatch(r"\s*show (all )?tables\W*", sql, re.I))
         words = words_in(sql)
+        await _offer_extractions(context)
         catalog, unopened = await catalog_of(context, self.files, words)
         if listing:
             return advice(_listed(catalog, unopened))
@@ -86,6 +91,7 @@ class QueryTablesTool(BaseTool):
         if "error" in reply:
             raise DeskhandError(_failure(reply, catalog, entries, unopened), "invalid_call")
         used = {word: entries[word] for word in reply["tables"]}
+        offered = {word: one for word, one in used.items() if not one.parts[0].document.origin}
         guesses = _guesses(catalog, used, set(reply["named"]))
         printed, shown = _printed(reply, await context.reading_budget())
         ran = QueryRan(
@@ -99,18 +105,22 @@ class QueryTablesTool(BaseTool):
             tables=tuple(one for entry in used.values() for one in _queried(entry)),
             guesses=guesses,
             constants=reply["constants"],
+            caveats=_guesses(catalog, offered, set(reply["named"])),
             backend=session.backend.name,
         )
         context.log.emit(ran)
         return ToolResult(table(table_of(ran), printed, "query"), advice(_notes(ran, used)))
 
 
-async def offer_table(context: AgentContext, name: str, value: Table, caveat: str = "") -> str:
+async def offer_table(
+    context: AgentContext, name: str, value: Table, caveat: str = "", version: str = ""
+) -> str:
     """Show the user a table as a card, and let later queries name it. Returns its name in SQL.
 
     A later table of the same name takes its place. `caveat` is said of every answer computed on
-    it, in a few words: "values were extracted by a model". `records.table_of_records` makes a
-    `Table` of plain values.
+    it, in a few words: "values were extracted by a model". Such an answer is never supported, nor
+    is one that a remark of `value` concerns. `records.table_of_records` makes a `Table` of plain
+    values.
     """
     name, catalog = slug(name), Catalog()
     store = context.paths.new_scratch_file(f"table-{secrets.token_hex(4)}.sqlite")
@@ -122,8 +132,27 @@ async def offer_table(context: AgentContext, name: str, value: Table, caveat: st
     if "error" in reply:
         raise DeskhandError(f"The table {name} can't be kept: {reply['error']}")
     shape = {"columns": reply["columns"], "kinds": reply["kinds"], "row_count": reply["count"]}
-    context.log.emit(TableOffered(name=name, store=str(store), result=str(result), **shape))
+    files = {"store": str(store), "result": str(result)}
+    context.log.emit(TableOffered(name=name, version=version, **files, **shape))
     return name
+
+
+async def _offer_extractions(context: AgentContext) -> None:
+    """Let queries name the chat's extractions, with the rows and corrections that they have now."""
+    offered = {event.name: event.version for event in context.log.of_type(TableOffered)}
+    for name, listing in listings(context.log.events).items():
+        rows = await in_thread(listing.rows, context.services.cells)
+        names = [column.name for column in listing.extraction.columns]
+        header = ["_file", *names, "_status", "_doubted"]
+        records = [
+            [row.file.name, *map(row.value, names), row.status, "; ".join(row.doubted) or None]
+            for row in rows
+        ]
+        remarks = caveats(name, listing.extraction, rows)
+        version = hashlib.sha256(repr((header, records, remarks)).encode()).hexdigest()[:16]
+        if offered.get(name) != version:
+            table = await in_thread(table_of_records, header, records)
+            await offer_table(context, name, replace(table, remarks=remarks), version=version)
 
 
 async def _session(context: AgentContext) -> Session:

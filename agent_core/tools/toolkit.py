@@ -9,6 +9,8 @@ from agent_core.tools.changes import (
     WriteFileTool,
 )
 from agent_core.tools.comparing import CompareDocumentsTool
+from agent_core.tools.delegation import DelegateTool
+from agent_core.tools.extraction import ExtractTableTool
 from agent_core.tools.families import OpenToolsTool, UseToolTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, LsTool, ReadFileTool
 from agent_core.tools.grep import GrepTool
@@ -62,6 +64,8 @@ DEFAULT_TOOLS: tuple[type[BaseTool], ...] = (
     *MEDIA_TOOLS,
     CompareDocumentsTool,
     QueryTablesTool,
+    ExtractTableTool,
+    DelegateTool,
     RunPythonTool,
     *CHANGE_TOOLS,
     *WEB_TOOLS,

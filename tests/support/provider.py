@@ -22,6 +22,7 @@ SIDE_CALLS = {
     "facts": say('{"facts": []}'),
     "episode": say("An episode from the model."),
     "summarise": say("A summary of the notes."),
+    "extract": say("{}"),
     "vision": say("A picture."),
     "skill": say("{}"),
 }

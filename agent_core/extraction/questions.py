@@ -1,0 +1,111 @@
+"""What a model is asked about one file, and the checked cells that its reply gives."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from agent_core.assets import prompt
+from agent_core.checks.values import ValueChecker, parse_value
+from agent_core.errors import DeskhandError
+from agent_core.events import Claim, Column, ValueType
+from agent_core.extraction.cells import Answers, Cell
+
+Schema = dict[str, Any]
+
+_FORMS: dict[ValueType, str] = {
+    "text": "short text",
+    "number": "a number, as 1234.5 or 12.5%",
+    "date": "a date, as YYYY-MM-DD",
+    "yesno": "yes or no",
+    "list": "a list, with a quote for each item",
+}
+_NOTHING = re.compile(r"null|n/a|unknown|not (?:in this file|found|stated|given|specified)|", re.I)
+_WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported")
+
+
+def request(columns: Sequence[Column], row_per: str, text: str, doubts: str = "") -> str:
+    asked = (f"- {key} ({_FORMS[c.type]}): {c.question}" for key, c in _keyed(columns).items())
+    parts = [
+        prompt("extract", questions="\n".join(asked)),
+        prompt("extract_rows", row_per=row_per) if row_per else "",
+        text,
+        prompt("extract_again", doubts=doubts) if doubts else "",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def reply_schema(columns: Sequence[Column], row_per: str) -> Schema:
+    """The quote comes first, so that the value is written with it in view."""
+    answer = _closed({"quote": {"type": "string"}, "value": {"type": "string"}})
+    row = _closed(
+        {
+            key: {"type": "array", "items": answer} if column.type == "list" else answer
+            for key, column in _keyed(columns).items()
+        }
+    )
+    return _closed({"rows": {"type": "array", "items": row}}) if row_per else row
+
+
+def checked_answers(
+    reply: dict[str, Any] | None, columns: Sequence[Column], row_per: str, checker: ValueChecker
+) -> Answers:
+    """A question that the reply skips is an error, and never "not in this file"."""
+    rows: Any = (reply or {}).get("rows") if row_per else [reply]
+    keyed = _keyed(columns)
+    if not isinstance(rows, list) or not all(
+        isinstance(row, dict) and keyed.keys() <= row.keys() for row in rows
+    ):
+        raise DeskhandError("The model's reply did not answer each question. Try another model.")
+    return {c: [_cell(row[key], c, checker) for row in rows] for key, c in keyed.items()}
+
+
+def _keyed(columns: Sequence[Column]) -> dict[str, Column]:
+    """Providers take only plain ASCII as the name of a field."""
+    keyed: dict[str, Column] = {}
+    for number, column in enumerate(columns, 1):
+        key = re.sub(r"[^a-z0-9]+", "_", column.name.lower()).strip("_")[:40]
+        keyed[key if key and key not in keyed else f"{key}__{number}"] = column
+    return keyed
+
+
+def _closed(fields: Schema) -> Schema:
+    shape = {"properties": fields, "required": [*fields], "additionalProperties": False}
+    return {"type": "object", **shape}
+
+
+def _cell(given: Any, column: Column, checker: ValueChecker) -> Cell:
+    answers = [
+        (value, quote)
+        for value, quote in _answers_in(given)
+        if not _NOTHING.fullmatch(value.rstrip("."))
+    ]
+    if not answers:
+        return Cell()
+    values = [value for value, _ in answers]
+    try:
+        if column.type == "list":
+            claims = [checker.check(column, value, quote) for value, quote in answers]
+            return _of_claim(values, min(claims, key=lambda c: _WORST_FIRST.index(c.verdict)))
+        value = parse_value("; ".join(values), column.type)
+    except DeskhandError:
+        reason = f"The model gave “{'; '.join(values)[:200]}”, which is not {_FORMS[column.type]}."
+        return Cell(verdict="unsupported", reason=reason, evidence=checker.cite(answers[0][1]))
+    return _of_claim(value, checker.check(column, value, answers[0][1]))
+
+
+def _answers_in(given: Any, quote: str = "") -> list[tuple[str, str]]:
+    """Values with their quotes. A provider that can't enforce a schema may give other shapes."""
+    if isinstance(given, dict):
+        return _answers_in(given.get("value"), str(given.get("quote") or ""))
+    if isinstance(given, list):
+        return [answer for item in given for answer in _answers_in(item, quote)]
+    return [] if given is None else [(_whole(str(given)), _whole(quote))]
+
+
+def _whole(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which can't be stored."""
+    return text.strip().encode(errors="replace").decode()
+
+
+def _of_claim(value: Any, claim: Claim) -> Cell:
+    return Cell(value=value, verdict=claim.verdict, reason=claim.reason, evidence=claim.evidence)

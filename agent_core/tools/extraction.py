@@ -1,0 +1,59 @@
+"""Asking every file the same questions."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from agent_core.config.agent import AgentConfig
+from agent_core.events import Effects, Extraction
+from agent_core.extraction.columns import parse_column
+from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.context import AgentContext
+from agent_core.tools.extraction_job import Job, summary
+
+_OF_EVERY_FILE = r"\b(each|every|all (of )?(the|these|my))\b"
+
+
+class ExtractTableTool(BaseTool):
+    """Ask every file in a folder the same questions, for a table with a cited row for each."""
+
+    tool_family = "many"
+    tool_effects = Effects(reads=True)
+
+    path: str
+    columns: list[str] = Field(
+        description="Each is NAME:TYPE=QUESTION. Types: text, number, date, yesno, list"
+    )
+    row_per: str = Field("", description="For several rows from a file, as in: invoice line")
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _from_objects(cls, given: Any) -> Any:
+        """A model that has not opened the schema may well write them so."""
+        if not isinstance(given, list):
+            return given
+        return [
+            f"{one.get('name', '')}:{one.get('type') or 'text'}={one.get('question', '')}"
+            if isinstance(one, dict)
+            else one
+            for one in given
+        ]
+
+    @classmethod
+    def is_available(cls, context: AgentContext, config: AgentConfig) -> bool:
+        return context.log.parent is None
+
+    @classmethod
+    def is_needed(cls, context: AgentContext) -> bool:
+        has_folder = any(path.is_dir() for path in context.paths.attachments)
+        return has_folder and context.mentions(_OF_EVERY_FILE)
+
+    @property
+    def call_step(self) -> Step:
+        return "ask", f"every file in {self.path}"
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        columns = tuple(map(parse_column, self.columns))
+        path = str(await context.paths.readable(self.path))
+        job = Job(context, Extraction(paths=(path,), columns=columns, row_per=self.row_per))
+        return summary(job, await job.run())
