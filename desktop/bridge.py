@@ -27,6 +27,7 @@ class Bridge(QObject):
 
     happened = Signal(object)
     """An `Event`, once it is stored."""
+    happened_in_child = Signal(object)
     settings_changed = Signal(object)
     failed = Signal(object)
     """A `DeskhandError` that nobody else asked to hear of."""
@@ -110,6 +111,8 @@ class Bridge(QObject):
                 )
                 self._runtime = await Runtime(litellm=self._litellm, on_notice=tell).__aenter__()
                 self._runtime.subscribe(self.relay(self, self.happened.emit))
+                in_child = self.relay(self, self.happened_in_child.emit)
+                self._runtime.subscribe(in_child, children=True)
         return self._runtime
 
     async def _shut_down(self) -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from agent_core.commands import Answer, RunOptions, Send
+from agent_core.commands import Answer, RunOptions, RunSpec, Send
 from agent_core.errors import DeskhandError
-from agent_core.events import Event, RunFinished, RunStarted, Steered, Titled, Usage
+from agent_core.events import Event, Extraction, RunFinished, RunStarted, Steered, Titled, Usage
 from agent_core.results import usage_of
 from desktop.bridge import Bridge
 
@@ -100,6 +100,7 @@ class Session(QObject):
         on_refused: Callable[[], object] | None = None,
         after: int | Literal["head"] | None = "head",
         draft: str | None = None,
+        extraction: Extraction | None = None,
     ) -> None:
         """With no text and no files, carry on. `on_refused` runs if the run could not begin."""
         chat, visit, project = self.chat_id, self._visit, self.project
@@ -114,9 +115,10 @@ class Session(QObject):
                 target = created.id
                 runtime.projects.move(target, project)
                 adopt(visit, runtime.branch(target))
-            await runtime.send(
-                Send(chat=target, text=text, files=files, options=options, after=after, draft=draft)
+            spec = RunSpec(
+                text=text, files=files, options=options, draft=draft, extraction=extraction
             )
+            await runtime.send(Send(chat=target, after=after, **dict(spec)))
 
         def refused(error: DeskhandError) -> None:
             self.bridge.failed.emit(error)

@@ -145,6 +145,14 @@ class ChatStore:
         )
         return [upgraded(EVENT_TYPES[kind].model_validate_json(body)) for kind, body in rows]
 
+    def event(self, chat: str, seq: int) -> Event | None:
+        """Of the chat or of any child."""
+        rows = self._database.query(
+            "SELECT type, body FROM events WHERE chat = ? AND seq = ?", chat, seq
+        )
+        found = (upgraded(EVENT_TYPES[kind].model_validate_json(body)) for kind, body in rows)
+        return next(found, None)
+
     def subscribe(self, listener: Listener, *, children: bool = False) -> Callable[[], None]:
         """Call `listener` with each new event of chats, or of `children`. Returns how to stop."""
         listeners = self._child_listeners if children else self._listeners

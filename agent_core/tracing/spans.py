@@ -26,7 +26,14 @@ _ENDS = {
     "tool_finished": "tool_started",
     "approval_answered": "approval_asked",
 }
-_SHOWN_ELSEWHERE = {"document_opened", "message_added", "source_shown"}
+_SHOWN_ELSEWHERE = {
+    "child_finished",
+    "child_started",
+    "document_opened",
+    "file_extracted",
+    "message_added",
+    "source_shown",
+}
 
 
 @dataclass(slots=True)

@@ -14,7 +14,17 @@ from desktop.bridge import Bridge
 from desktop.chat.pictures import PICTURES, decoded
 from desktop.clickable import Clickable
 from desktop.theme import theme
-from desktop.widgets import ElidedLabel, Glyph, column, icon_button, label, row, set_role, set_tip
+from desktop.widgets import (
+    ElidedLabel,
+    Glyph,
+    button,
+    column,
+    icon_button,
+    label,
+    row,
+    set_role,
+    set_tip,
+)
 
 WIDEST = 280
 THUMBNAIL = 32
@@ -48,6 +58,7 @@ class Chip(Clickable):
             self.details,
             margins=(8, 6, 4 if removable else 12, 6),
         )
+        self._layout = layout
         if removable:
             layout.addWidget(
                 icon_button("close", self.tr("Remove {0}").format(name), self.removed.emit)
@@ -81,6 +92,11 @@ class Chip(Clickable):
             self.thumbnail.setPixmap(QPixmap.fromImage(small))
             self.thumbnail.show()
             self._glyph.hide()
+
+    def add_button(self, text: str, on_click: Callable[[], object]) -> None:
+        added = button(text, on_click, "link")
+        self._layout.insertWidget(self._layout.indexOf(self.details), added)
+        self.setMaximumWidth(WIDEST + added.sizeHint().width())
 
     def show_state(self, label: str, fraction: float | None = None) -> None:
         if label.lower() == "folder":

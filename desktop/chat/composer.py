@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QScrollArea, QToolButt
 from agent_core.commands import RunOptions
 from agent_core.config.models import TIERS, Tier
 from agent_core.config.settings import Settings
+from agent_core.events import Extraction
 from agent_core.file_names import escaped, unescaped
 from desktop.chat.agent_picker import AgentPicker
 from desktop.chat.chips import Chip
@@ -157,6 +158,26 @@ class Composer(QFrame):
             self._remove_chip(path, stop_reading=False)
         self._session.send(text, files, self.options, lambda: self.put_back("", files), draft=draft)
 
+    def ask_every_file(self, folder: str) -> None:
+        from desktop.tables.questions import AskEveryFileDialog
+
+        def ask(extraction: Extraction) -> None:
+            if folder in self.chips:
+                self._remove_chip(folder, stop_reading=False)
+            self._session.send(
+                extraction.title,
+                options=self.options,
+                on_refused=lambda: self.put_back("", [folder]),
+                extraction=extraction,
+            )
+
+        if not self._has_model:
+            self.model_needed.emit()
+            return
+        dialog = AskEveryFileDialog(Extraction(paths=(folder,), columns=()), self)
+        dialog.asked.connect(ask)
+        dialog.open()
+
     def pick_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, self.tr("Attach a folder")):
             self.attach([Path(folder)])
@@ -231,6 +252,8 @@ class Composer(QFrame):
         self._chip_layout.addWidget(chip)
         chip.show()
         chip.show_thumbnail(self._bridge)
+        if Path(unescaped(path)).is_dir():
+            chip.add_button(self.tr("Ask every file…"), lambda: self.ask_every_file(path))
         chip.encoding_chosen.connect(lambda encoding: self._read(chip, encoding))
         self._read(chip)
 

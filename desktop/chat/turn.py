@@ -14,10 +14,13 @@ from agent_core.events import (
     ApprovalAsked,
     ChangesUndone,
     Checked,
+    ChildFinished,
     Compacted,
     Event,
+    ExtractionStarted,
     FileAttached,
     FileChecked,
+    FileExtracted,
     FileProduced,
     FilesChanged,
     ModelFinished,
@@ -65,6 +68,8 @@ from desktop.widgets import (
 
 if TYPE_CHECKING:
     from desktop.tables.card import ResultsCard
+    from desktop.tables.extraction_card import ExtractionCard
+    from desktop.tables.questions import PreviewCard
 
 SETTINGS_FOR = {
     "bad_key": "keys",
@@ -90,7 +95,8 @@ class TurnView(QWidget):
         self.run = started.run
         self._session = session
         self._events: list[Event] = [started]
-        self._approvals: dict[str, ApprovalCard] = {}
+        self._is_finished = False
+        self._approvals: dict[str, ApprovalCard | PreviewCard] = {}
         self._ending: Card | None = None
         self.started = started
         self._actions: list[QToolButton] = []
@@ -110,6 +116,7 @@ class TurnView(QWidget):
         self.checks = ChecksView()
         self.answer.mark_clicked.connect(self.checks.open_claim)
         self.results: ResultsCard | None = None
+        self.extractions: dict[str, ExtractionCard] = {}
         self.after_answer = column(self.files, self.checks)
         self.cost = label(role="small")
         self._copy = icon_button("copy", self.tr("Copy"), self.copy_answer)
@@ -139,7 +146,9 @@ class TurnView(QWidget):
             ApprovalAnswered: self._approval_answered,
             FileProduced: self.files.produced,
             QueryRan: self._result_stored,
-            TableOffered: self._result_stored,
+            TableOffered: lambda event: event.version or self._result_stored(event),
+            ExtractionStarted: self._extraction_started,
+            FileExtracted: self._file_extracted,
             FilesChanged: self.files.changed,
             ChangesUndone: self.files.undone,
             Notice: self._notice,
@@ -153,13 +162,14 @@ class TurnView(QWidget):
 
     @property
     def is_finished(self) -> bool:
-        return any(isinstance(event, RunFinished) for event in reversed(self._events))
+        return self._is_finished
 
     def apply(self, event: Event) -> None:
         # Of the work done in the background after a run, only these belong here.
         warning = isinstance(event, Notice) and event.for_user
         always = warning or isinstance(event, ModelFinished | ChangesUndone | Checked | FileChecked)
         background = not always and self.is_finished
+        self._is_finished |= isinstance(event, RunFinished)
         if event.on_branch:
             self._events.append(event)
             self.question.offer_versions(event.seq)
@@ -225,6 +235,18 @@ class TurnView(QWidget):
             self.after_answer.insertWidget(0, self.results)
         self.results.add(event)
 
+    def _extraction_started(self, event: ExtractionStarted) -> None:
+        from desktop.tables.extraction_card import ExtractionCard
+
+        if card := self.extractions.get(event.name):
+            card.rows.restart(event)
+        else:
+            card = self.extractions[event.name] = ExtractionCard(self._session, event)
+            self.after_answer.insertWidget(0, card)
+
+    def _file_extracted(self, event: FileExtracted) -> None:
+        self.extractions[event.name].rows.apply(event)
+
     def _steered(self, event: Steered) -> None:
         self.remarks.append(Bubble(event.text))
         self._remark_layout.addLayout(to_the_side(self.remarks[-1]))
@@ -268,11 +290,18 @@ class TurnView(QWidget):
 
     def _approval_asked(self, event: ApprovalAsked) -> None:
         self.steps.change(event.span, "waiting")
-        card = self._approvals[event.request] = ApprovalCard(event, self._session.answer)
+        card: ApprovalCard | PreviewCard
+        if event.extraction:
+            from desktop.tables import questions
+
+            card = questions.PreviewCard(event, event.extraction, self._session.answer)
+        else:
+            card = ApprovalCard(event, self._session.answer)
+            if event.secret:
+                card.answered.connect(self.password_answered)
+        self._approvals[event.request] = card
         self.after_answer.addWidget(card)
         self.status.say("")
-        if event.secret:
-            card.answered.connect(self.password_answered)
 
     def _approval_answered(self, event: ApprovalAnswered) -> None:
         self.steps.change(event.span, "running")
@@ -305,6 +334,8 @@ class TurnView(QWidget):
         self.answer.set_text(for_drawing(event))
 
     def _finished(self, event: RunFinished) -> None:
+        if any(type(one) is ChildFinished for one in self._events):
+            self.cost.setText(spending(total_usage(self._events)))
         self.status.say("")
         self.steps.finish(event.at - self._events[0].at if event.at else 0)
         if not self.checks.findings:

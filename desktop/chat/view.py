@@ -198,6 +198,7 @@ class ChatView(QWidget):
             lambda: self.composer.put_back(text if text != started.text else ""),
             after=started.parent,
             draft=started.draft if text == started.text else None,
+            extraction=started.extraction if text == started.text else None,
         )
         self.composer.setFocus()
 

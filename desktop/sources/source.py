@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from agent_core.checks.wording import about_quote
 from agent_core.errors import DeskhandError
-from agent_core.events import Citation, PythonRan, QueryRan, ToolFinished
+from agent_core.events import Citation, Event, PythonRan, QueryRan, ToolFinished
 from desktop.chat.cards import Card
 from desktop.session import Session
 from desktop.sources.find import SourceFind
@@ -41,7 +41,9 @@ LONGEST_QUOTE = 240
 class SourceView(QFrame):
     source_chosen = Signal(Citation)
 
-    def __init__(self, citation: Citation, session: Session, go_back: Callable[[], object]) -> None:
+    def __init__(
+        self, citation: Citation, session: Session, go_back: Callable[[], object] | None
+    ) -> None:
         super().__init__()
         self.citation, self._session = citation, session
         self.exhibit: Exhibit | None = None
@@ -61,6 +63,8 @@ class SourceView(QFrame):
         set_tip(self._as_tables, self.tr("See how its tables were read, and correct that"))
         self._visit = button(self.tr("Open live"), self._open_live, "quiet", "globe")
         back = icon_button("chevron-left", self.tr("All sources"), go_back)
+        if not go_back:
+            back.hide()
         switches = self._as_tables, self._as_text, self._visit
         heading = row(back, column(self.name, self.about, spacing=0), *switches)
         heading.setSpacing(4)
@@ -120,11 +124,17 @@ class SourceView(QFrame):
     def _open(self) -> None:
         citation, events = self.citation, list(self._session.events)
         step = next((event for event in events if event.seq == citation.step), None)
+        bridge, chat = self._session.bridge, self._session.chat_id or ""
         if citation.document:
-            self._session.bridge.call(
-                lambda runtime: runtime.viewer.open(citation, events), self, self._show, self._say
-            )
-        elif isinstance(step, QueryRan):
+            bridge.call(lambda rt: rt.viewer.open(citation, events), self, self._show, self._say)
+        elif step is None and (seq := citation.step):  # a sub-agent's
+            bridge.call(lambda rt: rt.chats.event(chat, seq), self, self._show_step, self._say)
+        else:
+            self._show_step(step)
+
+    def _show_step(self, step: Event | None) -> None:
+        citation = self.citation
+        if isinstance(step, QueryRan):
             self.name.setText(self.tr("Query"))
             self._tell(self.tr("Ran {0}").format(_moment(step.at)))
             self._add(query := QuerySource(step, self._session.bridge))

@@ -48,6 +48,9 @@ class StepSource(QFrame):
         if isinstance(step, PythonRan):
             text, printed = step.code, step.printed
             self.status.say(self._offer(len(calls_up_to(step, session.events)) - 1))
+            if step.parent_run:  # the calls that it builds on are not among the chat's events
+                self.status.say(self.tr("A sub-agent ran this. The trace has its other steps."))
+                self.again.hide()
         else:
             calls = (
                 e for e in session.events if isinstance(e, ToolStarted) and e.span == step.span

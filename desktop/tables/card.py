@@ -1,11 +1,11 @@
 """A stored result as a card: its grid, with Copy and Save."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QStandardPaths, Signal
-from PySide6.QtWidgets import QFileDialog, QFrame
+from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
 
 from agent_core.events import Citation, QueryRan, StoredResult
 from desktop.bridge import Bridge
@@ -61,15 +61,7 @@ class ResultView(QFrame):
         )
 
     def _choose_file(self) -> None:
-        folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
-        kinds = {self.tr("Excel workbook (*.xlsx)"): "xlsx", self.tr("CSV (*.csv)"): "csv"}
-        dialog = QFileDialog(self, "", str(Path(folder, self.tr("Result"))), ";;".join(kinds))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("xlsx")
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
-        dialog.fileSelected.connect(lambda chosen: self.save(Path(chosen)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        choose_target(self, self.tr("Result"), self.save)
 
     def _rows(self, count: int) -> str:
         return self.tr("1 row") if count == 1 else self.tr("{0:,} rows").format(count)
@@ -113,6 +105,18 @@ class ResultsCard(QFrame):
     def _open_query(self) -> None:
         step = self._results[self._shown].seq
         self.citation_clicked.emit(Citation(source="query_tables", via="computed", step=step))
+
+
+def choose_target(over: QWidget, name: str, save: Callable[[Path], object]) -> None:
+    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
+    kinds = {over.tr("Excel workbook (*.xlsx)"): "xlsx", over.tr("CSV (*.csv)"): "csv"}
+    dialog = QFileDialog(over, "", str(Path(folder, name)), ";;".join(kinds))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix("xlsx")
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
+    dialog.fileSelected.connect(lambda chosen: save(Path(chosen)))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
 
 
 def _name(result: StoredResult) -> str:

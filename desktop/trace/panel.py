@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from agent_core.config.models import TIERS
-from agent_core.events import Event
+from agent_core.events import ChildStarted, Event
 from agent_core.tracing.forks import fork_at
 from agent_core.tracing.spans import Span, SpanTree
 from desktop.session import Session
@@ -46,6 +46,8 @@ if TYPE_CHECKING:
 
 REFRESH_MS = 60
 TYPING_MS = 150
+MOST_CHILDREN = 200
+"""An extraction may have thousands, each with a file's text. An export has them all."""
 
 
 class TracePanel(QFrame):
@@ -58,6 +60,8 @@ class TracePanel(QFrame):
         self._stale = True
         self._file: TraceFile | None = None
         self._texts: dict[Span, str] = {}
+        self._children: set[str] = set()
+        """Those that are nested in the tree."""
         self.timeline, self.totals, self.details = Timeline(), Totals(), Details()
         self.fork_form = ForkForm(session)
         self.status = Status()
@@ -76,6 +80,7 @@ class TracePanel(QFrame):
         self.fork_form.closed.connect(self._show_details)
         session.switched.connect(self.close_file)
         session.added.connect(self._add)
+        session.bridge.happened_in_child.connect(self._add_of_child)
 
     def select(self, span: str) -> None:
         if span and self._file:
@@ -99,6 +104,7 @@ class TracePanel(QFrame):
         self._file, self._stale = None, True
         if self.isVisible():
             self._show(None, SpanTree(self._session.events))
+            self._load_children()
 
     def export(self, path: Path) -> None:
         """Every branch, as `deskhand trace` prints it."""
@@ -182,11 +188,51 @@ class TracePanel(QFrame):
         self._show_totals()
         self.timeline.show_tree(tree)
 
+    def _load_children(self) -> None:
+        session, tree = self._session, self.tree
+        started = [event.child for event in session.events if type(event) is ChildStarted]
+        chat, children = session.chat_id or "", started[:MOST_CHILDREN]
+        self._children = set()
+
+        def load(runtime: "Runtime") -> list[Event]:
+            stored = partial(runtime.chats.events, chat, passing=False)
+            return [event for child in children for event in stored(child=child)]
+
+        def nest(events: list[Event]) -> None:
+            if self.tree is not tree or self._stale:
+                return
+            begun = sum(type(event) is ChildStarted for event in session.events)
+            if len(children) < min(begun, MOST_CHILDREN):  # more have begun meanwhile
+                self._load_children()
+                return
+            chosen, self._children = self.timeline.current, set(children)
+            self._show(None, SpanTree(sorted([*session.events, *events], key=lambda e: e.seq)))
+            if chosen:
+                self.select(chosen.id)
+            if begun > MOST_CHILDREN:
+                self._say_some_are_left_out()
+
+        if children:
+            session.bridge.call(load, self, nest, self.status.failed)
+
+    def _add_of_child(self, event: Event) -> None:
+        if event.run in self._children:
+            self._add(event)
+
+    def _say_some_are_left_out(self) -> None:
+        said = self.tr("The first {0} child runs are shown. An export has them all.")
+        self.status.say(said.format(MOST_CHILDREN))
+
     def _add(self, event: Event) -> None:
         if self._file or self._stale:
             return
         if not self.isVisible():
             self._stale = True
+        elif type(event) is ChildStarted:
+            if len(self._children) < MOST_CHILDREN:
+                self._children.add(event.child)
+            else:
+                self._say_some_are_left_out()
         elif span := self.tree.add(event):
             self._texts.pop(span, None)
             if not self._refreshing.isActive():
