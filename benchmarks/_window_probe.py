@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
+    from desktop.tables.extraction_card import ExtractionCard
     from desktop.window import MainWindow
 
 ROUNDS = 7
@@ -126,6 +127,37 @@ def stream(window: "MainWindow") -> None:
     tell(helpers=sum(helper.memory_info().rss for helper in psutil.Process().children()) / 1e6)
 
 
+def extract(window: "MainWindow", folder: str, *columns: str) -> None:
+    """With the table open, and no card to wait at."""
+    from agent_core.commands import Send
+    from agent_core.events import Extraction
+    from agent_core.extraction.columns import parse_column
+
+    def cards() -> list["ExtractionCard"]:
+        return [one for turn in window.chat.transcript.turns for one in turn.extractions.values()]
+
+    def done() -> int:
+        return sum(row.status == "done" for card in cards() for row in card.rows.rows)
+
+    warm_up(window)
+    session, chats = window.chat.session, list[str]()
+    finish(window, lambda runtime: chats.append(runtime.new_chat().id))
+    session.open(chats[0])
+    pauses_until(lambda: session.chat_id is not None)
+    extraction = Extraction(paths=(folder,), columns=tuple(map(parse_column, columns)))
+    began, cpu = time.perf_counter(), time.process_time()
+    window.bridge.call(lambda rt: rt.send(Send(chat=chats[0], extraction=extraction)), window)
+    pauses = pauses_until(lambda: bool(cards()))
+    cards()[0].open()
+    pauses += pauses_until(lambda: len(session.events) > 3 * 200)  # each file has three
+    tell(early_memory=megabytes())
+    pauses += pauses_until(lambda: not session.running)
+    seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
+    rest(2)
+    tell(seconds=seconds, cpu_ms=1000 * cpu / done(), done=done(), memory=megabytes())
+    tell_pauses(pauses)
+
+
 def search(window: "MainWindow", *queries: str) -> None:
     """From when typing has paused. The list is emptied in between, so each is drawn afresh."""
     warm_up(window)
@@ -192,6 +224,7 @@ SUBJECTS: dict[str, Callable[..., object]] = {
     "stream": stream,
     "search": search,
     "open": open_chat,
+    "extract": extract,
     "three": three,
     "turns": turns,
 }
