@@ -33,8 +33,7 @@ async def parents_tokens(provider: Any, folder: Path, *, attached: bool) -> int:
         await runtime.send(
             Send(chat=runtime.new_chat().id, text="Go.", files=files, options=options)
         )
-    body = provider.seen()[-1].body
-    return estimate_tokens((body["messages"], {"tools": body["tools"]}))
+    return estimate_tokens(provider.seen()[-1].body)
 
 
 def measure() -> Iterator[Figure]:

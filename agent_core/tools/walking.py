@@ -21,6 +21,8 @@ SEARCH_SECONDS = 20.0
 GRACE_SECONDS = 10.0
 # The time that this many stalled files cost is given back to the others.
 MOST_STALLS = 2
+SAMPLED_ENTRIES = 50
+"""Of an attached folder that is too large to list whole. More of them would tell no more."""
 
 
 async def list_folder(
@@ -31,6 +33,8 @@ async def list_folder(
     found = await walk(context, "list_entries", [folder], rules, depth=depth)
     if depth is None and not found["timed_out"]:
         context.log.emit(FolderSeen(path=str(folder), files=found["files"]))
+    if depth is None and len(found["entries"]) < found["total"]:
+        del found["entries"][SAMPLED_ENTRIES:]
     return await listing(context, found, "The folder is empty.", budget)
 
 

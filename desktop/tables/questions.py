@@ -53,6 +53,7 @@ class ColumnsEditor(QFrame):
             named(QComboBox(), self.tr("Type")),
             named(QLineEdit(given.question), self.tr("Question")),
         )
+        line.question.setCursorPosition(0)
         line.name.setPlaceholderText(self.tr("Name"))
         line.question.setPlaceholderText(self.tr("What to ask of each file"))
         line.kind.addItems(
