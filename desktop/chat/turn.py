@@ -146,7 +146,7 @@ class TurnView(QWidget):
             ApprovalAnswered: self._approval_answered,
             FileProduced: self.files.produced,
             QueryRan: self._result_stored,
-            TableOffered: lambda event: event.version or self._result_stored(event),
+            TableOffered: self._table_offered,
             ExtractionStarted: self._extraction_started,
             FileExtracted: self._file_extracted,
             FilesChanged: self.files.changed,
@@ -234,6 +234,10 @@ class TurnView(QWidget):
             self.results.citation_clicked.connect(self.checks.citation_clicked)
             self.after_answer.insertWidget(0, self.results)
         self.results.add(event)
+
+    def _table_offered(self, event: TableOffered) -> None:
+        if not event.version:  # an extraction has its own card
+            self._result_stored(event)
 
     def _extraction_started(self, event: ExtractionStarted) -> None:
         from desktop.tables.extraction_card import ExtractionCard

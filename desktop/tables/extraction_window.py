@@ -116,8 +116,9 @@ class ExtractionWindow(QDialog):
         self.spot, cell = spot, spot.cell if spot else None
         name = spot.row.file.name if spot else self.tr("No rows to show")
         self._question.setText(spot.column.question if spot and spot.column else name)
-        coverage = cell and cell.coverage and f"{cell.coverage[0].upper()}{cell.coverage[1:]}."
-        self.about.setText(" ".join(filter(None, [marked and marked.tip, coverage])))
+        read = cell.coverage if cell else ""
+        coverage = read and f"{read[0].upper()}{read[1:]}."
+        self.about.setText(" ".join(filter(None, [marked.tip if marked else "", coverage])))
         self._editing.setVisible(cell is not None)
         self._revert.setVisible(bool(cell and cell.user))
         self.value.setText("" if marked is None or marked.value is None else plain(marked.value))
