@@ -66,3 +66,5 @@ class Answer(Record):
     secret: SecretStr | None = None
     extraction: Extraction | None = None
     """The one that was asked about, as the user has edited it."""
+    values: dict[str, Any] = Field(default_factory=dict)
+    """For a form."""

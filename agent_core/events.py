@@ -18,7 +18,7 @@ RunStatus = Literal["completed", "partial", "needs_input", "failed", "cancelled"
 Choice = Literal["once", "chat", "always", "deny"]
 ApprovalKind = Literal[
     "read", "change", "address", "host", "search", "mcp", "unisolated", "password", "extraction",
-    "other",
+    "form", "other",
 ]  # fmt: skip
 ValueType = Literal["text", "number", "date", "yesno", "list"]
 Verdict = Literal["supported", "contradicted", "unsupported", "unchecked"]
@@ -549,6 +549,8 @@ class ApprovalAsked(Event):
     """The answer is a password, which is never stored."""
     extraction: Extraction | None = None
     """The answer may change its columns."""
+    form: dict[str, Any] | None = None
+    """The JSON schema of what an MCP server asks for. The values are not stored."""
 
 
 class ApprovalAnswered(Event):

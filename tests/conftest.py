@@ -129,3 +129,15 @@ async def runtime(profile, litellm):
 @pytest.fixture
 def desk(runtime, provider) -> Desk:
     return Desk(runtime, provider)
+
+
+@pytest.fixture
+def vault():
+    import keyring
+
+    from tests.support.vault import LikeWindows
+
+    before, vault = keyring.get_keyring(), LikeWindows()
+    keyring.set_keyring(vault)
+    yield vault
+    keyring.set_keyring(before)

@@ -14,6 +14,7 @@ COMMANDS = {
     "project": "Add, list or remove projects: folders, instructions and a memory of their own",
     "skills": "List the skills, and what is wrong with any that is broken",
     "eval": "Score models and agents on a file of tasks, or resume",
+    "mcp": "Sign in to an MCP server, or out of it",
     "keys": "Manage provider keys",
     "models": "Manage local models",
     "doctor": "Try each part of Deskhand, offline, and say how to mend what fails",

@@ -14,6 +14,7 @@ from pydantic import SecretStr
 
 from agent_core.checks.wording import in_context, note, tally
 from agent_core.commands import Answer, Send
+from agent_core.errors import DeskhandError
 from agent_core.events import (
     ApprovalAsked,
     Choice,
@@ -29,6 +30,7 @@ from agent_core.events import (
     ToolStarted,
     Waiting,
 )
+from agent_core.forms import FormField, fields_of
 from agent_core.results import RunResult
 from agent_core.runtime import Runtime
 from agent_core.safety.path_gate import shown
@@ -173,6 +175,9 @@ def _line_for(event: Event) -> str | None:
 
 async def _ask(runtime: Runtime, question: ApprovalAsked) -> None:
     tell(f"{question.title}\n{question.detail}".strip())
+    if question.form is not None:
+        runtime.answer(await _fill_in(question.request, fields_of(question.form)))
+        return
     if question.secret:
         secret = await read_line(lambda: getpass.getpass("Password: "))
         choice: Choice = "once" if secret else "deny"
@@ -183,3 +188,26 @@ async def _ask(runtime: Runtime, question: ApprovalAsked) -> None:
     print(printable(f"Allow [o]nce{wider}? [N]o: "), end="", file=sys.stderr, flush=True)
     typed = (await read_line(input) or "").strip().lower()
     runtime.answer(Answer(request=question.request, choice=_CHOICES.get(typed[:1], "deny")))
+
+
+async def _fill_in(request: str, fields: list[FormField]) -> Answer:
+    async def typed(prompt: str) -> str | None:
+        print(printable(prompt), end="", file=sys.stderr, flush=True)
+        return await read_line(input)
+
+    declined, values = Answer(request=request, choice="deny"), {}
+    for field in fields:
+        choices = f" ({', '.join(field.choices)})" if field.choices else ""
+        default = f" [{', '.join(field.default)}]" if field.default else ""
+        while field.name not in values:
+            if (line := await typed(f"{field.title}{choices}{default}: ")) is None:
+                return declined
+            texts = line.split(",") if field.takes_several else [line]
+            try:
+                values[field.name] = field.value_of(texts if line.strip() else field.default)
+            except DeskhandError as error:
+                tell(str(error))
+    if not (await typed("Send this? [y/N]: ") or "").strip().lower().startswith("y"):
+        return declined
+    given = {name: value for name, value in values.items() if value is not None}
+    return Answer(request=request, choice="once", values=given)

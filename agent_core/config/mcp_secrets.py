@@ -33,6 +33,10 @@ def key_prefix(name: str) -> str:
     return f"mcp/{name}/"
 
 
+def sign_in_key(name: str) -> str:
+    return f"{key_prefix(name)}.sign-in"
+
+
 def without_secrets(name: str, server: MCPServer) -> tuple[MCPServer, dict[str, str]]:
     """The server with references in place of its secrets, and those by the names referred to."""
     secrets: dict[str, str] = {}

@@ -70,7 +70,7 @@ async def mcp(context: CheckContext) -> str:
     program, *words = worker_command("agent_core.doctor.mcp_server")
     server = MCPServer(command=program, args=(*words, "stdio"))
     network = partial(asyncio.to_thread, NetworkPolicy.of, Settings().network, keys)
-    connection = Connection("doctor", server, keys, network)
+    connection = Connection("doctor", server, keys, network, context.scratch_profile.locks)
     try:
         result = await connection.call("shout", {"text": WORDS})
     finally:

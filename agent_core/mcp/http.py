@@ -16,13 +16,21 @@ CONNECT_SECONDS = 15
 
 @asynccontextmanager
 async def http_transport(
-    server: MCPServer, network: NetworkPolicy, meter: Meter, lost: Callable[[str], None]
+    server: MCPServer,
+    network: NetworkPolicy,
+    meter: Meter,
+    lost: Callable[[str], None],
+    auth: httpx2.Auth | None = None,
 ) -> AsyncIterator[tuple[Any, Any]]:
     """`lost` is told why the server is of no more use."""
 
     async def inspect(response: httpx2.Response) -> None:
-        if response.request.method == "POST" and response.status_code in (401, 403):
-            lost(f"refused access (HTTP {response.status_code}). Check the token in its headers.")
+        # With `auth`, the SDK answers a refusal by refreshing the token.
+        if response.request.method == "POST" and response.status_code in (401, 403) and not auth:
+            lost(
+                f"refused access (HTTP {response.status_code}). Sign in under Settings or with "
+                "`deskhand mcp login`, or check the token in its headers."
+            )
         response.stream = _Metered(response.stream, meter)
 
     address = server.url or ""
@@ -31,6 +39,7 @@ async def http_transport(
         headers={**server.headers, "Accept-Encoding": "identity"},
         proxy=network.proxy_for(address),
         verify=network.ssl_context(),
+        auth=auth,
         trust_env=False,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         event_hooks={"response": [inspect]},

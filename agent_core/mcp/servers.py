@@ -1,16 +1,23 @@
 """The servers in the settings, and the connections that all runs share."""
 
 import asyncio
+import base64
+import mimetypes
 from collections.abc import Awaitable, Callable
+from pathlib import Path, PurePosixPath
 
 from agent_core.config.keys import KeyStore
 from agent_core.config.mcp import MCPServer
 from agent_core.config.mcp_json import parse_servers
-from agent_core.config.mcp_secrets import key_prefix, keys_named_in, without_secrets
+from agent_core.config.mcp_secrets import key_prefix, keys_named_in, sign_in_key, without_secrets
 from agent_core.config.settings import Settings, SettingsFile
+from agent_core.errors import DeskhandError
 from agent_core.mcp.connection import Connection, ServerStatus
+from agent_core.mcp.offers import Offer
 from agent_core.safety.mcp_gate import without_trust_in
 from agent_core.safety.network import NetworkPolicy
+
+OFFERS_SECONDS = 20
 
 
 class MCPServers:
@@ -19,7 +26,9 @@ class MCPServers:
         settings: SettingsFile,
         keys: KeyStore,
         network: Callable[[], Awaitable[NetworkPolicy]],
+        locks: Path,
     ) -> None:
+        self._locks = locks
         self._settings = settings
         self._keys = keys
         self._network = network
@@ -33,7 +42,9 @@ class MCPServers:
         if known:
             known.retired = True
             known.kill()
-        made = self._connections[agent, name] = Connection(name, server, self._keys, self._network)
+        made = self._connections[agent, name] = Connection(
+            name, server, self._keys, self._network, self._locks
+        )
         return made
 
     def statuses(self) -> dict[str, ServerStatus]:
@@ -78,14 +89,62 @@ class MCPServers:
 
         await self._tidy(name, self._settings.update(change))
 
+    async def sign_in(self, name: str, open_url: Callable[[str], object]) -> None:
+        """`open_url` shows the user's browser an address on loopback, and must not block."""
+        if not (connection := self._saved(name)).server.url:
+            raise DeskhandError(f"{name} is a program, and only an address has a sign-in.", "usage")
+        await connection.sign_in(open_url)
+
+    async def sign_out(self, name: str) -> None:
+        await self._saved(name).sign_out()
+
+    async def offers(self, kind: str, *, local_only: bool) -> list[Offer]:
+        """Each `prompt` or `resource`. A server that fails or is slow to start is left out."""
+
+        async def of(name: str) -> list[Offer]:
+            try:
+                async with asyncio.timeout(OFFERS_SECONDS):
+                    listed = await self._saved(name).request("list_offers", kind=kind)
+            except (DeskhandError, TimeoutError):
+                return []
+            return [Offer(server=name, kind=kind, **one) for one in listed]
+
+        servers = self._settings.load().mcpServers.items()
+        usable = [
+            name for name, one in servers if not one.disabled and (one.local or not local_only)
+        ]
+        return [offer for found in await asyncio.gather(*map(of, usable)) for offer in found]
+
+    async def prompt(self, offer: Offer, values: dict[str, str]) -> str:
+        connection = self._saved(offer.server)
+        return str(await connection.request("get_prompt", name=offer.name, arguments=values))
+
+    async def resource(self, offer: Offer) -> tuple[str, bytes]:
+        """A name for it as a file, and its content."""
+        result = await self._saved(offer.server).request("read_resource", uri=offer.uri)
+        files, name = result["files"], PurePosixPath(offer.name).name
+        if not mimetypes.guess_type(name)[0]:
+            name += mimetypes.guess_extension(result["type"]) or (".bin" if files else ".txt")
+        if files:
+            return name, base64.b64decode(files[0]["base64"])
+        return name, self._keys.redact(result["text"]).encode(errors="replace")
+
     async def close(self) -> None:
         await asyncio.gather(*(connection.stop() for connection in self._connections.values()))
+
+    def _saved(self, name: str) -> Connection:
+        servers = self._settings.load().mcpServers
+        if name not in servers:
+            advice = f"Use one of: {', '.join(servers)}." if servers else "Add it in Settings."
+            raise DeskhandError(f"There is no MCP server named {name}. {advice}", "usage")
+        return self.connection(name, servers[name])
 
     async def _tidy(self, name: str, settings: Settings) -> None:
         if connection := self._connections.pop((None, name), None):
             connection.retired = True
             await connection.stop()
         used = {key for server in settings.mcpServers.values() for key in keys_named_in(server)}
+        used |= {sign_in_key(name)} if name in settings.mcpServers else set()
         for key in settings.key_names:
             if key.startswith(key_prefix(name)) and key not in used:
                 await asyncio.to_thread(self._keys.delete, key)

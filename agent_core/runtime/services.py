@@ -96,7 +96,7 @@ class Services:
         self.web = WebHelpers()
         self._cleanup.callback(self.web.close)
 
-        self.mcp = MCPServers(self.settings, self.keys, self.network_policy)
+        self.mcp = MCPServers(self.settings, self.keys, self.network_policy, profile.locks)
 
         self.changes = ChangeHistory(profile, self.chats)
         self.sandbox = Sandbox(NOTEBOOK, profile.cache / "sandbox")

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterable
+from typing import Any
 
 from agent_core.commands import Answer
 from agent_core.config.settings import Grant, SettingsFile
@@ -80,6 +81,14 @@ class Approvals:
         async with self._one_at_a_time:
             answer = await self._ask(ApprovalAsked(request=new_id(), kind="extraction", **about))
         return None if answer.choice == "deny" else answer.extraction or extraction
+
+    async def ask_form(self, title: str, detail: str, form: dict[str, Any]) -> Answer | None:
+        """None if nobody is there."""
+        if not self.interactive:
+            return None
+        async with self._one_at_a_time:
+            about = {"title": title, "detail": detail, "form": form}
+            return await self._ask(ApprovalAsked(request=new_id(), kind="form", **about))
 
     def answer(self, answer: Answer) -> None:
         """An answer to a question that is not ours, or no longer open, is ignored."""

@@ -65,7 +65,7 @@ class MCPTool(BaseTool):
             connection.name, connection.server, tool, arguments, context.approvals, context.web
         )
         _note_request(connection, context, f"{tool} {self.model_dump_json()}")
-        result = await connection.call(tool, arguments)
+        result = await connection.call(tool, arguments, context.approvals)
         text, budget = result["text"], await context.reading_budget()
         parts: list[str] = [quoted(text[:budget], self.tool_name)] if text else []
         if len(text) > budget:

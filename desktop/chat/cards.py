@@ -9,10 +9,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from agent_core.commands import Answer
+from agent_core.errors import DeskhandError
 from agent_core.events import ApprovalAsked, Choice
 from desktop.chat.diff import DiffColours
+from desktop.chat.form_fields import FormFields
 from desktop.flow_layout import FlowLayout
-from desktop.widgets import Glyph, button, code_box, column, frame, label, row
+from desktop.widgets import Glyph, Status, button, code_box, column, frame, label, row
 
 Remedy = tuple[str, Callable[[], object]]
 
@@ -56,6 +58,9 @@ class ApprovalCard(Card):
         self.question = question
         self._reply = reply
         self._password: QLineEdit | None = None
+        if question.form is not None:
+            self._ask_for_values(question.detail, FormFields(question.form))
+            return
         if question.secret:
             self._ask_for_password(question.detail)
             return
@@ -87,6 +92,23 @@ class ApprovalCard(Card):
         self.body.addWidget(self._password)
         self.add_button(self.tr("Unlock"), partial(self._choose, "once"), "primary")
         self.add_button(self.tr("Skip"), partial(self._choose, "deny"))
+
+    def _ask_for_values(self, message: str, fields: FormFields) -> None:
+        def send() -> None:
+            try:
+                values = fields.values()
+            except DeskhandError as error:
+                status.failed(error)
+                return
+            self.setEnabled(False)
+            self._reply(Answer(request=self.question.request, choice="once", values=values))
+
+        status = Status()
+        caution = self.tr("Your answer goes to that server. Never give it a password here.")
+        for part in (label(message, wrap=True), fields, label(caution, "small", wrap=True), status):
+            self.body.addWidget(part)
+        self.add_button(self.tr("Send answer"), send, "primary")
+        self.add_button(self.tr("Decline"), partial(self._choose, "deny"))
 
     def _choose(self, choice: Choice) -> None:
         secret = SecretStr(self._password.text()) if self._password and choice != "deny" else None

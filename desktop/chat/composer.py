@@ -92,6 +92,7 @@ class Composer(QFrame):
         attach.setMenu(QMenu(attach))
         attach.menu().addAction(icon("file"), self.tr("Files…"), lambda: self.pick_files())
         attach.menu().addAction(icon("folder"), self.tr("Folder…"), self.pick_folder)
+        attach.menu().addAction(icon("server"), self.tr("From an MCP server…"), self.pick_resource)
         self.local_only = button(self.tr("Keep on this computer"), role="quiet", icon_name="lock")
         self.local_only.setAccessibleName(self.local_only.text())
         self.local_only.setCheckable(True)
@@ -181,6 +182,13 @@ class Composer(QFrame):
     def pick_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, self.tr("Attach a folder")):
             self.attach([Path(folder)])
+
+    def pick_resource(self) -> None:
+        from desktop.chat.server_offers import ResourceDialog
+
+        dialog = ResourceDialog(self._session, self)
+        dialog.saved.connect(lambda path: self.attach([path]))
+        dialog.show()
 
     def attach(self, paths: Iterable[Path]) -> None:
         for path in map(escaped, map(os.path.abspath, paths)):

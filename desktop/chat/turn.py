@@ -314,6 +314,8 @@ class TurnView(QWidget):
                 "deny": self.tr("You denied: {0}"),
                 "withdrawn": self.tr("Not answered: {0}"),
             }
+            if card.question.form is not None:
+                outcomes |= {"once": self.tr("{0}: you answered"), "deny": self.tr("{0}: declined")}
             outcome = outcomes.get(event.choice, self.tr("You allowed: {0}"))
             self._note(outcome.format(card.question.title), event)
             discard(card)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
 
+from agent_core.errors import DeskhandError
 from agent_core.safety.path_gate import shown
 from desktop.bridge import Bridge
 from desktop.widgets import (
@@ -61,7 +62,10 @@ class FormDialog(QDialog):
             self.status.failed(error)
 
         self.save_button.setEnabled(False)
-        self.bridge.call(self.saving(), self, done, failed)
+        try:
+            self.bridge.call(self.saving(), self, done, failed)
+        except DeskhandError as error:
+            failed(error)
 
 
 class FolderList(QWidget):

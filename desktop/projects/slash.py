@@ -1,6 +1,7 @@
-"""The list that `/` opens above the message box."""
+"""The list that `/` opens above the message box: skills, and MCP servers' prompts."""
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -11,6 +12,9 @@ from desktop.session import Session
 
 if TYPE_CHECKING:
     from agent_core.projects.skills import Skill
+    from agent_core.runtime import Offer
+
+    Entries = dict[str, Skill | Offer]
 
 MOST_ROWS = 6
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
@@ -24,9 +28,9 @@ class SlashList(QListWidget):
         super().__init__()
         self._session = session
         self._editor = editor
-        self._skills: list[Skill] | None = None
-        self._shown: list[Skill] = []
-        self.setAccessibleName(self.tr("Skills"))
+        self._entries: Entries | None = None
+        self._shown: list[str] = []
+        self.setAccessibleName(self.tr("Skills and prompts"))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.hide()
@@ -53,33 +57,57 @@ class SlashList(QListWidget):
     @property
     def _query(self) -> str | None:
         short = self._editor.document().characterCount() < 100
-        typed = re.fullmatch(r"/([\w-]*)", self._editor.toPlainText()) if short else None
+        typed = re.fullmatch(r"/([\w:-]*)", self._editor.toPlainText()) if short else None
         return typed[1].lower() if typed and not self._session.running else None
 
     def _typed(self) -> None:
         if self._query is None:
-            self._skills = None
-        elif self._skills is None:  # read afresh each time that the list opens
-            self._skills, project = [], self._session.project
-            self._session.bridge.call(lambda runtime: runtime.skills(project), self, self._loaded)
+            self._entries = None
+        elif self._entries is None:  # asked for afresh each time that the list opens
+            self._entries = entries = {}
+            session, add = self._session, partial(self._add, entries)
+            project, local_only = session.project, session.local_only
+            session.bridge.call(lambda runtime: runtime.skills(project), self, add)
+            session.bridge.call(
+                lambda runtime: runtime.mcp.offers("prompt", local_only=local_only), self, add
+            )
         self._filter()
 
-    def _loaded(self, skills: "list[Skill]") -> None:
-        if self._skills is not None:
-            self._skills = [skill for skill in skills if not skill.error]
+    def _add(self, entries: "Entries", found: "list[Skill | Offer]") -> None:
+        for one in found:
+            if server := getattr(one, "server", None):
+                entries[f"{server}:{one.name}"] = one
+            elif not getattr(one, "error", None):
+                entries[one.name] = one
+        if found:
             self._filter()
 
     def _filter(self) -> None:
-        query = self._query or ""
-        found = [s for s in self._skills or () if query in f"{s.name} {s.description.lower()}"]
-        self._shown = sorted(found, key=lambda skill: (query not in skill.name, skill.name))
+        query, entries = self._query or "", self._entries or {}
+        found = [
+            name for name, one in entries.items() if query in f"{name} {one.description}".lower()
+        ]
+        self._shown = sorted(found, key=lambda name: (query not in name.lower(), ":" in name, name))
         self.clear()
-        self.addItems([f"/{skill.name}    {skill.description[:200]}" for skill in self._shown])
+        about = {name: " ".join(entries[name].description.split())[:200] for name in found}
+        self.addItems([f"/{name}    {about[name]}" for name in self._shown])
         self.setVisible(bool(found))
         if found:
             self.setCurrentRow(0)
             self.setFixedHeight(min(len(found), MOST_ROWS) * self.sizeHintForRow(0) + 4)
 
     def _pick(self) -> None:
-        self._editor.setPlainText(f"/{self._shown[self.currentRow()].name} ")
+        from agent_core.runtime import Offer
+        from desktop.chat.server_offers import PromptDialog
+
+        name = self._shown[self.currentRow()]
+        if not isinstance(offer := (self._entries or {})[name], Offer):
+            self._put(f"/{name} ")
+            return
+        dialog = PromptDialog(self._session, offer, self._editor)
+        dialog.saved.connect(self._put)
+        dialog.show()
+
+    def _put(self, text: str) -> None:
+        self._editor.setPlainText(text)
         self._editor.moveCursor(QTextCursor.MoveOperation.End)

@@ -4,11 +4,12 @@ import json
 import shlex
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtCore import QTimer, QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QPlainTextEdit
 
 from agent_core.config.mcp import MCPServer
+from agent_core.config.mcp_secrets import sign_in_key
 from agent_core.config.settings import Grant, Settings
 from agent_core.errors import DeskhandError
 from agent_core.safety.mcp_gate import trust_in
@@ -35,6 +36,8 @@ from desktop.widgets import (
 )
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from agent_core.runtime import ServerStatus
 
 REFRESH_MS = 500
@@ -77,6 +80,7 @@ class MCPPage(Page):
                 self.cards[name].edit_requested.connect(self._edit)
                 self._list.addWidget(self.cards[name])
             self.cards[name].show_server(server, settings.grants)
+            self.cards[name].show_account(sign_in_key(name) in settings.key_names)
         self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -146,17 +150,26 @@ class ServerCard(QFrame):
         self._unfold = button("", role="quiet", icon_name="chevron-down")
         self._unfold.clicked.connect(lambda: self._tools.setVisible(self._tools.isHidden()))
         self._start = button(self.tr("Start"), lambda: restart(bridge, name))
+        self._is_signed_in = False
+        self._signing_in: Future[None] | None = None
+        self._account = button("", self._sign_in_or_out)
+        self._signing = Status()
         head = row(
             Glyph("server"),
             ElidedLabel(name, "strong"),
             self.state,
             STRETCH,
+            self._account,
             self._start,
             icon_button("pencil", self.tr("Edit {0}").format(name), self._edit),
             icon_button("trash", self.tr("Remove {0}").format(name), self._remove),
         )
         switches = row(self.used, self.trusted, self.local, STRETCH, self._unfold, spacing=16)
-        self.setLayout(column(head, self._where, self._problem, switches, self._tools, margins=16))
+        self.setLayout(
+            column(
+                head, self._where, self._problem, self._signing, switches, self._tools, margins=16
+            )
+        )
         self.setProperty("role", "card")
 
     def show_server(self, server: MCPServer, grants: tuple[Grant, ...]) -> None:
@@ -166,6 +179,37 @@ class ServerCard(QFrame):
         self.local.setChecked(server.local)
         self._start.setEnabled(not server.disabled)
         self._show_trust()
+
+    def show_account(self, is_signed_in: bool) -> None:
+        self._is_signed_in = is_signed_in
+        text = self.tr("Sign out") if is_signed_in else self.tr("Sign in")
+        self._account.setText(self.tr("Cancel") if self._signing_in else text)
+        self._account.setVisible(bool(self._server.url))
+
+    def _sign_in_or_out(self) -> None:
+        bridge, name = self._bridge, self._name
+
+        def ended(error: DeskhandError | None = None) -> None:
+            self._signing_in = None
+            self._signing.say(str(error or ""), "danger")
+            bridge.refresh_settings()
+
+        def signed_in(_: object) -> None:
+            ended()
+            restart(bridge, name)
+
+        if self._signing_in:
+            self._signing_in.cancel()
+            ended()
+        elif self._is_signed_in:
+            bridge.call(lambda runtime: runtime.mcp.sign_out(name), self, ended, ended)
+        else:
+            browse = bridge.relay(self, lambda url: QDesktopServices.openUrl(QUrl(url)))
+            self._signing_in = bridge.call(
+                lambda runtime: runtime.mcp.sign_in(name, browse), self, signed_in, ended
+            )
+            self._signing.say(self.tr("Go on in your browser."))
+            self.show_account(False)
 
     def show_status(self, status: "ServerStatus") -> None:
         states = {

@@ -5,9 +5,7 @@ import subprocess
 import tempfile
 import time
 
-import keyring
 import pytest
-from keyring.backend import KeyringBackend
 
 from agent_core.config.keys import KeyStore
 from agent_core.config.settings import SettingsFile
@@ -79,32 +77,6 @@ def test_without_a_keyring_the_command_explains_and_stores_nothing(home):
     assert "no keyring" in done.stderr
     assert "OPENAI_API_KEY" in done.stderr
     assert files_holding(KEY, home) == []
-
-
-class LikeWindows(KeyringBackend):
-    priority = -1
-
-    def __init__(self):
-        self.entries = {}
-
-    def get_password(self, service, username):
-        return self.entries.get(username)
-
-    def set_password(self, service, username, password):
-        if len(password) > 1280:
-            raise OSError(1783, "The stub received bad data")
-        self.entries[username] = password
-
-    def delete_password(self, service, username):
-        del self.entries[username]
-
-
-@pytest.fixture
-def vault():
-    before, vault = keyring.get_keyring(), LikeWindows()
-    keyring.set_keyring(vault)
-    yield vault
-    keyring.set_keyring(before)
 
 
 def test_a_key_longer_than_windows_allows_is_kept_in_parts(vault, profile):

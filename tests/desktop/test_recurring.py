@@ -1,13 +1,17 @@
-"""Projects, skills and saved jobs in the window."""
+"""Projects, skills, saved jobs and MCP servers' sign-in, in the window."""
 
 import json
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
 from agent_core.projects.store import Project
+from desktop.chat.form_fields import FormFields
 from desktop.projects.forms import FormDialog
-from tests.support.turns import say
+from tests.support.mcp_office import Accounts, browse, office_server
+from tests.support.mcp_setup import pasted
+from tests.support.turns import call, say
 
 
 def dialog_of(app):
@@ -71,3 +75,36 @@ def test_a_chat_is_saved_as_a_skill_and_picked_with_a_slash(app, provider, qtbot
     assert app.composer.editor.toPlainText() == "/month-end "
     app.ask("/month-end for May")
     assert "Sort by claimant." in provider.seen()[-1].text
+
+
+def test_signing_in_to_a_server_and_using_its_prompt_resource_and_question(
+    app, provider, vault, qtbot, monkeypatch
+):
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: browse(url.toString()))
+    with office_server(Accounts()) as url:
+        app.core(lambda runtime: runtime.mcp.add(pasted(office={"url": url})))
+        page = app.settings("mcp")
+        app.click("Sign in", page)
+        app.see("Running", page)
+        assert app.buttons("Sign out", page)
+
+        app.composer.pick_resource()
+        app.wait(dialog_of(app).list.count)
+        app.click("Attach", dialog_of(app))
+        app.wait(lambda: [path for path in app.composer.chips if path.endswith("rates.csv")])
+        qtbot.keyClicks(app.composer.editor, "/office:")
+        app.wait(app.composer.slash.isVisible)
+        qtbot.keyClick(app.composer.editor, Qt.Key.Key_Return)
+        dialog_of(app).fields.inputs["client"].setText("Acme")
+        app.click("Insert", dialog_of(app))
+        app.see("Sum up our work for Acme.", app.composer)
+
+        provider.script(call("office__book"), say("Booked."))
+        app.send("Book a room")
+        app.click("Allow once")
+        app.click("Send answer")
+        app.see("Seats is needed")
+        app.window.findChild(FormFields).inputs["seats"].setText("4")
+        app.click("Send answer")
+        app.finish()
+    assert all(words in provider.seen()[-1].text for words in ("4 seats in Oak", "120"))
