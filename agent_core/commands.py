@@ -27,6 +27,8 @@ class RunOptions(Record):
     instructions: str = ""
     """They follow the agent's own: the system messages of a request to the API."""
     grants: tuple[Grant, ...] = ()
+    standing_grants: bool = True
+    """Whether those of the settings and the project hold too. For a saved job they don't."""
     confinement: Confinement | None = None
     execution: dict[str, Any] = Field(default_factory=dict)
     """Fields of `ExecutionConfig`."""

@@ -18,7 +18,7 @@ RunStatus = Literal["completed", "partial", "needs_input", "failed", "cancelled"
 Choice = Literal["once", "chat", "always", "deny"]
 ApprovalKind = Literal[
     "read", "change", "address", "host", "search", "mcp", "unisolated", "password", "extraction",
-    "form", "other",
+    "form", "job", "other",
 ]  # fmt: skip
 ValueType = Literal["text", "number", "date", "yesno", "list"]
 Verdict = Literal["supported", "contradicted", "unsupported", "unchecked"]

@@ -16,7 +16,7 @@ from agent_core.events import (
 from agent_core.models.history import clip
 from agent_core.safety.provenance import holds_local_content
 from agent_core.steps import finished_steps
-from agent_core.storage.chats import ChatStore
+from agent_core.storage.chats import ChatStore, as_title
 from agent_core.storage.memory import Memory, MemoryStore
 from agent_core.storage.terms import words
 from agent_core.tools.context import AgentContext
@@ -58,6 +58,8 @@ async def _title(context: AgentContext, chats: ChatStore) -> None:
     if later or 0 < len(first.text) <= LONGEST_PLAIN_TITLE:
         return
     before = chats.get(log.chat).title
+    if first.text and before != as_title(first.text):  # the user or a job has named it
+        return
     files = ", ".join(event.name for event in log.of_type(FileAttached)[:5]) or "none"
     reply = await ask(
         context, prompt("title", files=files, question=clip(first.text, 1000)), "title", "cheap"

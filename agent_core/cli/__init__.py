@@ -12,6 +12,7 @@ COMMANDS = {
     "serve": "Serve the agents over HTTP on this computer, in OpenAI's format",
     "export": "Write a chat to standard output, with its citations",
     "project": "Add, list or remove projects: folders, instructions and a memory of their own",
+    "job": "Save, list or run jobs: work to do again, on a schedule or when files land",
     "skills": "List the skills, and what is wrong with any that is broken",
     "eval": "Score models and agents on a file of tasks, or resume",
     "mcp": "Sign in to an MCP server, or out of it",

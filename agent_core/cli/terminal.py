@@ -84,7 +84,8 @@ async def read_line(read: Callable[[], str]) -> str | None:
     return await typed.get()
 
 
-async def run_turn(runtime: Runtime, command: Send) -> RunResult:
+async def run_turn(runtime: Runtime, command: Send, *, asks: bool = True) -> RunResult:
+    """Unless it `asks`, approvals are left open for the caller."""
     loop = asyncio.get_running_loop()
     progress = ProgressLine()
     questions: set[asyncio.Task[None]] = set()
@@ -92,7 +93,7 @@ async def run_turn(runtime: Runtime, command: Send) -> RunResult:
     """Each call under way, with the lines that will follow its outcome."""
 
     def on_event(event: Event) -> None:
-        if isinstance(event, ApprovalAsked):
+        if isinstance(event, ApprovalAsked) and asks:
             questions.add(asyncio.create_task(_ask(runtime, event)))
         elif isinstance(event, Progress):
             progress(event.label, event.fraction)

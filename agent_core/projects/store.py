@@ -86,6 +86,9 @@ class Projects:
         """Its chats stay, outside any project. Its memories go, so that no other chat gets them."""
         project = self.get(name)
         with self._database.transaction():
+            used = "SELECT json_extract(body, '$.name') FROM jobs WHERE project = ?"
+            if jobs := ", ".join(job for (job,) in self._database.query(used, project.id)):
+                raise DeskhandError(f"{project.name} has saved jobs. Remove those first: {jobs}.")
             self._database.query("DELETE FROM memories WHERE project = ?", project.id)
             self._database.query("DELETE FROM projects WHERE id = ?", project.id)
 

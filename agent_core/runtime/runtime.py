@@ -19,6 +19,8 @@ from agent_core.models.addons import Addons
 from agent_core.models.embedded.manager import OnNotice
 from agent_core.models.gateway import Endpoint
 from agent_core.models.probe import Probe, probe
+from agent_core.projects.runner import JobRunner
+from agent_core.projects.scheduler import Scheduler
 from agent_core.projects.skills import Skill, find_skills
 from agent_core.results import RunResult
 from agent_core.runtime.replay import Replay, replay
@@ -71,6 +73,10 @@ class Runtime:
         self.extractions = ExtractedTables(self._services.cells)
         locks = self._services.profile.locks
         self._ownership = Ownership(self.chats, locks, self._services.changes.catch_up)
+        self.jobs = self._services.jobs
+        self.job_runner = JobRunner(self.jobs, self.chats, locks, self.send, self.cancel)
+        self.scheduler = Scheduler(self.jobs, self.job_runner)
+        """It starts nothing until a front end has it `serve`."""
         self._runs: dict[str, Run] = {}
         self._background: set[asyncio.Task[None]] = set()
 
@@ -83,6 +89,7 @@ class Runtime:
 
     async def __aexit__(self, *exception: object) -> None:
         self.interrupt()
+        await self.scheduler.stop()
         await asyncio.gather(*(run.wait() for run in self._runs.values()))
         await self.settle(seconds=0)
         await self._services.mcp.close()

@@ -49,7 +49,8 @@ def root_scope(
     budget = Budget(config.execution.max_cost, within=services.daily_budget)
     project = services.projects.of(chat)
     standing = (*settings.grants, *(project.grants if project else ()))
-    grants = (*(() if options.confinement else standing), *options.grants)
+    has_standing = options.standing_grants and not options.confinement
+    grants = (*(standing if has_standing else ()), *options.grants)
     approvals = Approvals(log, services.settings, grants, interactive=options.interactive)
     attached = [Path(file) for started in log.of_type(RunStarted) for file in started.files]
     return RunScope(

@@ -21,6 +21,7 @@ from agent_core.models.budget import DailyBudget
 from agent_core.models.embedded.manager import EmbeddedModels
 from agent_core.models.gateway import Gateway, litellm_worker
 from agent_core.models.vision import Breaker
+from agent_core.projects.jobs import Jobs
 from agent_core.projects.store import Projects
 from agent_core.queries.results import QueryResults
 from agent_core.safety.network import NetworkPolicy
@@ -55,6 +56,7 @@ class Services:
         self.chats = ChatStore(self.database, self.keys.redact)
         self.memory = MemoryStore(self.database, self.keys.redact)
         self.projects = Projects(self.database, self.keys.redact)
+        self.jobs = Jobs(self.database, self.keys.redact)
         self.drafts = Drafts(self.database, self.keys.redact)
         self.ledger = Ledger(self.database)
 
@@ -120,6 +122,7 @@ class Services:
             sandbox=self.sandbox,
             query_sandbox=query_sandbox,
             vision=self.vision,
+            jobs=self.jobs,
             mcp_connection=self.mcp.connection,
             search_key=lambda name: self.keys.get(name) if name in KEYED_SEARCH else None,
             redact=self.keys.redact,

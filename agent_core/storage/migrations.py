@@ -150,4 +150,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX chats_by_project ON chats (project, updated) WHERE project IS NOT NULL",
         "ALTER TABLE memories ADD COLUMN project TEXT NOT NULL DEFAULT ''",
     ),
+    (
+        """CREATE TABLE jobs (
+            id TEXT PRIMARY KEY,
+            project TEXT REFERENCES projects (id),
+            body TEXT NOT NULL
+        )""",
+        # The files of its watched folder that a job has dealt with.
+        """CREATE TABLE job_files (
+            job TEXT NOT NULL REFERENCES jobs (id) ON DELETE CASCADE,
+            name TEXT NOT NULL,
+            version TEXT NOT NULL,
+            PRIMARY KEY (job, name)
+        ) WITHOUT ROWID""",
+    ),
 )

@@ -14,6 +14,7 @@ from agent_core.extraction.cells import CellStore
 from agent_core.mcp.connection import Connection
 from agent_core.models.client import ModelClient
 from agent_core.models.vision import Breaker
+from agent_core.projects.jobs import Jobs
 from agent_core.projects.skills import Skill
 from agent_core.projects.store import Project
 from agent_core.results import RunResult
@@ -43,6 +44,7 @@ class ToolServices:
     query_sandbox: Sandbox
     """Apart from Python's, so that no model's code has run where a query does."""
     vision: Breaker
+    jobs: Jobs
     mcp_connection: Callable[[str, MCPServer, str | None], Connection]
     search_key: Callable[[str], str | None]
     """The key of a search service, and of nothing else. It blocks."""

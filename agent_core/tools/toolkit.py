@@ -14,6 +14,7 @@ from agent_core.tools.extraction import ExtractTableTool
 from agent_core.tools.families import OpenToolsTool, UseToolTool
 from agent_core.tools.files import FindFilesTool, GlobFilesTool, LsTool, ReadFileTool
 from agent_core.tools.grep import GrepTool
+from agent_core.tools.jobs import ProposeJobTool
 from agent_core.tools.media import InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool
 from agent_core.tools.memory import RememberTool, SearchMemoryTool
 from agent_core.tools.python import RunPythonTool
@@ -54,6 +55,7 @@ RUN_TOOLS = (
     SearchMemoryTool,
     RememberTool,
     UseSkillTool,
+    ProposeJobTool,
     RecallResultTool,
     ClarificationTool,
     FinalAnswerTool,

@@ -18,6 +18,7 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings, SettingsFile, describe_invalid
 from agent_core.errors import DeskhandError, code_of
 from agent_core.hub import require_space
+from agent_core.projects.jobs import RESTORED, Jobs
 from agent_core.projects.store import Project, Projects, same_name
 from agent_core.storage.chats import Chat, ChatStore, branch_to
 from agent_core.storage.database import Database
@@ -66,6 +67,9 @@ def restore(profile: Profile, source: Path, redact: Callable[[str], str]) -> Mer
         _copy_files(backup, profile, merger.ids)
         memory, drafts = MemoryStore(database, redact), Drafts(database, redact)
         project_ids = _add_projects(backup.projects, Projects(database, redact))
+        _add_jobs(
+            backup, Jobs(database, lambda text: redact(text.replace(there, here))), project_ids
+        )
         for member in backup.chats:
             ours = ChatStore(database, redact).get(merger.ids[member.id])
             if member.project in project_ids and not ours.project:
@@ -116,6 +120,8 @@ class _Backup:
             local_only=True, kinds=get_args(Kind), limit=-1
         )
         self.projects = Projects(database, str).all()
+        self.jobs = Jobs(database, str).all()
+        self.seen = {job.id: Jobs(database, str).seen(job) for job in self.jobs}
         drafts = Drafts(database, str)
         self.drafts = {chat: drafts.get(chat) for chat in (None, *(one.id for one in self.chats))}
 
@@ -141,6 +147,17 @@ def _add_projects(restored: list[Project], store: Projects) -> dict[str, str]:
         if not twins:
             store.put(project.model_copy(update={"trusts_skills": False}))
     return ids
+
+
+def _add_jobs(backup: _Backup, store: Jobs, project_ids: dict[str, str]) -> None:
+    """Paused, and without grants. One that is here already, by id or by name, stays as it is."""
+    for job in backup.jobs:
+        if not (store.find(job.id) or store.find(job.name)):
+            project = project_ids.get(job.spec.options.project or "")
+            bare = job.with_options(grants=(), standing_grants=False, project=project)
+            state = {"paused": RESTORED, "next_run": None, "last_run": None}
+            store.put(bare.model_copy(update=state))
+            store.mark_seen(job, backup.seen[job.id])
 
 
 def _in_json(text: str) -> str:

@@ -68,6 +68,10 @@ class ApprovalCard(Card):
             detail = code_box(question.detail, most_lines=14)
             DiffColours(detail.document())
             self.body.addWidget(detail)
+        if question.kind == "job":
+            self.add_button(self.tr("Save the job"), partial(self._choose, "once"), "primary")
+            self.add_button(self.tr("No"), partial(self._choose, "deny"))
+            return
         self.add_button(self.tr("Allow once"), partial(self._choose, "once"), "primary")
         if question.grant:
             if question.grant.target:

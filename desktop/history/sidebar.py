@@ -37,6 +37,7 @@ class Sidebar(QFrame):
     project_chosen = Signal(str)
     new_project_requested = Signal()
     projects_loaded = Signal()
+    jobs_requested = Signal()
 
     def __init__(self, bridge: Bridge, activity: Activity) -> None:
         super().__init__()
@@ -71,6 +72,7 @@ class Sidebar(QFrame):
             "incognito", self.tr("New incognito chat"), lambda: self.new_requested.emit(True)
         )
         settings = button(self.tr("Settings"), self.settings_requested.emit, "row", "settings")
+        jobs = button(self.tr("Jobs"), self.jobs_requested.emit, "row", "clock")
         project = icon_button("folder", self.tr("New project"), self.new_project_requested.emit)
         self.setProperty("role", "panel")
         self.setMinimumWidth(176)
@@ -79,6 +81,7 @@ class Sidebar(QFrame):
             self.search,
             self._empty,
             self.list,
+            jobs,
             settings,
         )
         self.setLayout(column(*parts, spacing=4, margins=8))

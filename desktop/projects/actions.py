@@ -10,6 +10,7 @@ from desktop.theme import icon
 from desktop.widgets import literal
 
 if TYPE_CHECKING:
+    from agent_core.events import RunStarted
     from agent_core.projects.store import Project
     from agent_core.storage.chats import Chat
     from desktop.chat.turn import TurnView
@@ -30,6 +31,8 @@ class ProjectActions(QObject):
         self._session.changed.connect(self._show_own)
         window.chat.header.project.clicked.connect(lambda: self.edit(self._own))
         window.chat_actions.menu_made.connect(self._add_moves)
+        self._sidebar.jobs_requested.connect(lambda: window.show_settings("jobs"))
+        self._bridge.call(lambda runtime: runtime.scheduler.serve(), self, on_error=lambda _: None)
         window.chat.transcript.turn_added.connect(self._add_turn_actions)
 
     def start_chat(self, project: str) -> None:
@@ -61,6 +64,18 @@ class ProjectActions(QObject):
     def _add_turn_actions(self, turn: "TurnView") -> None:
         if not turn.started.draft:
             turn.add_action("skill", self.tr("Save as a skill"), self._save_skill)
+            turn.add_action(
+                "clock", self.tr("Do this again"), partial(self._save_job, turn.started)
+            )
+
+    def _save_job(self, started: "RunStarted") -> None:
+        from desktop.projects.job_dialog import JobDialog, job_from
+
+        job = job_from(self._session, started, self._window.chat.composer.options, self._own)
+        dialog = JobDialog(self._bridge, job, self._window)
+        show = (self.tr("Show jobs"), lambda: self._window.show_settings("jobs"))
+        dialog.saved.connect(lambda _: self._window.toasts.say(self.tr("The job is saved"), show))
+        dialog.show()
 
     def _save_skill(self) -> None:
         from desktop.projects.skill_dialog import SkillDialog

@@ -94,7 +94,13 @@ class FolderList(QWidget):
         for folder in self.folders:
             remove = icon_button("close", self.tr("Remove"), partial(self._remove, folder))
             name = ElidedLabel(shown(Path(folder)), middle=True)
-            parts = row(Glyph("folder"), name, STRETCH, remove, margins=(8, 0, 0, 0))
+            parts = row(
+                Glyph("file" if Path(folder).is_file() else "folder"),
+                name,
+                STRETCH,
+                remove,
+                margins=(8, 0, 0, 0),
+            )
             self._rows.addWidget(frame(parts))
         self.changed.emit()
 

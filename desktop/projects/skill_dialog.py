@@ -21,13 +21,13 @@ class SkillDialog(FormDialog):
         self.name = QLineEdit(maxLength=LONGEST_NAME)
         self.description = QLineEdit(maxLength=LONGEST_DESCRIPTION)
         self.body = text_field()
-        self._fields = frame(
-            form(
-                (self.tr("Name"), self.name),
-                (self.tr("Use it to"), self.description),
-                (self.tr("Steps"), self.body),
-            )
+        fields = form(
+            (self.tr("Name"), self.name),
+            (self.tr("Use it to"), self.description),
+            (self.tr("Steps"), self.body),
         )
+        fields.setContentsMargins(0, 0, 0, 0)
+        self._fields = frame(fields)
         about = self.tr(
             "Any chat may load a skill and send it to its model, so take out what is private. "
             "Type / in the message box to pick one."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QListWidget, QTextEdit
+from PySide6.QtWidgets import QListWidget, QSizePolicy, QTextEdit
 
 from desktop.session import Session
 
@@ -33,6 +33,7 @@ class SlashList(QListWidget):
         self.setAccessibleName(self.tr("Skills and prompts"))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.hide()
         self.itemClicked.connect(lambda _: self._pick())
         editor.textChanged.connect(self._typed)
@@ -64,8 +65,8 @@ class SlashList(QListWidget):
         if self._query is None:
             self._entries = None
         elif self._entries is None:  # asked for afresh each time that the list opens
-            self._entries = entries = {}
-            session, add = self._session, partial(self._add, entries)
+            self._entries = {}
+            session, add = self._session, partial(self._add, self._entries)
             project, local_only = session.project, session.local_only
             session.bridge.call(lambda runtime: runtime.skills(project), self, add)
             session.bridge.call(

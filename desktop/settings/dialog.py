@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QStackedWid
 
 from desktop.bridge import Bridge
 from desktop.history.transfers import Transfers
+from desktop.projects.jobs_page import JobsPage
 from desktop.projects.skills_page import SkillsPage
 from desktop.settings.doctor import DoctorPage
 from desktop.settings.general import GeneralPage
@@ -44,6 +45,9 @@ class SettingsDialog(QDialog):
         memory.chat_requested.connect(self.chat_requested)
         self._add("memory", "memory", memory)
         self._add("skills", "skill", SkillsPage(bridge))
+        jobs = JobsPage(bridge)
+        jobs.chat_requested.connect(self.chat_requested)
+        self._add("jobs", "clock", jobs)
         self._add("python", "shield", PythonPage(bridge))
         self._add("web", "globe", WebPage(bridge))
         self._add("tracing", "trace", TracingPage(bridge))
