@@ -191,7 +191,7 @@ class Evidence:
                 self._query_ran(event)
             case ToolFinished() if event.span in self._calls:
                 self._tool_finished(event)
-            case FileProduced() | FilesChanged() if written := _written_by(event):
+            case FileProduced() | FilesChanged() if written := written_by(event):
                 self._written.update(written)
                 if event.span in self._calls and event.span not in self._ran:
                     self._typed += typed_in_arguments(self._calls[event.span][1].arguments)
@@ -272,7 +272,7 @@ def _origin(call: ToolStarted) -> Origin | None:
     return call.effects.origin if call.effects else None
 
 
-def _written_by(event: FileProduced | FilesChanged) -> list[str]:
+def written_by(event: FileProduced | FilesChanged) -> list[str]:
     if isinstance(event, FileProduced):
         return [event.path]
     return [change.path for change in event.changes if change.action in ("created", "edited")]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from agent_core.checks.evidence import written_by
 from agent_core.checks.values import Value
 from agent_core.documents.blocks import counted
 from agent_core.documents.tables.model import Remark
@@ -14,6 +15,8 @@ from agent_core.events import (
     Extraction,
     ExtractionStarted,
     FileExtracted,
+    FileProduced,
+    FilesChanged,
     ListedFile,
     QueryValue,
 )
@@ -106,9 +109,14 @@ def tally(rows: Sequence[Row]) -> str:
     return f"{line(files, 'file')} {line(cells, 'cell')}".strip()
 
 
-def caveats(name: str, extraction: Extraction, rows: Sequence[Row]) -> tuple[Remark, ...]:
-    """What must be said of an answer that is computed on these rows."""
+def caveats(
+    name: str, extraction: Extraction, rows: Sequence[Row], events: Iterable[Event]
+) -> tuple[Remark, ...]:
+    """What must be said of an answer that is computed on these rows, in a chat with `events`."""
     remarks = []
+    writes = (event for event in events if isinstance(event, FileProduced | FilesChanged))
+    if own := {path for one in writes for path in written_by(one)} & {r.file.path for r in rows}:
+        remarks.append(Remark("", f"{name} has {counted(len(own), 'file')} that a model wrote"))
     if missing := sum(row.status != "done" for row in rows):
         remarks.append(Remark("", f"{name} lacks the values of {counted(missing, 'file')}"))
     for column in extraction.columns:

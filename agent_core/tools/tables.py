@@ -148,7 +148,7 @@ async def _offer_extractions(context: AgentContext) -> None:
             [row.file.name, *map(row.value, names), row.status, "; ".join(row.doubted) or None]
             for row in rows
         ]
-        remarks = caveats(name, listing.extraction, rows)
+        remarks = caveats(name, listing.extraction, rows, context.log.events)
         version = hashlib.sha256(repr((header, records, remarks)).encode()).hexdigest()[:16]
         if offered.get(name) != version:
             table = await in_thread(table_of_records, header, records)

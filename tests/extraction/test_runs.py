@@ -180,3 +180,14 @@ async def test_a_sum_over_doubted_cells_says_so_and_is_not_supported(desk, provi
     desk.runtime.extractions.correct(listing.extraction, rows[0], parse_column(RENT), "1000")
     provider.script(query, say("The rent is 3,003."))
     assert [one.verdict for one in (await desk.ask(review=False)).claims] == ["supported"]
+
+
+async def test_a_figure_that_the_model_wrote_gains_no_support_by_extraction(desk, provider, leases):
+    provider.script(
+        call("write_file", path="own.txt", content="The monthly rent is 4,321 euros."),
+        call("extract_table", path="scratch/own.txt", columns=[RENT]),
+        call("query_tables", sql="SELECT Rent FROM own_table"),
+        say("The rent is 4,321."),
+    )
+    [claim] = (await desk.ask(review=False)).claims
+    assert (claim.verdict, "a model wrote" in claim.reason) == ("unchecked", True)
