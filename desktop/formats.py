@@ -1,8 +1,24 @@
-"""Figures as the window writes them."""
+"""Figures and names as the window writes them."""
+
+from collections.abc import Iterable
 
 from PySide6.QtCore import QCoreApplication
 
-from agent_core.events import Usage
+from agent_core.config.models import short_name
+from agent_core.events import Event, ModelStarted, Usage
+from agent_core.models.embedded.catalog import CATALOG
+
+
+def tier_name(tier: str) -> str:
+    return {
+        "cheap": QCoreApplication.translate("formats", "Fast"),
+        "strong": QCoreApplication.translate("formats", "Standard"),
+        "extra_strong": QCoreApplication.translate("formats", "Best"),
+    }[tier]
+
+
+def model_name(model: str) -> str:
+    return CATALOG[model].title if model in CATALOG else short_name(model)
 
 
 def duration(seconds: float) -> str:
@@ -34,7 +50,11 @@ def money(cost: float | None) -> str:
     return f"${cost:.4f}" if cost < 0.01 else f"${cost:.3f}" if cost < 1 else f"${cost:,.2f}"
 
 
-def spending(usage: Usage) -> str:
-    tokens = usage.input_tokens + usage.output_tokens
-    text = QCoreApplication.translate("formats", "{0:,} tokens · {1}")
-    return text.format(tokens, money(usage.cost_usd)) if tokens else ""
+def spending(usage: Usage, events: Iterable[Event]) -> str:
+    """A missing price is not mentioned if no call among `events` left this computer."""
+    if not (tokens := usage.input_tokens + usage.output_tokens):
+        return ""
+    text = QCoreApplication.translate("formats", "{0:,} tokens").format(tokens)
+    if usage.cost_usd is None and not any(type(e) is ModelStarted and e.host for e in events):
+        return text
+    return f"{text} · {money(usage.cost_usd)}"

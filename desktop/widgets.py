@@ -4,10 +4,12 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -133,6 +135,24 @@ def named(widget: W, name: str) -> W:
     """For screen readers."""
     widget.setAccessibleName(name)
     return widget
+
+
+def ignore_wheel(within: QWidget) -> None:
+    """The wheel scrolls the page, and changes no box that happens to pass under the pointer."""
+    guard = within.findChild(
+        _WheelGuard, options=Qt.FindChildOption.FindDirectChildrenOnly
+    ) or _WheelGuard(within)
+    for box in (*within.findChildren(QComboBox), *within.findChildren(QAbstractSpinBox)):
+        box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        box.installEventFilter(guard)
+
+
+class _WheelGuard(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Wheel:
+            return False
+        event.ignore()  # so that it goes on to the parent
+        return True
 
 
 def literal(text: str) -> str:

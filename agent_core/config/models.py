@@ -42,8 +42,28 @@ HOSTED_PROVIDERS = {
 }
 
 
-def ollama_address() -> str:
-    return os.environ.get("OLLAMA_API_BASE", "http://localhost:11434")
+PROVIDER_NAMES = {name: provider.label for name, provider in HOSTED_PROVIDERS.items()} | {
+    "openrouter": "OpenRouter",
+    "azure": "Azure OpenAI",
+    "bedrock": "Amazon Bedrock",
+    "ollama": "Ollama",
+    "lm_studio": "LM Studio",
+}
+
+
+def usual_address(provider: str) -> str | None:
+    """Where a provider that lists its models is found, unless it is given an address."""
+    return {
+        "ollama": os.environ.get("OLLAMA_API_BASE", "http://localhost:11434"),
+        "lm_studio": os.environ.get("LM_STUDIO_API_BASE", "http://localhost:1234/v1"),
+        "openrouter": "https://openrouter.ai/api/v1",
+    }.get(provider)
+
+
+def short_name(model: str) -> str:
+    """Without the provider, which for a private server would name the wrong one."""
+    is_built_in = model.startswith(EMBEDDED_PREFIX) and not model.lower().endswith(".gguf")
+    return model if is_built_in else model.rpartition("/")[2]
 
 
 def web_address(address: str | None) -> str | None:
@@ -69,6 +89,12 @@ class ModelSpec(BaseModel):
     vision: bool | None = None
     context_window: int | None = Field(None, ge=1024)
     local: bool | None = None
+    silence_seconds: float | None = Field(None, gt=0)
+    """The longest silence accepted from it, unless the run sets one."""
+    api_version: str | None = None
+    """For Azure OpenAI."""
+    region: str | None = None
+    """For Amazon Bedrock."""
 
     @field_validator("api_base")
     @classmethod
@@ -81,8 +107,18 @@ class ModelSpec(BaseModel):
 
     @property
     def short_name(self) -> str:
-        is_file = self.model.lower().endswith(".gguf")
-        return self.model if self.is_embedded and not is_file else self.model.rpartition("/")[2]
+        return short_name(self.model)
+
+    @property
+    def provider(self) -> str:
+        """As far as the name tells."""
+        return "ollama" if self.is_ollama else self.model.partition("/")[0]
+
+    @property
+    def address(self) -> str | None:
+        """None leaves it to litellm."""
+        is_own_server = self.provider in ("ollama", "lm_studio")
+        return self.api_base or (usual_address(self.provider) if is_own_server else None)
 
     @property
     def is_ollama(self) -> bool:
@@ -95,10 +131,8 @@ class ModelSpec(BaseModel):
             return True
         if self.local is not None:
             return self.local
-        if self.is_ollama:
-            relayed = self.model.endswith(("-cloud", ":cloud"))
-            return not relayed and _is_loopback(self.api_base or ollama_address())
-        return self.api_base is not None and _is_loopback(self.api_base)
+        relayed = self.is_ollama and self.model.endswith(("-cloud", ":cloud"))
+        return not relayed and _is_loopback(self.address or "")
 
 
 class Tiers(BaseModel):

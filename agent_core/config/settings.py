@@ -39,6 +39,8 @@ class ProviderLimits(Section):
 class Settings(Section):
     version: int = SETTINGS_VERSION
     tiers: Tiers = Field(default_factory=Tiers)
+    models: tuple[ModelSpec, ...] = ()
+    """Others that the window offers for a chat."""
     grants: tuple[Grant, ...] = ()
     agent: AgentConfig = Field(default_factory=AgentConfig)
     providers: ProviderLimits = Field(default_factory=ProviderLimits)

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
 from agent_core.config.keys import KeyStore, key_variable
-from agent_core.config.models import HOSTED_PROVIDERS, ModelSpec, ollama_address
+from agent_core.config.models import HOSTED_PROVIDERS, PROVIDER_NAMES, ModelSpec, usual_address
 from agent_core.errors import DeskhandError
 from agent_core.events import Message, Record, Usage
 from agent_core.models.dialects import in_dialect
@@ -26,6 +27,7 @@ LOCAL_SILENCE = 900.0
 # Not for ever, since the user may load the model again with a larger window.
 LEARNT_WINDOW_SECONDS = 600.0
 
+_STATED = {"native_tools", "vision", "context_window", "silence_seconds", "api_version", "region"}
 _USUAL_HOSTS = {
     "openai": "api.openai.com",
     "anthropic": "api.anthropic.com",
@@ -60,6 +62,10 @@ class Endpoint:
     caches_prompts: bool = False
     responses_format: bool = False
     """Whether it is called through OpenAI's Responses API."""
+    window_is_guessed: bool = False
+    silence_seconds: float | None = None
+    api_version: str | None = None
+    region: str | None = None
 
     @property
     def identity(self) -> tuple[str, str | None]:
@@ -84,6 +90,8 @@ class Endpoint:
         """Where requests go, unless they stay on this computer."""
         if self.local:
             return None
+        if self.region and not self.api_base:
+            return f"bedrock-runtime.{self.region}.amazonaws.com"
         return urlsplit(self.api_base or "").hostname or _USUAL_HOSTS.get(
             self.provider, self.provider
         )
@@ -93,10 +101,27 @@ class Endpoint:
         """How messages name the other side."""
         if self.provider == "embedded":
             return f"The model {self.name}"
-        if self.api_base:
-            return f"The server at {urlsplit(self.api_base).netloc.rpartition('@')[2]}"
-        known = HOSTED_PROVIDERS.get(self.provider)
-        return known.label if known else self.provider
+        return _who(self.provider, self.api_base)
+
+
+def _who(provider: str, address: str | None) -> str:
+    if not address:
+        return PROVIDER_NAMES.get(provider, provider)
+    # Any server may speak the format of one of the large providers.
+    name = None if provider in HOSTED_PROVIDERS else PROVIDER_NAMES.get(provider)
+    return f"{name or 'The server'} at {urlsplit(address).netloc.rpartition('@')[2]}"
+
+
+class ListedModel(Record):
+    name: str
+    context_window: int | None = None
+    vision: bool | None = None
+
+
+class Listing(Record):
+    address: str
+    """Where the server turned out to answer."""
+    models: tuple[ListedModel, ...]
 
 
 class Reply(Record):
@@ -142,12 +167,23 @@ class Gateway:
     async def warm_up(self) -> None:
         await self._worker.call("warm_up")
 
-    async def ollama_models(self, api_base: str | None = None) -> list[str]:
-        """What a running Ollama has pulled."""
-        names: list[str] = await self._worker.call(
-            "ollama_models", api_base=api_base or ollama_address(), network=await self._policy()
+    async def list_models(self, server: ModelSpec) -> Listing:
+        """What the server of `server` offers. The model's own name is not looked at."""
+        provider = server.provider
+        address = server.address or usual_address(provider) or ""
+        key = await asyncio.to_thread(self._keys.get, server.key_name or provider)
+        return await self._list(provider, address, key)
+
+    async def _list(self, provider: str, address: str, key: str | None) -> Listing:
+        listing = await self._worker.call(
+            "list_models",
+            provider=provider,
+            address=address,
+            key=key,
+            who=_who(provider, address),
+            network=await self._policy(),
         )
-        return names
+        return Listing(**listing)
 
     async def connect(
         self, spec: ModelSpec, on_progress: OnProgress, on_notice: OnNotice
@@ -159,27 +195,37 @@ class Gateway:
             )
             facts |= {"model": "openai/embedded", "provider": "embedded"}
         else:
-            api_base = spec.api_base or (ollama_address() if spec.is_ollama else None)
+            api_base = spec.address
             facts = await self._worker.call(
                 "describe", model=spec.model, api_base=api_base, network=await self._policy()
             )
             key = await self._key(spec, facts["provider"], api_base)
             facts |= {"name": spec.model, "api_base": api_base, "api_key": key}
-        stated = spec.model_dump(include={"native_tools", "vision", "context_window"})
+            if facts["provider"] == "lm_studio":
+                facts |= await self._worker.call(
+                    "describe_lm_studio",
+                    name=spec.model.partition("/")[2],
+                    address=api_base,
+                    key=key,
+                    network=await self._policy(),
+                )
+        stated = spec.model_dump(include=_STATED)
         if spec.is_embedded:
             del stated["context_window"]  # the server was asked for it, and may have given less
         known = {k: v for source in (facts, stated) for k, v in source.items() if v is not None}
-        endpoint = Endpoint(**known, local=spec.is_local)
+        endpoint = Endpoint(
+            **known, local=spec.is_local, window_is_guessed="context_window" not in known
+        )
         window, until = self._learnt_windows.get(endpoint.identity, (0, 0))
         if time.monotonic() < until and window < endpoint.context_window:
-            return replace(endpoint, context_window=window)
+            return replace(endpoint, context_window=window, window_is_guessed=False)
         return endpoint
 
     def learn_window(self, endpoint: Endpoint, window: int) -> Endpoint:
         """`endpoint` with the window that its server stated. Later runs start with it too."""
         until = time.monotonic() + LEARNT_WINDOW_SECONDS
         self._learnt_windows[endpoint.identity] = window, until
-        return replace(endpoint, context_window=window)
+        return replace(endpoint, context_window=window, window_is_guessed=False)
 
     def build_request(
         self,
@@ -204,6 +250,9 @@ class Gateway:
     ) -> Reply:
         """Send what `build_request` made, once."""
         address = {"api_base": endpoint.api_base, "api_key": endpoint.api_key}
+        particulars = {"api_version": endpoint.api_version, "aws_region_name": endpoint.region}
+        address |= {name: value for name, value in particulars.items() if value}
+        silence = silence or endpoint.silence_seconds
         messages = inlined(messages)
         try:
             answer = await self._worker.call(
@@ -216,18 +265,32 @@ class Gateway:
                 network=await self._policy(),
             )
         except DeskhandError as error:
+            if error.code in ("no_model", "empty"):
+                await self._check_address(endpoint)
             code = "prepare_again" if self._learn_rejected_tool(endpoint, error) else error.code
             # Providers quote a wrong key back.
             raise DeskhandError(self._keys.redact(str(error)), code, **error.details) from None
+        if not (answer["message"].get("content") or answer["message"].get("tool_calls")):
+            await self._check_address(endpoint)
         answer["message"][AUTHOR] = endpoint.model
         billed = answer.pop("billed")
         if endpoint.reports_cost and billed is not None:
             answer["usage"]["cost_usd"] = billed
-        elif endpoint.provider in ("embedded", "ollama") and endpoint.local:
+        elif endpoint.provider in ("embedded", "ollama", "lm_studio") and endpoint.local:
             answer["usage"]["cost_usd"] = 0.0
         elif endpoint.input_price is None:
             answer["usage"]["cost_usd"] = None
         return Reply(**answer)
+
+    async def _check_address(self, endpoint: Endpoint) -> None:
+        """Without its `/v1`, a server seems not to know the model, or to say nothing."""
+        given = right = endpoint.api_base
+        if given and not given.endswith("/v1") and endpoint.provider in ("openai", "lm_studio"):
+            with suppress(DeskhandError):
+                right = (await self._list(endpoint.provider, given, endpoint.api_key)).address
+        if right != given:
+            text = f"{endpoint.who} answers under /v1. Add /v1 to the end of its address."
+            raise DeskhandError(text, "no_model", address=right)
 
     def _learn_rejected_tool(self, endpoint: Endpoint, error: DeskhandError) -> bool:
         """Whether `error` blames the schema of a tool that has not been blamed before."""
@@ -244,11 +307,11 @@ class Gateway:
         name = spec.key_name or provider
         if key := await asyncio.to_thread(self._keys.get, name):
             return key
-        if api_base is None and provider in HOSTED_PROVIDERS:
+        if api_base is None and provider in (*HOSTED_PROVIDERS, "openrouter"):
             raise DeskhandError(
-                f"There is no key for {HOSTED_PROVIDERS[provider].label}. Add one in Settings, run "
+                f"There is no key for {PROVIDER_NAMES[provider]}. Add one in Settings, run "
                 f"`deskhand keys set {name}`, or set {key_variable(name)}.",
                 "no_key",
             )
         # Clients insist on a key even where the server wants none, and would go looking for one.
-        return "none" if api_base and provider != "ollama" else None
+        return "none" if api_base and provider not in ("ollama", "bedrock") else None

@@ -9,15 +9,14 @@ from typing import Any
 
 from agent_core.errors import DeskhandError
 from agent_core.models.failures import classify, failure
+from agent_core.models.listing import Server, blocked
 from agent_core.models.overheard import Overheard
 from agent_core.models.thinking import without_thinking
 from agent_core.models.vocabularies import read_vocabularies_from, shipped_with_litellm
 from agent_core.safety.addresses import host_of
-from agent_core.safety.hops import failed_hop
 from agent_core.safety.network import NetworkPolicy, proxy_name
 from agent_core.workers.child import report
 
-OLLAMA_WINDOW = 16384
 # A gateway may go on pinging for a model that has died. This is in multiples of the silence.
 LONGEST_PINGING = 10
 
@@ -64,7 +63,8 @@ async def describe(model: str, api_base: str | None, network: dict[str, Any]) ->
     """litellm's name for `model`, its provider, and whatever is known of it."""
     litellm = _litellm()
     if model.startswith(("ollama/", "ollama_chat/")):
-        return await _describe_ollama(model.partition("/")[2], api_base, network)
+        ollama = Server(f"Ollama at {api_base}", network)
+        return await ollama.describe_ollama(api_base or "", model.partition("/")[2])
     try:
         name, provider, *_ = litellm.get_llm_provider(model)
     except litellm.BadRequestError:
@@ -99,9 +99,17 @@ async def describe(model: str, api_base: str | None, network: dict[str, Any]) ->
     }
 
 
-async def ollama_models(api_base: str, network: dict[str, Any]) -> list[str]:
-    listing = await _ask_ollama(api_base, network, "GET", "/api/tags")
-    return [model["name"] for model in listing.get("models", [])]
+async def list_models(
+    provider: str, address: str, key: str | None, who: str, network: dict[str, Any]
+) -> dict[str, Any]:
+    server = Server(who, network, key)
+    return await (server.ollama_models if provider == "ollama" else server.models)(address)
+
+
+async def describe_lm_studio(
+    name: str, address: str, key: str | None, network: dict[str, Any]
+) -> dict[str, Any]:
+    return await Server("LM Studio", network, key).describe_lm_studio(address, name)
 
 
 async def complete(
@@ -139,7 +147,7 @@ async def complete(
         raise failure("silent", who, f"no reply came for {longest_wait:g} s") from None
     except Exception as error:
         tools = [tool.get("function", {}).get("name", "") for tool in request.get("tools", ())]
-        fault = _blocked(error, address, proxy) or classify(error, who, tools)
+        fault = blocked(error, address, proxy) or classify(error, who, tools)
         if fault.code == "silent":
             fault = failure("silent", who, f"nothing came for {silence:g} s")
         raise fault from error
@@ -159,12 +167,6 @@ async def complete(
     }
 
 
-def _blocked(error: Exception, address: str, proxy: str | None) -> DeskhandError | None:
-    """A proxy or a certificate stood in the way. Trying again would not help."""
-    hop = failed_hop(error, host_of(address), proxy)
-    return hop if hop and hop.code != "unreachable" else None
-
-
 def _usage(model: str, usage: Any) -> dict[str, Any]:
     try:
         # Under the name that picks OpenAI's Responses format, litellm prices a model at nothing.
@@ -178,42 +180,3 @@ def _usage(model: str, usage: Any) -> dict[str, Any]:
         "cached_tokens": getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0,
         "cost_usd": cost,
     }
-
-
-async def _describe_ollama(
-    name: str, api_base: str | None, network: dict[str, Any]
-) -> dict[str, Any]:
-    shown = await _ask_ollama(api_base or "", network, "POST", "/api/show", json={"model": name})
-    details = shown.get("model_info", {})
-    windows = [size for key, size in details.items() if key.endswith(".context_length")]
-    capabilities = shown.get("capabilities", ["tools"])
-    return {
-        # "ollama/" would paste the tools into the prompt.
-        "model": f"ollama_chat/{name}",
-        "provider": "ollama",
-        "context_window": min([*windows, OLLAMA_WINDOW]),
-        "native_tools": "tools" in capabilities,
-        "vision": "vision" in capabilities,
-    }
-
-
-async def _ask_ollama(
-    api_base: str, network: dict[str, Any], method: str, path: str, **options: Any
-) -> dict[str, Any]:
-    import httpx
-
-    who = f"Ollama at {api_base}"
-    policy = NetworkPolicy(**network)
-    proxy, trust = policy.proxy_for(api_base), policy.ssl_context()
-    try:
-        async with httpx.AsyncClient(
-            timeout=10, proxy=proxy, verify=trust, trust_env=False
-        ) as client:
-            reply = await client.request(method, api_base + path, **options)
-        if reply.status_code == httpx.codes.NOT_FOUND:
-            raise failure("no_model", who, "fetch it with `ollama pull`")
-        answer: dict[str, Any] = reply.raise_for_status().json()
-    except (httpx.HTTPError, ValueError) as error:
-        blocked = _blocked(error, api_base, proxy)
-        raise blocked or failure("unreachable", who, str(error)) from error
-    return answer

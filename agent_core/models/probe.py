@@ -2,7 +2,7 @@
 
 import time
 
-from agent_core.config.models import ModelSpec
+from agent_core.config.models import ModelSpec, short_name
 from agent_core.errors import DeskhandError
 from agent_core.events import Record
 from agent_core.models.gateway import Endpoint, Gateway, Reply
@@ -23,6 +23,7 @@ class Probe(Record):
     name: str
     native_tools: bool
     context_window: int
+    window_is_guessed: bool = False
     weak: bool
     seconds: float
 
@@ -38,10 +39,14 @@ class Probe(Record):
     def summary(self) -> str:
         style = "calls tools itself" if self.native_tools else "works in guided steps"
         warning = " It is a weak model, so check its answers." if self.weak else ""
-        return (
-            f"{self.name} answered in {self.seconds:.1f} s. It {style} and reads "
-            f"{self.context_window:,} tokens at a time.{warning}"
+        size = f"{self.context_window:,} tokens"
+        reads = (
+            f". Its context size is not known, so {size} are assumed"
+            if self.window_is_guessed
+            else f" and reads {size} at a time"
         )
+        name = short_name(self.name)
+        return f"{name} answered in {self.seconds:.1f} s. It {style}{reads}.{warning}"
 
 
 async def probe(gateway: Gateway, endpoint: Endpoint) -> Probe:
@@ -50,7 +55,8 @@ async def probe(gateway: Gateway, endpoint: Endpoint) -> Probe:
         request = gateway.build_request(
             endpoint, [{"role": "user", "content": _QUESTION}], parameters
         )
-        return await gateway.attempt(endpoint, *request, silence=None if endpoint.local else 45)
+        is_slow = endpoint.local or endpoint.silence_seconds
+        return await gateway.attempt(endpoint, *request, silence=None if is_slow else 45)
 
     started = time.monotonic()
     try:
@@ -63,6 +69,7 @@ async def probe(gateway: Gateway, endpoint: Endpoint) -> Probe:
         name=endpoint.name,
         native_tools=bool(reply.calls),
         context_window=endpoint.context_window,
+        window_is_guessed=endpoint.window_is_guessed,
         weak=endpoint.weak,
         seconds=time.monotonic() - started,
     )

@@ -17,7 +17,7 @@ from agent_core.events import ChangesUndone, Event, PythonRan
 from agent_core.extraction.tables import ExtractedTables
 from agent_core.models.addons import Addons
 from agent_core.models.embedded.manager import OnNotice
-from agent_core.models.gateway import Endpoint
+from agent_core.models.gateway import Endpoint, Listing
 from agent_core.models.probe import Probe, probe
 from agent_core.projects.runner import JobRunner
 from agent_core.projects.scheduler import Scheduler
@@ -214,7 +214,12 @@ class Runtime:
         await self._services.gateway.warm_up()
 
     async def ollama_models(self) -> list[str]:
-        return await self._services.gateway.ollama_models()
+        listing = await self.list_models(ModelSpec(model="ollama/"))
+        return [model.name for model in listing.models]
+
+    async def list_models(self, server: ModelSpec) -> Listing:
+        """What is on offer at the provider and address of `server`."""
+        return await self._services.gateway.list_models(server)
 
     async def prepare_model(
         self, spec: ModelSpec, on_progress: OnProgress, on_notice: OnNotice

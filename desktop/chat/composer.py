@@ -13,7 +13,6 @@ from PySide6.QtGui import QActionGroup, QDropEvent, QImage, QResizeEvent, QTextC
 from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QScrollArea, QToolButton
 
 from agent_core.commands import RunOptions
-from agent_core.config.models import TIERS, Tier
 from agent_core.config.settings import Settings
 from agent_core.events import Extraction
 from agent_core.file_names import escaped, unescaped
@@ -22,6 +21,8 @@ from desktop.chat.chips import Chip
 from desktop.chat.dictation import Dictation
 from desktop.chat.editor import Editor, holds_attachments
 from desktop.flow_layout import FlowLayout
+from desktop.formats import model_name
+from desktop.model_choices import ModelChoice, model_choices
 from desktop.projects.slash import SlashList
 from desktop.session import Session
 from desktop.theme import icon, theme
@@ -59,9 +60,9 @@ class Composer(QFrame):
         self._session = session
         self._bridge = session.bridge
         self._has_model = True
-        self._tier: Tier = "strong"
-        self.tiers: dict[Tier, str] = {}
-        """Those that have a model, each with its name for a menu."""
+        self._model = "strong"
+        self.models: dict[str, ModelChoice] = {}
+        self._model_group = QActionGroup(self)
         self._readings: dict[str, Future[None]] = {}
         self.chips: dict[str, Chip] = {}
         self.editor = Editor(self.attach_from)
@@ -100,9 +101,9 @@ class Composer(QFrame):
         set_tip(
             self.local_only, self.tr("Use only local models in this chat, and nothing on the web.")
         )
-        self.tier_picker = button("", role="picker")
-        self.tier_picker.setAccessibleName(self.tr("Model"))
-        self.tier_picker.setMenu(QMenu(self))
+        self.model_picker = button("", role="picker")
+        self.model_picker.setAccessibleName(self.tr("Model"))
+        self.model_picker.setMenu(QMenu(self))
         self.send_button = icon_button("send", self.tr("Send"), self._send_or_stop)
         self.send_button.setProperty("role", "primary")
         self.send_button.setFixedSize(QSize(32, 32))
@@ -110,7 +111,7 @@ class Composer(QFrame):
         self.controls = row(attach, self.local_only, spacing=4)
         self.controls.addWidget(self._listening, 1)
         self.agent_picker = AgentPicker(session)
-        for control in (self.agent_picker, self.tier_picker, self._microphone, self.send_button):
+        for control in (self.agent_picker, self.model_picker, self._microphone, self.send_button):
             self.controls.addWidget(control)
         self.setLayout(
             column(
@@ -128,12 +129,13 @@ class Composer(QFrame):
         self.setFocusProxy(self.editor)
         session.changed.connect(self._refresh)
         session.switched.connect(self.dictation.cancel)
-        self._bridge.settings_changed.connect(self._show_tiers)
+        self._bridge.settings_changed.connect(self._list_models)
         self._refresh()
 
     @property
     def options(self) -> RunOptions:
-        return RunOptions(tier=self._tier, agent=self.agent_picker.agent)
+        choice, agent = self.models.get(self._model), self.agent_picker.agent
+        return choice.options(agent) if choice else RunOptions(tier="strong", agent=agent)
 
     def pick_files(self, title: str = "") -> bool:
         chosen = QFileDialog.getOpenFileNames(self, title or self.tr("Attach files"))[0]
@@ -349,35 +351,28 @@ class Composer(QFrame):
         height = self._chip_layout.heightForWidth(max(self.width() - 24, 300))
         self._tray.setFixedHeight(min(height, TALLEST_TRAY))
 
-    def _show_tiers(self, settings: Settings) -> None:
-        names = {
-            "cheap": self.tr("Fast"),
-            "strong": self.tr("Standard"),
-            "extra_strong": self.tr("Best"),
-        }
-        specs = {tier: spec for tier in TIERS if (spec := settings.tiers.get(tier))}
-        self._has_model = bool(specs)
-        self.tiers = {tier: f"{names[tier]} · {spec.model}" for tier, spec in specs.items()}
-        if self._tier not in specs:
-            self._tier = "strong" if "strong" in specs else next(iter(specs), "strong")
-        menu = self.tier_picker.menu()
+    def _list_models(self, settings: Settings) -> None:
+        self.models = model_choices(settings)
+        self._has_model = bool(self.models)
+        if self._model not in self.models:
+            self._model = "strong" if "strong" in self.models else next(iter(self.models), "strong")
+        menu = self.model_picker.menu()
         menu.clear()
-        group = QActionGroup(menu)
-        for tier, name in self.tiers.items():
-            action = menu.addAction(literal(name))
-            action.setActionGroup(group)
+        for key, choice in self.models.items():
+            action = menu.addAction(literal(choice.label), partial(self._pick, key))
+            action.setActionGroup(self._model_group)
             action.setCheckable(True)
-            action.setChecked(tier == self._tier)
-            action.triggered.connect(lambda _=False, tier=tier: self._pick(tier, settings))
+            action.setChecked(key == self._model)
         menu.addSeparator()
         menu.addAction(self.tr("Choose models…"), self.settings_requested.emit)
-        current = specs[self._tier].short_name if specs else self.tr("No model")
-        shortened = self.fontMetrics().elidedText(current, Qt.TextElideMode.ElideMiddle, 130)
-        self.tier_picker.setText(literal(shortened))
+        self._pick(self._model)
 
-    def _pick(self, tier: Tier, settings: Settings) -> None:
-        self._tier = tier
-        self._show_tiers(settings)
+    def _pick(self, key: str) -> None:
+        self._model, choice = key, self.models.get(key)
+        name = model_name(choice.spec.model) if choice else self.tr("No model")
+        shortened = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 130)
+        self.model_picker.setText(literal(shortened))
+        set_tip(self.model_picker, choice.label if choice else "")
 
 
 def _dropped_path(url: QUrl) -> Path:

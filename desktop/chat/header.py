@@ -53,4 +53,5 @@ class Header(QWidget):
         self.menu_button.setVisible(self._session.chat_id is not None)
         self._incognito.setVisible(self._session.incognito)
         elsewhere = self._session.spent_elsewhere
-        self.cost.setText(spending(usage_of(self._session.events) + elsewhere) if elsewhere else "")
+        events = self._session.events
+        self.cost.setText(spending(usage_of(events) + elsewhere, events) if elsewhere else "")

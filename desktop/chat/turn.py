@@ -53,16 +53,16 @@ from desktop.chat.question import Bubble, Question, to_the_side
 from desktop.chat.reasoning import Reasoning
 from desktop.chat.steps import Steps
 from desktop.chat.text_view import TextView
-from desktop.formats import duration, spending
+from desktop.formats import duration, model_name, spending
 from desktop.session import Session
 from desktop.widgets import (
     STRETCH,
+    ElidedLabel,
     Status,
     column,
     confirm,
     discard,
     icon_button,
-    label,
     row,
 )
 
@@ -118,7 +118,8 @@ class TurnView(QWidget):
         self.results: ResultsCard | None = None
         self.extractions: dict[str, ExtractionCard] = {}
         self.after_answer = column(self.files, self.checks)
-        self.cost = label(role="small")
+        self._author = ""
+        self.cost = ElidedLabel(role="small")
         self._copy = icon_button("copy", self.tr("Copy"), self.copy_answer)
         self._trace = trace = icon_button(
             "trace", self.tr("Show the trace"), lambda: self.trace_requested.emit(self.run)
@@ -258,11 +259,13 @@ class TurnView(QWidget):
     def _model_started(self, event: ModelStarted) -> None:
         if event.purpose == "step":
             self.answer.set_text("")  # a retry, or a new step, starts its text afresh
+            self._author = model_name(event.model)
         doing = {"review": self.tr("Checking the answer…"), "summary": self.tr("Summarising…")}
         self.status.progress(doing.get(event.purpose, self.tr("Thinking…")))
 
     def _model_finished(self, event: ModelFinished) -> None:
-        self.cost.setText(spending(total_usage(self._events)))
+        spent = spending(total_usage(self._events), self._events)
+        self.cost.setText(" · ".join(filter(None, (self._author, spent))))
         is_step = any(
             e.span == event.span and vars(e).get("purpose") == "step" for e in self._events
         )

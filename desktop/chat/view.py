@@ -10,7 +10,6 @@ from PySide6.QtGui import QDesktopServices, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from agent_core.assets import asset
-from agent_core.config.models import Tier
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
@@ -23,6 +22,7 @@ from desktop.chat.find import FindBar
 from desktop.chat.header import Header
 from desktop.chat.transcript import Transcript, reading_column
 from desktop.chat.welcome import Welcome
+from desktop.model_choices import ModelChoice
 from desktop.session import Session
 from desktop.theme import theme
 from desktop.widgets import clear, column, frame, literal
@@ -68,7 +68,6 @@ class ChatView(QWidget):
         self.session.changed.connect(self.show_page)
         self.transcript.turn_added.connect(self._connect_turn)
         self.welcome.sample_requested.connect(self._offer_sample)
-        self.welcome.settings_requested.connect(self.settings_requested)
         self.composer.settings_requested.connect(lambda: self.settings_requested.emit("models"))
         self.composer.model_needed.connect(self._ask_for_model)
         bridge.settings_changed.connect(self._settings_changed)
@@ -178,15 +177,15 @@ class ChatView(QWidget):
     def _offer_retry(self, started: RunStarted, under: QWidget) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for tier, name in self.composer.tiers.items():
-            text = self.tr("Retry with {0}").format(literal(name))
-            action = menu.addAction(text, partial(self._ask_again, started, started.text, tier))
+        for model in self.composer.models.values():
+            text = self.tr("Retry with {0}").format(literal(model.label))
+            action = menu.addAction(text, partial(self._ask_again, started, started.text, model))
             action.setEnabled(not self.session.running)
         menu.addSeparator()
         menu.addAction(self.tr("Choose models…"), lambda: self.settings_requested.emit("models"))
         menu.popup(under.mapToGlobal(under.rect().bottomLeft()))
 
-    def _ask_again(self, started: RunStarted, text: str, tier: Tier | None = None) -> None:
+    def _ask_again(self, started: RunStarted, text: str, model: ModelChoice | None = None) -> None:
         """On a new branch, beside the one that `started` is on."""
         if self.session.running:
             return
@@ -194,7 +193,7 @@ class ChatView(QWidget):
         self.session.send(
             text,
             started.files,
-            options.model_copy(update={"tier": tier or options.tier}),
+            model.options(options.agent) if model else options,
             lambda: self.composer.put_back(text if text != started.text else ""),
             after=started.parent,
             draft=started.draft if text == started.text else None,

@@ -11,7 +11,6 @@ from desktop.widgets import STRETCH, Glyph, button, column, frame, label, row
 
 class Welcome(QScrollArea):
     sample_requested = Signal()
-    settings_requested = Signal(str)
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(widgetResizable=True)
@@ -37,7 +36,7 @@ class Welcome(QScrollArea):
         if not settings.tiers.any and self.setup is None:
             from desktop.settings.first_run import FirstRun
 
-            self.setup = FirstRun(self._bridge, self.settings_requested.emit)
+            self.setup = FirstRun(self._bridge)
             self._body.addWidget(self.setup)
         self._show_ready(settings.tiers.any)
 

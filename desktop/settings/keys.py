@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from agent_core.config.keys import key_variable
-from agent_core.config.models import HOSTED_PROVIDERS, ModelSpec
+from agent_core.config.models import HOSTED_PROVIDERS, PROVIDER_NAMES, ModelSpec
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.settings.connection import ConnectionTest
@@ -30,13 +30,13 @@ class KeysPage(Page):
         }
         # The last one wins. A free key may have no quota for the best model.
         tiers = settings.tiers
-        for spec in filter(None, (tiers.extra_strong, tiers.cheap, tiers.strong)):
+        for spec in filter(None, (*settings.models, tiers.extra_strong, tiers.cheap, tiers.strong)):
             if not (spec.is_embedded or spec.is_ollama) and (spec.key_name or "/" in spec.model):
                 tested_on[spec.key_name or spec.model.partition("/")[0]] = spec
         for name, spec in tested_on.items():
             if name not in self.editors:
                 self.editors[name] = KeyEditor(self.bridge, name)
-                title = HOSTED_PROVIDERS[name].label if name in HOSTED_PROVIDERS else name
+                title = PROVIDER_NAMES.get(name, name)
                 self.body.addWidget(section(title, "", self.editors[name]))
             self.editors[name].spec = spec
             self.editors[name].refresh()

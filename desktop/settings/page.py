@@ -1,11 +1,12 @@
 """What all settings pages share."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QFrame, QLayout, QScrollArea, QWidget
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
-from desktop.widgets import STRETCH, Part, column, frame, label
+from desktop.widgets import STRETCH, Part, column, frame, ignore_wheel, label
 
 
 class Page(QScrollArea):
@@ -20,6 +21,10 @@ class Page(QScrollArea):
         self.setWidget(frame(column(*heading, self.body, STRETCH, margins=24)))
         self.setAccessibleName(title)
         bridge.settings_changed.connect(self.show_settings)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        ignore_wheel(self)
+        super().showEvent(event)
 
     def show_settings(self, settings: Settings) -> None:
         raise NotImplementedError

@@ -4,9 +4,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QPlainTextEdit
 
 from agent_core.commands import RunOptions
-from agent_core.config.models import TIERS
 from agent_core.config.settings import Settings
 from agent_core.tracing.forks import Fork
+from desktop.model_choices import ModelChoice, model_choices
 from desktop.session import Session
 from desktop.widgets import STRETCH, button, column, label, named, row
 
@@ -20,6 +20,7 @@ class ForkForm(QFrame):
         super().__init__()
         self._session = session
         self._fork: Fork | None = None
+        self._models: dict[str, ModelChoice] = {}
         self.about = label(role="small", wrap=True)
         self.tier = named(QComboBox(), self.tr("Model for the new branch"))
         self.tier.setSizeAdjustPolicy(
@@ -57,9 +58,9 @@ class ForkForm(QFrame):
     def _list_tiers(self, settings: Settings) -> None:
         chosen = self.tier.currentData()
         self.tier.clear()
-        for tier in TIERS:
-            if spec := settings.tiers.get(tier):
-                self.tier.addItem(f"{tier} · {spec.short_name}", tier)
+        self._models = model_choices(settings)
+        for key, model in self._models.items():
+            self.tier.addItem(model.label, key)
         self.tier.setCurrentIndex(max(self.tier.findData(chosen), 0))
 
     def _start(self) -> None:
@@ -67,6 +68,7 @@ class ForkForm(QFrame):
             text = fork.corrected(self.correction.toPlainText())
             agent = vars(fork.step.run.start).get("agent")
             agent = None if agent in _CHOSEN_BY_MODEL else agent
-            options = RunOptions(tier=self.tier.currentData(), agent=agent)
+            model = self._models.get(self.tier.currentData())
+            options = model.options(agent) if model else RunOptions(agent=agent)
             self._session.send(text, fork.files, options, after=fork.after)
         self.closed.emit()

@@ -100,6 +100,25 @@ async def test_claude_gets_cache_marks_whoever_serves_it(runtime, connect, model
     assert json.dumps(messages).count("cache_control") == (2 if marked else 0)
 
 
+async def test_bedrock_is_handed_its_region_and_its_key(runtime, monkeypatch):
+    gateway, handed = runtime._services.gateway, {}
+    runtime.keys.hold("bedrock", "bedrock-key-0123")
+    spec = ModelSpec(
+        model="bedrock/us.anthropic.claude-sonnet-4-6", region="eu-west-1", silence_seconds=7
+    )
+    endpoint = await runtime.prepare_model(spec, print, print)
+
+    async def complete(function, on_text, **arguments):
+        handed.update(arguments["request"], **arguments)
+        return {"message": {"content": "Hi."}, "finish_reason": "stop", "usage": {}, "billed": None}
+
+    monkeypatch.setattr(gateway._worker, "call", complete)
+    await gateway.attempt(endpoint, [], {}, None)
+    assert (handed["aws_region_name"], handed["api_key"]) == ("eu-west-1", "bedrock-key-0123")
+    assert handed["address"] == "https://bedrock-runtime.eu-west-1.amazonaws.com"
+    assert handed["silence"] == 7
+
+
 async def test_cache_marks_reach_openrouter_inside_the_content(desk, provider):
     desk.use("openrouter")
     provider.script(call("ls", path="."), say("2"))

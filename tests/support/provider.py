@@ -57,6 +57,7 @@ class FakeProvider(LoopbackServer):
         self.requests = []
         self.rejected = []
         self.valid_key = None
+        self.listed = [{"id": "house-model"}]
         self.lm_studio_window = None
         """Set it to turn away longer requests in the way that LM Studio does."""
         self.overflows = 0
@@ -86,6 +87,8 @@ class FakeProvider(LoopbackServer):
             shown = {"capabilities": ["completion", "tools"], "template": "{{ .Tools }}"}
             info = {"qwen3.context_length": 262144}
             return request.reply(200, json.dumps({**shown, "model_info": info}))
+        if request.path.endswith("/models"):
+            return request.reply(200, json.dumps({"data": self.listed}))
         seen = self._record(request)
         wire = WIRES[seen.wire]
         try:
@@ -168,6 +171,23 @@ class FakeProvider(LoopbackServer):
             request.close_connection = True
         else:
             request.chunk(b"")
+
+
+class FakeLMStudio(FakeProvider):
+    """It answers 200 to a route that it lacks, and only its own API tells a model's window."""
+
+    def __init__(self):
+        super().__init__()
+        self.listed = [{"id": "openai/gpt-oss-20b"}, {"id": "text-embedding-nomic-embed-text-v1.5"}]
+
+    def handle(self, request):
+        if request.path == "/api/v0/models":
+            loaded = {"type": "llm", "max_context_length": 131072, "loaded_context_length": 20000}
+            return request.reply(200, json.dumps({"data": [self.listed[0] | loaded]}))
+        if not request.path.startswith("/v1/"):
+            error = f"Unexpected endpoint or method. ({request.command} {request.path})"
+            return request.reply(200, json.dumps({"error": error}))
+        return super().handle(request)
 
 
 def _strings(value):
