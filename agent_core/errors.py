@@ -53,6 +53,11 @@ def code_of(error: BaseException) -> ErrorCode:
     return error.code if isinstance(error, KnownError) else "unexpected"
 
 
+def in_terminal(advice: str) -> str:
+    """A closing sentence for the command line, which the window leaves out."""
+    return f"{IN_TERMINAL}{advice}."
+
+
 def explain(error: BaseException) -> str:
     """Put any exception into a sentence."""
     if isinstance(error, KnownError):
@@ -64,6 +69,7 @@ def explain(error: BaseException) -> str:
     return f"Unexpected {type(error).__name__}: {error}"
 
 
+IN_TERMINAL = " In a terminal, "
 _OS_REMEDIES = {
     errno.ENOSPC: "Free some disk space and try again.",
     errno.EACCES: "Check its permissions, and that no other program has it locked.",

@@ -1,10 +1,12 @@
 """Figures and names as the window writes them."""
 
+import re
 from collections.abc import Iterable
 
 from PySide6.QtCore import QCoreApplication
 
 from agent_core.config.models import short_name
+from agent_core.errors import IN_TERMINAL
 from agent_core.events import Event, ModelStarted, Usage
 from agent_core.models.embedded.catalog import CATALOG
 
@@ -14,11 +16,16 @@ def tier_name(tier: str) -> str:
         "cheap": QCoreApplication.translate("formats", "Fast"),
         "strong": QCoreApplication.translate("formats", "Standard"),
         "extra_strong": QCoreApplication.translate("formats", "Best"),
-    }[tier]
+    }.get(tier, tier)
 
 
 def model_name(model: str) -> str:
     return CATALOG[model].title if model in CATALOG else short_name(model)
+
+
+def plain(message: str) -> str:
+    """A message of the core, without its advice for the command line or its code marks."""
+    return re.sub(r"`([^`\n]+)`", r"“\1”", message.partition(IN_TERMINAL)[0])
 
 
 def duration(seconds: float) -> str:

@@ -13,6 +13,7 @@ from agent_core.config.settings import Settings
 from desktop.theme import TEXT_SIZES, theme
 
 if TYPE_CHECKING:
+    from desktop.help import HelpDialog
     from desktop.window import MainWindow
 
 Key = QKeySequence.StandardKey
@@ -41,6 +42,7 @@ class Menus(QObject):
         self._session = window.chat.session
         self._for_a_chat: list[QAction] = []
         self._themes = QActionGroup(self)
+        self.help_dialog: HelpDialog | None = None
         bar = window.menuBar()
         self.file = bar.addMenu(self.tr("&File"))
         self.edit = bar.addMenu(self.tr("&Edit"))
@@ -51,6 +53,8 @@ class Menus(QObject):
         self._fill_edit(self.edit, window)
         self._fill_chat(self.chat, window)
         self._fill_view(self.view, window)
+        add(self.help, self.tr("&Manual"), Key.HelpContents, lambda: self._show_help(0))
+        add(self.help, self.tr("&Shortcuts"), "Ctrl+/", lambda: self._show_help(1))
         about = add(self.help, self.tr("&About Deskhand"), "", self._about)
         about.setMenuRole(QAction.MenuRole.AboutRole)
         self._session.changed.connect(self._refresh)
@@ -174,6 +178,13 @@ class Menus(QObject):
 
     def _toggle_full_screen(self) -> None:
         self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _show_help(self, tab: int) -> None:
+        if self.help_dialog is None:
+            from desktop.help import HelpDialog
+
+            self.help_dialog = HelpDialog(self._window.bridge, self._window)
+        self.help_dialog.show_tab(tab)
 
     def _about(self) -> None:
         promise = self.tr("Drop in any file, ask, and get an answer you can check.")

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from desktop.formats import plain
 from desktop.theme import icon, monospace_font
 
 CONFIRMED_MS = 1500
@@ -272,7 +273,7 @@ class Status(QWidget):
         self._spinner.setVisible(fraction is None)
 
     def failed(self, error: Exception) -> None:
-        self.say(str(error), "danger")
+        self.say(plain(str(error)), "danger")
 
 
 def _clickable(made: QPushButton | QToolButton, on_click: Callable[[], object] | None) -> None:

@@ -192,7 +192,9 @@ class MainWindow(QMainWindow):
             return
         self.chat.composer.dictation.cancel()
         self.save()
-        for dialog in filter(None, (self.settings_dialog, self.compare_dialog)):
+        for dialog in filter(
+            None, (self.settings_dialog, self.compare_dialog, self.menus.help_dialog)
+        ):
             dialog.close()
         self.hide()
         self._quit_if_unseen()

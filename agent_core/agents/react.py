@@ -31,7 +31,7 @@ class ToolCallingAgent(BaseAgent):
         self.conversation.append(reply.message)
         if reply.truncated:
             warning = "The answer was cut off at the model's output limit. Ask it to continue."
-            self._context.log.emit(Notice(topic="model", text=warning, for_user=True))
+            self._context.log.emit(Notice(topic="cut_off", text=warning, for_user=True))
         return SpokenAnswer(answer=reply.text)
 
     def _accept_calls(self, reply: Reply, offered: list[type[BaseTool]]) -> list[BaseTool]:

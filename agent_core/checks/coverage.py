@@ -159,9 +159,12 @@ def _part(versions: list[Source], facts: Facts) -> str:
     noun, all_, some = _UNITS[unit], _numbers(whole, unit), _numbers(partial, unit)
     if unit in ("line", "para"):
         all_, some = _across_blanks(versions, unit) or all_ + some, []
-    pieces = [_ranges(noun, all_)] if all_ else []
-    pieces += [f"part of {_ranges(noun, some)}"] if some else []
-    return f"{' and '.join(pieces)} of {int(facts.extent[unit]):,}"
+    total = int(facts.extent[unit])
+    if not all_:
+        which = _ranges(noun, some)
+        return f"excerpts from {which} ({counted(total, noun)} in all)"
+    excerpts = f", and excerpts from {_ranges(noun, some)}" if some else ""
+    return f"{_ranges(noun, all_)} of {total:,}{excerpts}"
 
 
 def _across_blanks(versions: list[Source], unit: Unit) -> list[int]:

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from agent_core.config.models import EMBEDDED_PREFIX, TIERS, ModelSpec
 from agent_core.doctor.context import CheckContext, ignore, in_helper
-from agent_core.errors import DeskhandError
+from agent_core.errors import DeskhandError, in_terminal
 from agent_core.models.embedded.catalog import CATALOG
 from agent_core.models.gateway import Gateway
 from agent_core.models.probe import probe
@@ -31,8 +31,8 @@ async def model(context: CheckContext) -> str:
         chosen = {(one.model, one.api_base): one for tier in TIERS if (one := tiers.get(tier))}
         if not chosen:
             raise DeskhandError(
-                "No model is chosen yet. Choose one in the settings, or run "
-                "`deskhand models use NAME`."
+                "No model is chosen yet. Choose one in Settings."
+                + in_terminal("run `deskhand models use NAME`")
             )
         try:
             return " ".join([await _try(services.gateway, spec) for spec in chosen.values()])
@@ -43,7 +43,8 @@ async def model(context: CheckContext) -> str:
 async def _try(gateway: Gateway, spec: ModelSpec) -> str:
     if spec.model in CATALOG and not gateway.embedded.is_installed(spec.model):
         raise DeskhandError(
-            f"{spec.model} is not downloaded. Run `deskhand models download {spec.model}`."
+            f"{CATALOG[spec.model].title} is not downloaded. Test it in Settings to fetch it."
+            + in_terminal(f"run `deskhand models download {spec.model}`")
         )
     endpoint = await gateway.connect(spec, ignore, ignore)
     if endpoint.local:

@@ -88,7 +88,7 @@ class ModelClient:
                 unpriced = not (endpoint.is_priced or endpoint.local)
                 if unpriced and self.budget.is_capped:
                     self._tell_user(
-                        f"{spec.model} has no known price, so the money cap can't hold."
+                        f"{spec.short_name} has no known price, so the money cap can't hold."
                     )
         return self._endpoints[key]
 
@@ -97,7 +97,7 @@ class ModelClient:
         if self.specs["extra_strong"] == self.specs[self.tier]:
             return False
         self.tier = "extra_strong"
-        text = f"{self.specs[self.tier].model} takes over: {reason}"
+        text = f"{self.specs[self.tier].short_name} takes over: {reason}"
         self._log.emit(Notice(topic="escalation", text=text, for_user=True))
         return True
 
@@ -111,7 +111,7 @@ class ModelClient:
                 self.tier = self._first_tier
             self.specs = {tier: first if one == spec else one for tier, one in self.specs.items()}
             reported, which = self._gateway.reported_unusable, (self._log.chat, spec.model)
-            text = f"{spec.model} can't be used, so {first.model} does its work. "
+            text = f"{spec.short_name} can't be used, so {first.short_name} does its work. "
             text += without_remedy(error)
             self._log.emit(Notice(topic="model", text=text, for_user=which not in reported))
             reported.add(which)
@@ -124,8 +124,8 @@ class ModelClient:
             return False
         self._endpoints[key] = self._gateway.learn_window(self._endpoints[key], window)
         self._tell_user(
-            f"{spec.model} reads only {window:,} tokens at a time, so it gets less at each step. "
-            "If you run it yourself, load it with a larger context length."
+            f"{spec.short_name} reads only {window:,} tokens at a time, so it gets less at each "
+            "step. If you run it yourself, load it with a larger context length."
         )
         return True
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from agent_core.errors import DeskhandError, ErrorCode
+from agent_core.errors import DeskhandError, ErrorCode, in_terminal
 
 TRANSIENT = frozenset(
     {"rate_limited", "overloaded", "cut_off", "silent", "empty", "unreachable", "helper_died"}
@@ -56,17 +56,17 @@ _BY_STATUS: dict[int, ErrorCode] = {
 }
 _MESSAGES = {
     "no_quota": "{who} says that the account's quota or credit is used up ({detail}). Top it up, "
-    "wait for it to renew or choose another model, then continue this chat.",
-    "bad_key": "{who} did not accept the key ({detail}). Enter a valid one in Settings or with "
-    "`deskhand keys set`, then continue this chat.",
+    "wait for it to renew or choose another model, then try again.",
+    "bad_key": "{who} did not accept the key ({detail}). Enter a valid one in Settings, then try "
+    "again." + in_terminal("use `deskhand keys set`"),
     "no_model": "{who} does not know this model ({detail}). Check its name and address.",
     "overflow": "The conversation is longer than {who} accepts ({detail}). Start a new chat or "
-    "choose a model with a larger window.",
-    "rate_limited": "{who} is limiting requests ({detail}). Wait, then continue this chat.",
-    "overloaded": "{who} is having trouble ({detail}). Continue this chat in a moment.",
-    "cut_off": "The reply from {who} broke off ({detail}). Continue this chat to try again.",
-    "silent": "{who} went silent ({detail}). Continue this chat, or allow a longer timeout.",
-    "empty": "{who} sent an empty reply. Continue this chat, or choose another model.",
+    "choose a model with a larger context size.",
+    "rate_limited": "{who} is limiting requests ({detail}). Wait, then try again.",
+    "overloaded": "{who} is having trouble ({detail}). Try again in a moment.",
+    "cut_off": "The reply from {who} broke off ({detail}). Try again.",
+    "silent": "{who} went silent ({detail}). Try again, or allow a longer timeout.",
+    "empty": "{who} sent an empty reply. Try again, or choose another model.",
     "unreachable": "{who} can't be reached ({detail}). Check the address and the connection, and "
     "that the server is running.",
     "stale_thinking": "{who} rejected its own earlier reasoning ({detail}). Start a new chat.",

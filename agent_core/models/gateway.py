@@ -10,8 +10,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from agent_core.config.keys import KeyStore, key_variable
-from agent_core.config.models import HOSTED_PROVIDERS, PROVIDER_NAMES, ModelSpec, usual_address
-from agent_core.errors import DeskhandError
+from agent_core.config.models import (
+    HOSTED_PROVIDERS,
+    PROVIDER_NAMES,
+    ModelSpec,
+    short_name,
+    usual_address,
+)
+from agent_core.errors import DeskhandError, in_terminal
 from agent_core.events import Message, Record, Usage
 from agent_core.models.dialects import in_dialect
 from agent_core.models.embedded.manager import EmbeddedModels, OnNotice
@@ -100,7 +106,7 @@ class Endpoint:
     def who(self) -> str:
         """How messages name the other side."""
         if self.provider == "embedded":
-            return f"The model {self.name}"
+            return f"The model {short_name(self.name)}"
         return _who(self.provider, self.api_base)
 
 
@@ -309,8 +315,8 @@ class Gateway:
             return key
         if api_base is None and provider in (*HOSTED_PROVIDERS, "openrouter"):
             raise DeskhandError(
-                f"There is no key for {PROVIDER_NAMES[provider]}. Add one in Settings, run "
-                f"`deskhand keys set {name}`, or set {key_variable(name)}.",
+                f"There is no key for {PROVIDER_NAMES[provider]}. Add one in Settings."
+                + in_terminal(f"run `deskhand keys set {name}`, or set {key_variable(name)}"),
                 "no_key",
             )
         # Clients insist on a key even where the server wants none, and would go looking for one.

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QFrame, QLineEdit
 from agent_core.commands import Answer
 from agent_core.errors import DeskhandError
 from agent_core.events import ApprovalAsked, Choice
-from desktop.chat.diff import DiffColours
+from desktop.chat.diff import DiffColours, with_headings
 from desktop.chat.form_fields import FormFields
 from desktop.flow_layout import FlowLayout
+from desktop.formats import plain
 from desktop.widgets import Glyph, Status, button, code_box, column, frame, label, row
 
 Remedy = tuple[str, Callable[[], object]]
@@ -32,7 +33,9 @@ class Card(QFrame):
     def __init__(self, role: str, text: str, *remedies: Remedy, icon_name: str = "") -> None:
         super().__init__()
         usual_icon, token = _LOOKS[role]
-        self.text = label(text, "strong" if role == "asking" else "", wrap=True)
+        self.text = (
+            label(text, "strong", wrap=True) if role == "asking" else label(plain(text), wrap=True)
+        )
         self.body = column(self.text)
         self._buttons = FlowLayout()
         self.button_row = frame(self._buttons)
@@ -65,7 +68,7 @@ class ApprovalCard(Card):
             self._ask_for_password(question.detail)
             return
         if question.detail:
-            detail = code_box(question.detail, most_lines=14)
+            detail = code_box(with_headings(question.detail), most_lines=14)
             DiffColours(detail.document())
             self.body.addWidget(detail)
         if question.kind == "job":

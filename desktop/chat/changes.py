@@ -15,7 +15,7 @@ from agent_core.events import (
     FilesChanged,
 )
 from agent_core.safety.path_gate import common_folder, shown
-from desktop.chat.diff import DiffColours
+from desktop.chat.diff import DiffColours, with_headings
 from desktop.chat.files import FileCard
 from desktop.session import Session
 from desktop.widgets import (
@@ -120,7 +120,7 @@ class ChangesCard(QFrame):
     def add(self, changes: tuple[FileChange, ...], detail: str = "") -> None:
         self._changes += changes
         if detail:
-            self.detail.appendPlainText(detail)
+            self.detail.appendPlainText(with_headings(detail))
             fit_lines(self.detail, DETAIL_LINES)
             self.detail.moveCursor(QTextCursor.MoveOperation.Start)
             self.detail.show()

@@ -6,9 +6,15 @@ from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
 from desktop.theme import theme
 
-_INKS = {"+": "accent", "-": "danger", "@": "muted"}
+_INKS = {"+": "accent", "-": "danger", "─": "muted"}
 _IN_TEXT, _IN_A_REDLINE = 1, 2
 _REDLINED = re.compile(r"\[(-)(.*?)-\]|\{(\+)(.*?)\+\}")
+_HUNK = re.compile(r"^@@ (.)(.*) @@$", re.MULTILINE)
+
+
+def with_headings(diff: str) -> str:
+    """Words in place of the marks that only programmers know."""
+    return _HUNK.sub(lambda hunk: f"── {hunk[1].upper()}{hunk[2]}", diff)
 
 
 class DiffColours(QSyntaxHighlighter):
@@ -19,8 +25,8 @@ class DiffColours(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
         """Only after a hunk's heading, so that a minus in code or in a name is left alone."""
         state = max(self.previousBlockState(), 0) if text[:1] in ("+", "-", " ") else 0
-        if text.startswith("@@ "):
-            state = _IN_TEXT if text.startswith("@@ line ") else _IN_A_REDLINE
+        if text.startswith("── "):
+            state = _IN_TEXT if text.startswith("── Line ") else _IN_A_REDLINE
         self.setCurrentBlockState(state)
         if state and (ink := _INKS.get(text[0])):
             self._paint(text, 0, len(text), _look(ink))

@@ -53,7 +53,7 @@ from desktop.chat.question import Bubble, Question, to_the_side
 from desktop.chat.reasoning import Reasoning
 from desktop.chat.steps import Steps
 from desktop.chat.text_view import TextView
-from desktop.formats import duration, model_name, spending
+from desktop.formats import duration, model_name, plain, spending
 from desktop.session import Session
 from desktop.widgets import (
     STRETCH,
@@ -71,6 +71,8 @@ if TYPE_CHECKING:
     from desktop.tables.extraction_card import ExtractionCard
     from desktop.tables.questions import PreviewCard
 
+ONCE_A_CHAT = ("agent", "mcp", "model")
+"""Topics of notices about the set-up. The others are about one answer."""
 SETTINGS_FOR = {
     "bad_key": "keys",
     "no_key": "keys",
@@ -324,10 +326,17 @@ class TurnView(QWidget):
             discard(card)
 
     def _notice(self, event: Notice) -> None:
-        if event.for_user:
+        if event.for_user and not self._was_told(event):
             self.before_answer.addWidget(Card("warning", event.text))
         else:
-            self._note(event.text, event)
+            self._note(plain(event.text), event)
+
+    def _was_told(self, notice: Notice) -> bool:
+        earlier = self._session.events if notice.topic in ONCE_A_CHAT else self._events
+        return any(
+            type(e) is Notice and e.for_user and e.text == notice.text and e.seq < notice.seq
+            for e in earlier
+        )
 
     def _reviewed(self, event: Reviewed) -> None:
         if event.verdict != "accept":
@@ -369,7 +378,8 @@ class TurnView(QWidget):
             case "partial":
                 card = Card("warning", self.tr("Partial answer. {0}").format(event.error), carry_on)
             case "failed":
-                card = Card("danger", event.error or "", (self.tr("Try again"), carry_on[1]))
+                error, try_again = event.error or "", (self.tr("Try again"), carry_on[1])
+                card = Card("danger", error, carry_on if "continue" in error.lower() else try_again)
             case _:
                 return None
         if page := SETTINGS_FOR.get(event.error_code or ""):

@@ -14,12 +14,14 @@ from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, RunStarted
+from agent_core.file_names import escaped
 from desktop.bridge import Bridge
 from desktop.chat.cards import Card
 from desktop.chat.commented import save_commented
 from desktop.chat.composer import Composer
 from desktop.chat.find import FindBar
 from desktop.chat.header import Header
+from desktop.chat.samples import Sample
 from desktop.chat.transcript import Transcript, reading_column
 from desktop.chat.welcome import Welcome
 from desktop.model_choices import ModelChoice
@@ -67,7 +69,7 @@ class ChatView(QWidget):
 
         self.session.changed.connect(self.show_page)
         self.transcript.turn_added.connect(self._connect_turn)
-        self.welcome.sample_requested.connect(self._offer_sample)
+        self.welcome.sample_chosen.connect(self._try_sample)
         self.composer.settings_requested.connect(lambda: self.settings_requested.emit("models"))
         self.composer.model_needed.connect(self._ask_for_model)
         bridge.settings_changed.connect(self._settings_changed)
@@ -212,9 +214,10 @@ class ChatView(QWidget):
             text = self.tr("Choose a model above first. Your question will wait here.")
             self.show_problem(DeskhandError(text, "no_model"))
 
-    def _offer_sample(self) -> None:
-        self.composer.attach([asset("samples/regional-sales.csv")])
-        self.composer.editor.setPlainText(self.tr("What was the West's revenue in Q2?"))
+    def _try_sample(self, sample: Sample) -> None:
+        files = tuple(escaped(str(asset(f"samples/{name}"))) for name in sample.files)
+        draft = files[0] if sample.checks_the_first else None
+        self.session.send(sample.question, files, self.composer.options, draft=draft)
 
 
 def _warm_up(code_style: str) -> None:

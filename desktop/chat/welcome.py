@@ -1,16 +1,19 @@
 """An empty chat: an invitation, or on first launch the choice of a model."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
+from desktop.chat.samples import samples
 from desktop.chat.transcript import reading_column
-from desktop.widgets import STRETCH, Glyph, button, column, frame, label, row
+from desktop.widgets import STRETCH, Glyph, button, column, frame, label, row, set_tip
 
 
 class Welcome(QScrollArea):
-    sample_requested = Signal()
+    sample_chosen = Signal(object)
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(widgetResizable=True)
@@ -20,10 +23,15 @@ class Welcome(QScrollArea):
         self._subtitle = label(role="muted", wrap=True)
         for text in (title, self._subtitle):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.sample = button(
-            self.tr("Try it with a sample file"), self.sample_requested.emit, "", "table"
-        )
-        self._body = column(row(STRETCH, self.sample, STRETCH), margins=(0, 16, 0, 0))
+        offers = column(label(self.tr("Or try one of these, on sample files:"), "small"))
+        for sample in samples():
+            offer = button(
+                sample.title, partial(self.sample_chosen.emit, sample), "offer", sample.icon
+            )
+            set_tip(offer, sample.question)
+            offers.addWidget(offer)
+        self.samples = frame(row(STRETCH, offers, STRETCH))
+        self._body = column(self.samples, margins=(0, 16, 0, 0))
         logo = row(STRETCH, Glyph("app", size=48), STRETCH, margins=(0, 0, 0, 8))
         content = frame(column(STRETCH, logo, title, self._subtitle, self._body, STRETCH))
         self.setWidget(frame(reading_column(content, (24, 0, 24, 16))))
@@ -47,6 +55,6 @@ class Welcome(QScrollArea):
         self._subtitle.setText(
             invitation if ready else self.tr("First, choose a model to answer with.")
         )
-        self.sample.setVisible(ready)
+        self.samples.setVisible(ready)
         if self.setup:
             self.setup.setVisible(not ready)

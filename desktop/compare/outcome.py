@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from agent_core.config.models import Tier, Tiers
+from agent_core.config.models import TIERS, Tiers
 from agent_core.evaluation.reporting import Standing
 from agent_core.evaluation.results import Row
 from desktop.compare.plot import Plot
-from desktop.formats import duration, money
+from desktop.formats import duration, money, tier_name
 from desktop.theme import icon
 from desktop.widgets import ElidedLabel, as_tip, button, clear, column, frame, label, named, set_tip
 
@@ -49,11 +49,7 @@ class Outcome(QWidget):
         self._rank()
 
     def _rank(self) -> None:
-        names: dict[Tier, str] = {
-            "cheap": self.tr("Fast"),
-            "strong": self.tr("Standard"),
-            "extra_strong": self.tr("Best"),
-        }
+        names = {tier: tier_name(tier) for tier in TIERS}
         clear(self._ranking)
         for line, one in enumerate(self._ranked):
             each = self.tr("A task: {0}, {1}").format(

@@ -10,6 +10,7 @@ from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
 from desktop.bridge import Bridge
 from desktop.chat.cards import Card
+from desktop.formats import plain
 from desktop.settings.page import Page
 from desktop.widgets import STRETCH, Status, button, clear, column, label, row
 
@@ -72,7 +73,7 @@ class DoctorPage(Page):
         title = self.titles[finding.name]
         card = Card("card", title, icon_name="check") if finding.ok else Card("danger", title)
         card.body.setSpacing(2)
-        card.body.addWidget(label(finding.detail, "small", wrap=True))
+        card.body.addWidget(label(plain(finding.detail), "small", wrap=True))
         (self._passes if finding.ok else self._problems).addWidget(card)
 
     def _finish(self) -> None:

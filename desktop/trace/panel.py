@@ -22,6 +22,7 @@ from agent_core.config.models import TIERS
 from agent_core.events import ChildStarted, Event
 from agent_core.tracing.forks import fork_at
 from agent_core.tracing.spans import Span, SpanTree
+from desktop.formats import tier_name
 from desktop.session import Session
 from desktop.trace.details import Details
 from desktop.trace.fork import ForkForm
@@ -171,7 +172,7 @@ class TracePanel(QFrame):
         return {
             self.tr("Everything"): None,
             self.tr("Model calls"): of_kind("model", "escalation"),
-            **{f"    {tier}": of_tier(tier) for tier in TIERS},
+            **{f"    {tier_name(tier)}": of_tier(tier) for tier in TIERS},
             self.tr("Tools"): of_kind("tool"),
             self.tr("Waits, retries"): lambda span: kind_of(span) == "wait" or span.attempt > 1,
             self.tr("Approvals"): of_kind("approval"),

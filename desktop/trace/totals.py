@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 
 from agent_core.config.models import TIERS
 from agent_core.tracing.spans import SpanTree, Tally
-from desktop.formats import duration, money
+from desktop.formats import duration, money, tier_name
 from desktop.theme import icon
 from desktop.trace.timeline import TIER_COLOURS
 from desktop.widgets import STRETCH, Glyph, button, clear, column, frame, label, row
@@ -48,7 +48,7 @@ class Totals(QFrame):
         headings = ("Calls", "Time", "In", "Cached", "Out", "Cost")
         lines = [("", "", [self.tr(heading) for heading in headings])]
         for tier in (tier for tier in TIERS if tier in tree.by_tier):
-            lines.append((tier, TIER_COLOURS[tier], _figures(tree.by_tier[tier])))
+            lines.append((tier_name(tier), TIER_COLOURS[tier], _figures(tree.by_tier[tier])))
         others = (
             (self.tr("tools"), "muted", tree.tools),
             (self.tr("waits"), "warning", tree.waits),

@@ -26,6 +26,7 @@ from agent_core.events import (
     Waiting,
 )
 from agent_core.tracing.spans import Span, SpanTree
+from desktop.formats import model_name, tier_name
 
 _PLACEMENT = set(Event.model_fields)
 _KINDS = {
@@ -125,7 +126,7 @@ def _call_title(span: Span) -> tuple[str, str] | None:
         case ModelStarted(tier=tier, purpose=purpose, model=model):
             attempt = f"attempt {span.attempt}" if span.attempt > 1 else ""
             more = (attempt, purpose if purpose != "step" else "")
-            return tier, " · ".join(filter(None, more)) or model.rpartition("/")[2]
+            return tier_name(tier), " · ".join(filter(None, more)) or model_name(model)
         case ToolStarted(name=name, arguments=arguments):
             return name, next((one for one in arguments.values() if isinstance(one, str)), "")
         case ApprovalAsked(title=asked):

@@ -28,15 +28,14 @@ def test_first_launch_reaches_an_answer_with_ollama(launch, provider, monkeypatc
     app.see("Choose a model above first")
     assert app.composer.editor.toPlainText() == "Hello?"
 
-    provider.script(call("ping"), say("58,500."))
+    provider.script(call("ping"), say("30,050."))
     app.click("Find Ollama")
     app.click("Use")
-    app.click("Try it with a sample file")
-    app.click("Send")
+    app.click("Add up a sheet with subtotals")
     app.wait(lambda: app.chat.transcript.turns)
-    assert app.finish().checks.findings.text.startswith("58,500")
+    assert app.finish().checks.findings.text.startswith("30,050")
     assert provider.seen()[-1].model == "qwen3:4b"
-    assert "58500" in provider.seen()[-1].text
+    assert "Airport" in provider.seen()[-1].text
 
 
 def test_first_launch_without_a_key_says_what_is_missing(launch, profile):
@@ -64,7 +63,7 @@ def test_a_saved_model_that_is_gone_is_named_in_the_chat(launch, provider, profi
     provider.script(fail("no_model"), purpose="title")
     app = launch()
     app.ask("Tell me, at whatever length you think is right, what you are able to do for me.")
-    app.see("openai/gpt-5-mini can't be used")
+    app.see("gpt-5-mini can't be used")
 
 
 def test_a_server_and_its_key_are_set_up_and_really_tested(launch, provider, profile):

@@ -36,8 +36,8 @@ def choose(trace, name, which=0):
 
 
 def test_each_call_shows_exactly_what_went_in_and_came_out(app, trace, provider):
-    assert names(trace)[:5] == ["Which code?", "attach", "strong", "grep", "strong"]
-    details = choose(trace, "strong", 1)
+    assert names(trace)[:5] == ["Which code?", "attach", "Standard", "grep", "Standard"]
+    details = choose(trace, "Standard", 1)
     assert "321 in (0 cached), 45 out" in details.facts.text()
     assert "You are Deskhand" in details.input.toPlainText()
     assert "Well, it is quokka." in details.output.toPlainText()
@@ -113,7 +113,7 @@ def test_an_exported_trace_opens_in_the_viewer(app, trace, home):
     app.see("notes.txt can't be opened as a trace")
     trace.open_file(home / "out.jsonl")
     app.wait(lambda: names(trace) == live)
-    assert "Which code?" in choose(trace, "strong", 1).input.toPlainText()
+    assert "Which code?" in choose(trace, "Standard", 1).input.toPlainText()
     assert not app.buttons("Fork from here")
     app.click("Back to this chat's trace")
     assert names(trace) == []

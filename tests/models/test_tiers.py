@@ -33,8 +33,8 @@ async def test_the_rescuer_hands_back_and_is_not_tried_again(desk, provider, lea
     assert (result.status, result.answer) == ("completed", "1,450 euros.")
     assert [seen.wire for seen in provider.seen()] == [*["openai"] * 3, "gemini", "openai"]
     _, handed_back = told(desk)
-    assert "gemini-3-flash-preview can't be used, so openai/gpt-4o" in handed_back
-    assert "continue this chat" not in handed_back
+    assert "gemini-3-flash-preview can't be used, so gpt-4o" in handed_back
+    assert "try again" not in handed_back
 
 
 async def test_a_step_that_is_handed_back_is_made_for_the_working_model(desk, provider):

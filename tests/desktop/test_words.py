@@ -1,0 +1,51 @@
+from agent_core.config.settings import SettingsFile
+from tests.support.turns import call, fail, say
+
+
+def test_an_error_has_no_terminal_command_and_its_button_matches_its_text(app, provider):
+    provider.script(fail("bad_key"))
+    text = app.text(app.ask("Hi."))
+    assert "Enter a valid one in Settings, then try again." in text
+    assert "deskhand keys" not in text
+    assert app.buttons("Try again")
+
+
+def test_a_change_is_headed_in_words(app, provider, home):
+    provider.script(call("write_file", path=str(home / "a.txt"), content="one\n"), say("Done."))
+    app.send("Write it.")
+    app.see("── Line 1")
+    assert "@@" not in app.text()
+
+
+def test_a_notice_about_the_set_up_is_given_once_in_a_chat(launch, provider, profile):
+    settings = SettingsFile(profile)
+    settings.set_tier("strong", provider.spec(model="openai/house-large", local=False))
+    settings.update(lambda _: {"daily_cap": 5})
+    provider.script(then=say("Hello."))
+    app = launch()
+    first, second = app.ask("Hi."), app.ask("Again.")
+    assert "\nhouse-large has no known price" in f"\n{app.text(first)}"
+    assert second.before_answer.isEmpty()
+    assert second.cost.text().endswith("price unknown")
+
+
+def test_the_sample_memo_has_its_two_mistakes_found(app, provider):
+    provider.script(then=say("Checked."))
+    app.click("Find the mistakes in a memo")
+    doubted = " ".join(row.claim.text for row in app.findings() if row.claim.is_doubted)
+    assert [n for n in ("65,400", "85,500", "318", "388") if n in doubted] == ["85,500", "388"]
+
+
+def test_the_sample_invoices_reach_the_model(app, provider):
+    provider.script(say("A table."))
+    app.click("Turn invoices into a table")
+    app.see("A table.")
+    assert all(amount in provider.seen()[0].text for amount in ("895.00", "1,080.00", "336.96"))
+
+
+def test_help_has_the_manual_and_the_shortcuts_of_the_menus(app):
+    app.menu("Help", "Manual")
+    dialog = app.window.menus.help_dialog
+    app.see("Check an answer", dialog)
+    app.menu("Help", "Shortcuts")
+    app.see("New incognito chat", dialog)
