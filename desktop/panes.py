@@ -5,6 +5,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from desktop.remembered import Remembered
+from desktop.theme import theme
 
 FIRST_SIZE = (1240, 800)
 SIDEBAR_WIDTH = 248
@@ -69,7 +70,7 @@ class Panes(QSplitter):
         self._arrange(self.width())
 
     def _all_fit(self, width: int) -> bool:
-        return width >= NARROWEST_CHAT + sum(self._widths.values())
+        return width >= theme().scaled(NARROWEST_CHAT) + sum(self._widths.values())
 
     def _arrange(self, width: int) -> None:
         shown = dict(self._wanted)

@@ -17,6 +17,8 @@ TEXT_SIZES = (80, 90, 100, 110, 125, 150, 175, 200)
 MONOSPACE = ("SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono", "monospace")
 
 _FONT_SIZE = re.compile(r"(?<=font-size: )\d+(?=px)")
+# A unit of our own in the style sheets: pixels that grow with the text.
+_SCALED = re.compile(r"\b(\d+)sp\b")
 _PALETTE = {
     QPalette.ColorRole.Window: "background",
     QPalette.ColorRole.Base: "raised",
@@ -82,6 +84,7 @@ class Theme(QObject):
         monospace = ", ".join(f"'{family}'" for family in MONOSPACE)
         more = {"icons": asset("icons").as_posix(), "monospace": monospace, "name": self._look[0]}
         text = Template(asset_text(f"themes/{sheet}")).substitute(self.tokens, **more)
+        text = _SCALED.sub(lambda size: f"{self.scaled(int(size[1]))}px", text)
         self._sheets[sheet] = _FONT_SIZE.sub(lambda size: str(self.scaled(int(size[0]))), text)
         return self._sheets[sheet]
 

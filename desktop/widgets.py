@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QHideEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QBoxLayout,
@@ -24,10 +24,11 @@ from PySide6.QtWidgets import (
 )
 
 from desktop.formats import plain
-from desktop.theme import icon, monospace_font
+from desktop.theme import icon, monospace_font, theme
 
 CONFIRMED_MS = 1500
 SPINNER_MS = 80
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 STRETCH = None
 """Put this among a row's or a column's parts to take up the spare room."""
 
@@ -107,15 +108,43 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return made
 
 
+class Button(QPushButton):
+    """Enter presses it. The style sheet sizes its icon, and goes by this name."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _ENTER:
+            _press(self, event)
+        else:
+            super().keyPressEvent(event)
+
+
+class IconButton(QToolButton):
+    """As `Button`."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _ENTER:
+            _press(self, event)
+        else:
+            super().keyPressEvent(event)
+
+
+def _press(pressed: QPushButton | QToolButton, event: QKeyEvent) -> None:
+    if event.isAutoRepeat():  # a held key must not answer the next card too
+        return
+    if pressed.menu():
+        pressed.showMenu()
+    else:
+        pressed.click()
+
+
 def button(
     text: str, on_click: Callable[[], object] | None = None, role: str = "", icon_name: str = ""
 ) -> QPushButton:
-    made = QPushButton(literal(text))
+    made = Button(literal(text))
     made.setProperty("role", role)
     made.setAutoDefault(False)
     if icon_name:
         made.setIcon(icon(icon_name))
-        made.setIconSize(QSize(20, 16))
     _clickable(made, on_click)
     return made
 
@@ -123,9 +152,8 @@ def button(
 def icon_button(
     icon_name: str, name: str, on_click: Callable[[], object] | None = None
 ) -> QToolButton:
-    made = QToolButton()
+    made = IconButton()
     made.setIcon(icon(icon_name))
-    made.setIconSize(QSize(18, 18))
     made.setAccessibleName(name)
     set_tip(made, name)
     _clickable(made, on_click)
@@ -183,7 +211,12 @@ class Glyph(QWidget):
     def __init__(self, name: str, token: str = "muted", size: int = 18) -> None:
         super().__init__()
         self._icon = icon(name, token)
-        self.setFixedSize(size, size)
+        self._size = size
+        self._fit()
+        theme().changed.connect(self._fit)
+
+    def _fit(self) -> None:
+        self.setFixedSize(theme().scaled(self._size), theme().scaled(self._size))
 
     def change(self, name: str, token: str = "muted") -> None:
         self._icon = icon(name, token)

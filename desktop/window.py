@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(bridge, self.activity)
         self.chat = ChatView(bridge)
         self.drafts = DraftKeeper(self.chat.session, self.chat.composer)
-        self.toasts = Toasts(self.chat.pages)
+        self.toasts = Toasts(self.chat.toast_slot)
         self.transfers = Transfers(bridge, self.toasts, self)
         self.chat_actions = ChatActions(
             self.chat.session, self.sidebar, self.toasts, self.transfers
@@ -181,7 +181,8 @@ class MainWindow(QMainWindow):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         order_tabs(self.panes)
-        moved = super().focusNextPrevChild(forward)
+        to_request = not forward and self.chat.focus_request()
+        moved = to_request or super().focusNextPrevChild(forward)
         self.chat.transcript.show_focus()
         return moved
 

@@ -6,7 +6,7 @@ from functools import partial
 from pydantic import SecretStr
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QWidget
 
 from agent_core.commands import Answer
 from agent_core.errors import DeskhandError
@@ -15,6 +15,7 @@ from desktop.chat.diff import DiffColours, with_headings
 from desktop.chat.form_fields import FormFields
 from desktop.flow_layout import FlowLayout
 from desktop.formats import plain
+from desktop.tab_order import stops
 from desktop.widgets import Glyph, Status, button, code_box, column, frame, label, row
 
 Remedy = tuple[str, Callable[[], object]]
@@ -85,6 +86,11 @@ class ApprovalCard(Card):
             self.add_button(self.tr("In this chat"), partial(self._choose, "chat"))
             self.add_button(self.tr("Always"), partial(self._choose, "always"))
         self.add_button(self.tr("Deny"), partial(self._choose, "deny"))
+
+    @property
+    def first_control(self) -> QWidget:
+        """Its first field, or else its first button."""
+        return next((one for one in stops(self) if not isinstance(one, QPlainTextEdit)), self)
 
     def showEvent(self, event: QShowEvent) -> None:
         """A password typed into the message box would go to the model."""

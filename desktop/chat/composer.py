@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, QUrl, Signal
+from PySide6.QtCore import QBuffer, QMimeData, Qt, QUrl, Signal
 from PySide6.QtGui import QActionGroup, QDropEvent, QImage, QResizeEvent, QTextCursor
-from PySide6.QtWidgets import QFileDialog, QFrame, QMenu, QScrollArea, QToolButton
+from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QToolButton
 
 from agent_core.commands import RunOptions
 from agent_core.config.settings import Settings
@@ -20,6 +20,7 @@ from desktop.chat.agent_picker import AgentPicker
 from desktop.chat.chips import Chip
 from desktop.chat.dictation import Dictation
 from desktop.chat.editor import Editor, holds_attachments
+from desktop.file_dialogs import choose_files, choose_folder
 from desktop.flow_layout import FlowLayout
 from desktop.formats import model_name
 from desktop.model_choices import ModelChoice, model_choices
@@ -106,7 +107,6 @@ class Composer(QFrame):
         self.model_picker.setMenu(QMenu(self))
         self.send_button = icon_button("send", self.tr("Send"), self._send_or_stop)
         self.send_button.setProperty("role", "primary")
-        self.send_button.setFixedSize(QSize(32, 32))
 
         self.controls = row(attach, self.local_only, spacing=4)
         self.controls.addWidget(self._listening, 1)
@@ -138,7 +138,7 @@ class Composer(QFrame):
         return choice.options(agent) if choice else RunOptions(tier="strong", agent=agent)
 
     def pick_files(self, title: str = "") -> bool:
-        chosen = QFileDialog.getOpenFileNames(self, title or self.tr("Attach files"))[0]
+        chosen = choose_files(self, title or self.tr("Attach files"))
         self.attach(map(Path, chosen))
         return bool(chosen)
 
@@ -182,7 +182,7 @@ class Composer(QFrame):
         dialog.open()
 
     def pick_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, self.tr("Attach a folder")):
+        if folder := choose_folder(self, self.tr("Attach a folder")):
             self.attach([Path(folder)])
 
     def pick_resource(self) -> None:
@@ -370,7 +370,9 @@ class Composer(QFrame):
     def _pick(self, key: str) -> None:
         self._model, choice = key, self.models.get(key)
         name = model_name(choice.spec.model) if choice else self.tr("No model")
-        shortened = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 130)
+        shortened = self.fontMetrics().elidedText(
+            name, Qt.TextElideMode.ElideMiddle, theme().scaled(130)
+        )
         self.model_picker.setText(literal(shortened))
         set_tip(self.model_picker, choice.label if choice else "")
 

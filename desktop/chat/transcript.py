@@ -61,7 +61,6 @@ class Transcript(QScrollArea):
         self._settling.timeout.connect(self._keep_place)
         # Always there, or the column would jump aside when the text outgrows the view.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._bar = self.verticalScrollBar()
         self._bar.setEnabled(False)
         self._bar.rangeChanged.connect(self.hold_again)

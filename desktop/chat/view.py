@@ -16,7 +16,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Citation, RunStarted
 from agent_core.file_names import escaped
 from desktop.bridge import Bridge
-from desktop.chat.cards import Card
+from desktop.chat.cards import ApprovalCard, Card
 from desktop.chat.commented import save_commented
 from desktop.chat.composer import Composer
 from desktop.chat.find import FindBar
@@ -51,11 +51,12 @@ class ChatView(QWidget):
         self.find_bar = FindBar(self.session, self.transcript)
         self.find_bar.closed.connect(self.composer.setFocus)
         self.problem: Card | None = None
-        self._problem_slot = column()
+        self._problem_slot, self.toast_slot = column(), column(spacing=4)
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.transcript)
-        foot = reading_column(frame(column(self._problem_slot, self.composer)), (24, 0, 24, 16))
+        notices = (self.toast_slot, self._problem_slot)
+        foot = reading_column(frame(column(*notices, self.composer)), (24, 0, 24, 16))
         layout = column(self.header, self.find_bar, self.pages, foot, spacing=0)
         layout.setStretch(2, 1)
         self.setLayout(layout)
@@ -95,6 +96,15 @@ class ChatView(QWidget):
             if not composer.pick_files(title):
                 return
         composer.offer_drafts()
+
+    def focus_request(self) -> bool:
+        """From the message box, to a request that waits for an answer. Says whether it moved."""
+        in_the_box = self.window().focusWidget() is self.composer.editor
+        for card in self.transcript.findChildren(ApprovalCard) if in_the_box else ():
+            if card.isVisible() and card.isEnabled():
+                card.first_control.setFocus(Qt.FocusReason.BacktabFocusReason)
+                return True
+        return False
 
     def edit_last(self) -> None:
         if turn := self.transcript.latest():

@@ -19,7 +19,7 @@ class Welcome(QScrollArea):
         super().__init__(widgetResizable=True)
         self._bridge = bridge
         self.setup: QWidget | None = None
-        title = label(self.tr("Drop in any file, and ask"), "display")
+        title = label(self.tr("Drop in any file, and ask"), "display", wrap=True)
         self._subtitle = label(role="muted", wrap=True)
         for text in (title, self._subtitle):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -35,7 +35,6 @@ class Welcome(QScrollArea):
         logo = row(STRETCH, Glyph("app", size=48), STRETCH, margins=(0, 0, 0, 8))
         content = frame(column(STRETCH, logo, title, self._subtitle, self._body, STRETCH))
         self.setWidget(frame(reading_column(content, (24, 0, 24, 16))))
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._show_ready(True)
         bridge.settings_changed.connect(self._settings_changed)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
-    QFileDialog,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
@@ -23,6 +22,7 @@ from agent_core.evaluation.own_tests import OwnTests
 from agent_core.evaluation.suites import DESK, MINE, Selection
 from agent_core.models.embedded.catalog import CATALOG
 from desktop.bridge import Bridge
+from desktop.file_dialogs import choose_file
 from desktop.settings.page import form
 from desktop.widgets import STRETCH, as_tip, button, column, frame, label, literal, named
 
@@ -98,7 +98,7 @@ class Choices(QWidget):
         if self.suite.currentData() is None:
             self.suite.setCurrentIndex(0)
             kinds = self.tr("Tasks (*.jsonl *.json *.csv *.parquet);;All files (*)")
-            if name := QFileDialog.getOpenFileName(self, self.tr("Choose tasks"), "", kinds)[0]:
+            if name := choose_file(self, self.tr("Choose tasks"), kinds):
                 return self.use_file(Path(name))
         self.refresh()
         return self.suite_changed.emit()

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from agent_core.errors import DeskhandError
 from agent_core.safety.path_gate import shown
 from desktop.bridge import Bridge
+from desktop.file_dialogs import choose_folder
 from desktop.widgets import (
     STRETCH,
     ElidedLabel,
@@ -80,7 +81,7 @@ class FolderList(QWidget):
         self._draw()
 
     def _pick(self) -> None:
-        folder = QFileDialog.getExistingDirectory(self, self.tr("Add a folder"))
+        folder = choose_folder(self, self.tr("Add a folder"))
         if folder and folder not in self.folders:
             self.folders.append(folder)
             self._draw()

@@ -35,7 +35,6 @@ class SettingsDialog(QDialog):
         self.pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self._contents = named(QListWidget(), self.tr("Settings pages"))
-        self._contents.setIconSize(QSize(18, 18))
         self._contents.ensurePolished()  # or rows are measured without their padding
         self._contents.currentRowChanged.connect(self._stack.setCurrentIndex)
         self._add("models", "chip", ModelsPage(bridge))

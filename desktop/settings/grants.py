@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QFileDialog
-
 from agent_core.config.settings import Grant, Settings
 from desktop.bridge import Bridge
+from desktop.file_dialogs import choose_folder
 from desktop.settings.page import Page
 from desktop.widgets import (
     STRETCH,
@@ -54,7 +53,7 @@ class GrantsPage(Page):
             self.rows.addWidget(label(self.tr("Nothing is allowed in advance."), "small"))
 
     def _pick(self, kind: str) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, self.tr("Choose a folder")):
+        if folder := choose_folder(self, self.tr("Choose a folder")):
             grant = Grant(kind=kind, target=folder)
             self.bridge.change_settings(
                 lambda now: {"grants": list(dict.fromkeys([*now.grants, grant]))}

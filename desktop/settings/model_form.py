@@ -11,7 +11,6 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QCompleter,
-    QFileDialog,
     QLineEdit,
     QSizePolicy,
     QSpinBox,
@@ -22,6 +21,7 @@ from agent_core.config.models import EMBEDDED_PREFIX, HOSTED_PROVIDERS, ModelSpe
 from agent_core.errors import DeskhandError
 from agent_core.models.embedded.catalog import CATALOG
 from desktop.bridge import Bridge
+from desktop.file_dialogs import choose_file
 from desktop.settings.connection import ConnectionTest
 from desktop.settings.page import form
 from desktop.settings.providers import EMBEDDED, NONE, OTHER, Entry, entries, entry_of
@@ -365,6 +365,6 @@ class ModelForm(QWidget):
 
     def _pick_file(self) -> None:
         title = self.tr("Choose a model file")
-        if path := QFileDialog.getOpenFileName(self, title, filter="GGUF (*.gguf)")[0]:
+        if path := choose_file(self, title, "GGUF (*.gguf)"):
             self.model.setCurrentText(path)
             self._save()

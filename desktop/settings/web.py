@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from pydantic import BaseModel, ValidationError
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from agent_core.config.network import KEYED_SEARCH, PROXY_KEY, NetworkSettings, WebSettings
 from agent_core.config.settings import Grant, Settings
@@ -12,6 +12,7 @@ from agent_core.errors import DeskhandError
 from agent_core.safety.addresses import host_entry
 from agent_core.safety.network import NetworkPolicy
 from desktop.bridge import Bridge
+from desktop.file_dialogs import choose_file
 from desktop.settings.keys import KeyEditor
 from desktop.settings.page import Page, form, section
 from desktop.widgets import (
@@ -175,7 +176,7 @@ class WebPage(Page):
 
     def _pick_ca_file(self) -> None:
         kinds = self.tr("Certificates (*.pem *.crt *.cer *.der);;All files (*)")
-        path, _ = QFileDialog.getOpenFileName(self, self.tr("Choose a CA file"), filter=kinds)
+        path = choose_file(self, self.tr("Choose a CA file"), kinds)
         if path:
             self.bridge.call(
                 lambda _: asyncio.to_thread(NetworkPolicy(ca_file=path).ssl_context),

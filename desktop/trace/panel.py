@@ -22,6 +22,7 @@ from agent_core.config.models import TIERS
 from agent_core.events import ChildStarted, Event
 from agent_core.tracing.forks import fork_at
 from agent_core.tracing.spans import Span, SpanTree
+from desktop.file_dialogs import choose_file
 from desktop.formats import tier_name
 from desktop.session import Session
 from desktop.trace.details import Details
@@ -123,7 +124,7 @@ class TracePanel(QFrame):
 
     def pick_file(self) -> None:
         kinds = self.tr("Traces (*.jsonl *.json *.txt);;All files (*)")
-        if name := QFileDialog.getOpenFileName(self, self.tr("Open a trace"), "", kinds)[0]:
+        if name := choose_file(self, self.tr("Open a trace"), kinds):
             self.open_file(Path(name))
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -1,0 +1,51 @@
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
+
+from desktop.theme import theme
+from desktop.widgets import Glyph
+from tests.support.turns import call, say
+
+
+def test_a_request_is_one_key_from_the_message_box_and_enter_allows_it(app, provider, home, qtbot):
+    provider.script(call("write_file", path=str(home / "a.txt"), content="one"), say("Done."))
+    app.send("Write it.")
+    app.wait(lambda: app.buttons("Allow once"))
+    app.composer.setFocus()
+    qtbot.keyClick(app.composer.editor, Qt.Key.Key_Backtab, Qt.KeyboardModifier.ShiftModifier)
+    assert [app.window.focusWidget()] == app.buttons("Allow once")
+    qtbot.keyClick(app.window.focusWidget(), Qt.Key.Key_Return)
+    app.finish()
+    assert (home / "a.txt").read_text() == "one"
+
+
+def test_icons_grow_with_the_text(app):
+    def widths():
+        buttons = (app.composer.send_button, app.composer.local_only)
+        glyph = app.chat.welcome.findChild(Glyph)
+        return [*(one.iconSize().width() for one in buttons), glyph.width()]
+
+    usual = widths()
+    theme().choose("light", 200)
+    assert widths() == [2 * width for width in usual]
+
+
+def test_a_toast_covers_nothing(app):
+    toast = app.window.toasts.say("Saved.")
+    app.settle()
+    top = toast.mapTo(app.chat, toast.rect().topLeft()).y()
+    assert top > app.chat.pages.geometry().bottom()
+
+
+def test_the_file_dialog_starts_where_it_ended_before_a_restart(launch, home, monkeypatch):
+    (folder := home / "a, b").mkdir()
+    (folder / "note.txt").write_text("Hello.")
+    starts = []
+
+    def dialog(parent, title, start):
+        starts.append(start)
+        return [str(folder / "note.txt")], ""
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", dialog)
+    for _ in range(2):
+        launch().menu("File", "Attach files")
+    assert starts == [str(home), str(folder)]
