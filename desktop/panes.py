@@ -11,6 +11,7 @@ FIRST_SIZE = (1240, 800)
 SIDEBAR_WIDTH = 248
 INSPECTOR_WIDTH = 400
 NARROWEST_CHAT = 400
+NARROWEST_PANE = 155
 
 
 class Panes(QSplitter):
@@ -31,6 +32,7 @@ class Panes(QSplitter):
         for stretch, pane in ((0, sidebar), (1, chat), (0, inspector)):
             self.addWidget(pane)
             self.setStretchFactor(self.count() - 1, stretch)
+        theme().changed.connect(self._text_resized)
         self.splitterMoved.connect(self._dragged)
 
     def restore(self, window: QWidget) -> None:
@@ -69,6 +71,10 @@ class Panes(QSplitter):
         super().resizeEvent(event)
         self._arrange(self.width())
 
+    def _text_resized(self) -> None:
+        if self.isVisible():
+            self._arrange(self.width())
+
     def _all_fit(self, width: int) -> bool:
         return width >= theme().scaled(NARROWEST_CHAT) + sum(self._widths.values())
 
@@ -78,7 +84,8 @@ class Panes(QSplitter):
         for pane, visible in shown.items():
             pane.setVisible(visible)
         widest = max(width - NARROWEST_CHAT, 0)
-        left, right = (min(self._widths[pane], widest) * shown[pane] for pane in shown)
+        least = theme().scaled(NARROWEST_PANE)
+        left, right = (min(max(self._widths[pane], least), widest) * shown[pane] for pane in shown)
         self.setSizes([left, width - left - right - sum(shown.values()), right])
 
     def _dragged(self) -> None:

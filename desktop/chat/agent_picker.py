@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QActionGroup, QDesktopServices, QIcon
-from PySide6.QtWidgets import QMenu, QPushButton
+from PySide6.QtWidgets import QMenu
 
 from agent_core.config.definition import DEFAULT_AGENT, AgentDefinition
 from agent_core.errors import DeskhandError, ErrorCode
 from agent_core.events import RunStarted
 from desktop.session import Session
 from desktop.theme import icon
-from desktop.widgets import literal, set_tip
+from desktop.widgets import Button, literal, set_tip
 
 if TYPE_CHECKING:
     from agent_core.runtime import Catalog, Problem, Runtime
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 WIDEST_NAME = 130
 
 
-class AgentPicker(QPushButton):
+class AgentPicker(Button):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.agent = DEFAULT_AGENT

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from PySide6.QtCore import QBuffer, QMimeData, Qt, QUrl, Signal
-from PySide6.QtGui import QActionGroup, QDropEvent, QImage, QResizeEvent, QTextCursor
+from PySide6.QtGui import QActionGroup, QDropEvent, QIcon, QImage, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QToolButton
 
 from agent_core.commands import RunOptions
@@ -47,6 +47,7 @@ LONGEST_PASTE = 20_000
 TALLEST_TRAY = 120
 ROOM_FOR_WORDS = 620
 ROOM_FOR_THE_AGENT = 470
+ROOM_FOR_THE_MODEL = 260
 NARROWEST = 340
 
 
@@ -221,6 +222,7 @@ class Composer(QFrame):
         narrow = self.width() < theme().scaled(ROOM_FOR_WORDS)
         self.local_only.setText("" if narrow else self.local_only.accessibleName())
         self.agent_picker.set_narrow(self.width() < theme().scaled(ROOM_FOR_THE_AGENT))
+        self._pick(self._model)
         self._refresh()
 
     def attach_from(self, data: QMimeData) -> bool:
@@ -373,7 +375,9 @@ class Composer(QFrame):
         shortened = self.fontMetrics().elidedText(
             name, Qt.TextElideMode.ElideMiddle, theme().scaled(130)
         )
-        self.model_picker.setText(literal(shortened))
+        narrow = self.width() < theme().scaled(ROOM_FOR_THE_MODEL)
+        self.model_picker.setText("" if narrow else literal(shortened))
+        self.model_picker.setIcon(icon("chip") if narrow else QIcon())
         set_tip(self.model_picker, choice.label if choice else "")
 
 

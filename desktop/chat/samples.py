@@ -19,20 +19,20 @@ def samples() -> list[Sample]:
     return [
         Sample(
             "table",
-            QCoreApplication.translate("samples", "Add up a sheet with subtotals"),
+            QCoreApplication.translate("samples", "Add up a messy sheet"),
             QCoreApplication.translate("samples", "What did we spend on travel, over all offices?"),
             ("office-costs.csv",),
         ),
         Sample(
             "shield",
-            QCoreApplication.translate("samples", "Find the mistakes in a memo"),
+            QCoreApplication.translate("samples", "Find a memo's mistakes"),
             QCoreApplication.translate("samples", "Check sales-memo.md against its sources."),
             ("sales-memo.md", "regional-sales.csv"),
             checks_the_first=True,
         ),
         Sample(
             "file",
-            QCoreApplication.translate("samples", "Turn invoices into a table"),
+            QCoreApplication.translate("samples", "Put invoices in a table"),
             QCoreApplication.translate(
                 "samples", "Make a table of these invoices: supplier, due date and amount due."
             ),

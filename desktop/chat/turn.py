@@ -266,14 +266,17 @@ class TurnView(QWidget):
         self.status.progress(doing.get(event.purpose, self.tr("Thinking…")))
 
     def _model_finished(self, event: ModelFinished) -> None:
-        spent = spending(total_usage(self._events), self._events)
-        self.cost.setText(" · ".join(filter(None, (self._author, spent))))
+        self._show_cost()
         is_step = any(
             e.span == event.span and vars(e).get("purpose") == "step" for e in self._events
         )
         reasoning = str((event.message or {}).get("reasoning_content") or "")
         if is_step and (reasoning or self.reasoning):
             self._reasoning().finish(reasoning)
+
+    def _show_cost(self) -> None:
+        spent = spending(total_usage(self._events), self._events)
+        self.cost.setText(" · ".join(filter(None, (self._author, spent))))
 
     def _reasoning(self) -> Reasoning:
         if self.reasoning is None:
@@ -353,7 +356,7 @@ class TurnView(QWidget):
 
     def _finished(self, event: RunFinished) -> None:
         if any(type(one) is ChildFinished for one in self._events):
-            self.cost.setText(spending(total_usage(self._events)))
+            self._show_cost()
         self.status.say("")
         self.steps.finish(event.at - self._events[0].at if event.at else 0)
         if not self.checks.findings:

@@ -23,7 +23,7 @@ class Welcome(QScrollArea):
         self._subtitle = label(role="muted", wrap=True)
         for text in (title, self._subtitle):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        offers = column(label(self.tr("Or try one of these, on sample files:"), "small"))
+        offers = column(label(self.tr("Or try it on sample files:"), "small"))
         for sample in samples():
             offer = button(
                 sample.title, partial(self.sample_chosen.emit, sample), "offer", sample.icon

@@ -199,7 +199,7 @@ class _RowPainter(QStyledItemDelegate):
         is_open = row.chat is not None and row.chat == self._list.open_chat
         if hovered or focused or is_open:
             painter.setPen(theme().color("accent") if focused else Qt.PenStyle.NoPen)
-            painter.setBrush(theme().color("hover" if is_open else "fill"))
+            painter.setBrush(theme().color("selected" if is_open else "fill"))
             painter.drawRoundedRect(option.rect.toRectF().adjusted(0.5, 1.5, -0.5, -0.5), 8, 8)
         line = QRect(rect.topLeft(), QSize(rect.width(), self._list.fontMetrics().height()))
         if row.project:

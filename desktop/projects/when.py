@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 from PySide6.QtCore import QTime, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QSpinBox, QTimeEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QTimeEdit, QWidget
 
 from agent_core.safety.path_gate import shown
+from desktop.file_dialogs import choose_folder
 from desktop.widgets import STRETCH, button, column, named, row
 
 _SCHEDULES = {
@@ -97,5 +98,5 @@ class WhenPicker(QWidget):
         self.changed.emit()
 
     def _pick_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, self.tr("Watch a folder")):
+        if folder := choose_folder(self, self.tr("Watch a folder")):
             self.folder.setText(folder)

@@ -22,7 +22,9 @@ class AddonRow(QWidget):
         self.action = button("", self._act)
         self.status = Status()
         addon = ADDONS[name]
-        words = column(label(addon.title), label(addon.purpose, "small", wrap=True), spacing=2)
+        words = column(
+            label(addon.title, wrap=True), label(addon.purpose, "small", wrap=True), spacing=2
+        )
         line = row(words, self.action, spacing=16)
         line.setStretch(0, 1)
         self.setLayout(column(line, self.status))

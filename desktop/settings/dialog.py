@@ -1,6 +1,7 @@
 """The settings window. It is not modal, so a run can be watched beside it."""
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from desktop.bridge import Bridge
@@ -35,6 +36,7 @@ class SettingsDialog(QDialog):
         self.pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self._contents = named(QListWidget(), self.tr("Settings pages"))
+        self._contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._contents.ensurePolished()  # or rows are measured without their padding
         self._contents.currentRowChanged.connect(self._stack.setCurrentIndex)
         self._add("models", "chip", ModelsPage(bridge))
@@ -69,8 +71,12 @@ class SettingsDialog(QDialog):
         self._bridge.refresh_settings()
         bring_forward(self)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_side()
+
     def _fit_side(self) -> None:
-        self._side.setFixedWidth(theme().scaled(SIDE_WIDTH))
+        self._side.setFixedWidth(min(theme().scaled(SIDE_WIDTH), self.width() * 3 // 10))
 
     def _add(self, name: str, icon_name: str, page: Page) -> None:
         self.pages[name] = page

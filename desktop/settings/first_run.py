@@ -111,7 +111,7 @@ class FirstRun(QWidget):
 def _option(icon_name: str, title: str, about: str, *beside: Part, below: QWidget) -> QFrame:
     top = row(*beside, spacing=12)
     top.insertLayout(
-        0, column(label(title, "strong"), label(about, "small", wrap=True), spacing=2), 1
+        0, column(label(title, "strong", wrap=True), label(about, "small", wrap=True), spacing=2), 1
     )
     layout = row(spacing=12, margins=16)
     layout.addWidget(Glyph(icon_name, "accent", 22), alignment=Qt.AlignmentFlag.AlignTop)

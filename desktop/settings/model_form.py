@@ -108,7 +108,8 @@ class ModelForm(QWidget):
         return self._entries.get(self.provider.currentData(), _NO_ENTRY)
 
     def _number(self, most: int, unit: str) -> QSpinBox:
-        box = QSpinBox(maximum=most, suffix=unit, specialValueText=self.tr("Automatic"))
+        box = QSpinBox(maximum=most, suffix=unit)
+        box.setSpecialValueText(self.tr("Automatic"))
         box.setGroupSeparatorShown(True)
         return box
 
@@ -128,7 +129,7 @@ class ModelForm(QWidget):
         )
         for box in (self.provider, self.model, self.vision, self.context, self.timeout):
             box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            box.setMinimumWidth(120)
+            box.setMinimumWidth(96)
         self.buttons = row(self._more, STRETCH, self.test_button)
         self.setLayout(column(self._form, self._hint, self._unsaved, self.buttons, self.test))
         ignore_wheel(self)

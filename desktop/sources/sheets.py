@@ -120,6 +120,7 @@ class _Painter(QStyledItemDelegate):
         if text := cell.text[:LONGEST_DRAWN]:
             room = rect.adjusted(PADDING, 0, -PADDING, 0)
             shown = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width())
+            painter.setFont(option.font)
             painter.setPen(ink)
             drawn = painter.drawText(room, _RIGHT if _FIGURE.fullmatch(text) else _LEFT, shown)
             if cell.font.startswith(STRUCK):
@@ -181,20 +182,17 @@ class GridView(QTableView):
         self._wanted: QModelIndex | None = None
         self.setProperty("role", "paper")
         self.setAccessibleName(self.tr("The sheet"))
-        font = self.font()
-        font.setPixelSize(13)
-        self.setFont(font)
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         rows, columns = self.verticalHeader(), self.horizontalHeader()
-        rows.setMinimumSectionSize(ROW)
-        rows.setDefaultSectionSize(ROW)
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         rows.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.setItemDelegate(_Painter(grid, self.outlines, self))
         self.setModel(_Cells(grid, self.outlines, self))
-        self._fit_columns(cited.top if cited else 0)
+        self._measured_near = cited.top if cited else 0
+        self._fit_to_text()
+        theme().changed.connect(self._fit_to_text)
         self.verticalScrollBar().valueChanged.connect(self._merge_those_in_view)
         if cited and cited.top < grid.height and cited.left < grid.width:
             self._select(cited)
@@ -215,6 +213,14 @@ class GridView(QTableView):
         flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
         self.selectionModel().select(QItemSelection(first, last), flag)
 
+    def _fit_to_text(self) -> None:
+        font = self.font()
+        font.setPixelSize(theme().scaled(13))
+        self.setFont(font)
+        self.verticalHeader().setMinimumSectionSize(theme().scaled(ROW))
+        self.verticalHeader().setDefaultSectionSize(theme().scaled(ROW))
+        self._fit_columns(self._measured_near)
+
     def _fit_columns(self, near: int) -> None:
         grid, half = self.grid, MEASURED_ROWS // 2
         lines = {*range(half), *range(max(near - half, 0), near + half)}
@@ -223,7 +229,8 @@ class GridView(QTableView):
             texts = [grid.cell(n, place).text for n in lines if (n, place) not in merged]
             texts.append(self.model().headerData(place, Qt.Orientation.Horizontal))
             width = max(self.fontMetrics().horizontalAdvance(t[:LONGEST_DRAWN]) for t in texts)
-            self.setColumnWidth(place, min(max(width + 2 * PADDING + 6, NARROWEST), WIDEST))
+            width = max(width + 2 * PADDING + 6, NARROWEST)
+            self.setColumnWidth(place, min(width, theme().scaled(WIDEST)))
 
     def _merge_those_in_view(self) -> None:
         """Qt takes seconds over thousands of merges, so each waits until it is seen."""

@@ -190,7 +190,7 @@ class _Painter(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         if option.state & QStyle.StateFlag.State_Selected:
-            painter.setBrush(theme().color("hover"))
+            painter.setBrush(theme().color("selected"))
             painter.drawRoundedRect(rect, 6, 6)
         if (matches := self._timeline.matches) is not None and span not in matches:
             painter.setOpacity(0.55)

@@ -1,6 +1,7 @@
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QTableView
 
+from agent_core.assets import asset
 from desktop.theme import theme
 from desktop.widgets import Glyph
 from tests.support.turns import call, say
@@ -16,6 +17,19 @@ def test_a_request_is_one_key_from_the_message_box_and_enter_allows_it(app, prov
     qtbot.keyClick(app.window.focusWidget(), Qt.Key.Key_Return)
     app.finish()
     assert (home / "a.txt").read_text() == "one"
+
+
+def test_enter_opens_a_citation_whose_sheet_grows_with_the_text(app, provider, qtbot):
+    provider.script(then=say('It was 58,500.[^1]\n\n[^1]: regional-sales.csv#line=9 "390 | 58500"'))
+    app.drop(asset("samples/regional-sales.csv"))
+    app.ask("What did the West make in Q2?")
+    qtbot.keyClick(app.findings()[0], Qt.Key.Key_Return)
+    app.wait(lambda: app.window.sources.findChild(QTableView))
+    sheet = app.window.sources.findChild(QTableView)
+    height, width = sheet.rowHeight(1), sheet.columnWidth(3)
+    theme().choose("light", 200)
+    assert sheet.rowHeight(1) == 2 * height
+    assert sheet.columnWidth(3) > 1.5 * width
 
 
 def test_icons_grow_with_the_text(app):

@@ -28,12 +28,12 @@ def test_first_launch_reaches_an_answer_with_ollama(launch, provider, monkeypatc
     app.see("Choose a model above first")
     assert app.composer.editor.toPlainText() == "Hello?"
 
-    provider.script(call("ping"), say("30,050."))
+    provider.script(call("ping"), then=say("30,050."))
     app.click("Find Ollama")
     app.click("Use")
-    app.click("Add up a sheet with subtotals")
+    app.click("Add up a messy sheet")
     app.wait(lambda: app.chat.transcript.turns)
-    assert app.finish().checks.findings.text.startswith("30,050")
+    assert app.finish().answer.toPlainText().startswith("30,050")
     assert provider.seen()[-1].model == "qwen3:4b"
     assert "Airport" in provider.seen()[-1].text
 

@@ -31,14 +31,14 @@ def test_a_notice_about_the_set_up_is_given_once_in_a_chat(launch, provider, pro
 
 def test_the_sample_memo_has_its_two_mistakes_found(app, provider):
     provider.script(then=say("Checked."))
-    app.click("Find the mistakes in a memo")
+    app.click("Find a memo's mistakes")
     doubted = " ".join(row.claim.text for row in app.findings() if row.claim.is_doubted)
     assert [n for n in ("65,400", "85,500", "318", "388") if n in doubted] == ["85,500", "388"]
 
 
 def test_the_sample_invoices_reach_the_model(app, provider):
     provider.script(say("A table."))
-    app.click("Turn invoices into a table")
+    app.click("Put invoices in a table")
     app.see("A table.")
     assert all(amount in provider.seen()[0].text for amount in ("895.00", "1,080.00", "336.96"))
 
