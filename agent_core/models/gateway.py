@@ -23,6 +23,7 @@ from agent_core.models.dialects import in_dialect
 from agent_core.models.embedded.manager import EmbeddedModels, OnNotice
 from agent_core.models.history import AUTHOR, for_model
 from agent_core.models.lanes import Lanes
+from agent_core.models.listing import Listing
 from agent_core.models.pictures import inlined, with_pictures
 from agent_core.safety.network import NetworkPolicy
 from agent_core.workers.worker import OnProgress, Worker
@@ -116,18 +117,6 @@ def _who(provider: str, address: str | None) -> str:
     # Any server may speak the format of one of the large providers.
     name = None if provider in HOSTED_PROVIDERS else PROVIDER_NAMES.get(provider)
     return f"{name or 'The server'} at {urlsplit(address).netloc.rpartition('@')[2]}"
-
-
-class ListedModel(Record):
-    name: str
-    context_window: int | None = None
-    vision: bool | None = None
-
-
-class Listing(Record):
-    address: str
-    """Where the server turned out to answer."""
-    models: tuple[ListedModel, ...]
 
 
 class Reply(Record):

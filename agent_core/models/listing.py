@@ -1,9 +1,10 @@
-"""In a helper process: asking a server which models it has, and what they can do."""
+"""Asking a server which models it has, and what they can do."""
 
 from contextlib import suppress
 from typing import Any
 
 from agent_core.errors import DeskhandError
+from agent_core.events import Record
 from agent_core.models.failures import failure
 from agent_core.safety.addresses import host_of
 from agent_core.safety.hops import failed_hop
@@ -14,7 +15,21 @@ OLLAMA_WINDOW = 16384
 Json = dict[str, Any]
 
 
+class ListedModel(Record):
+    name: str
+    context_window: int | None = None
+    vision: bool | None = None
+
+
+class Listing(Record):
+    address: str
+    """Where the server turned out to answer."""
+    models: tuple[ListedModel, ...]
+
+
 class Server:
+    """It is used in the helper process."""
+
     def __init__(self, who: str, network: Json, key: str | None = None) -> None:
         self._who = who
         self._policy = NetworkPolicy(**network)

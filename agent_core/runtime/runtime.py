@@ -17,7 +17,8 @@ from agent_core.events import ChangesUndone, Event, PythonRan
 from agent_core.extraction.tables import ExtractedTables
 from agent_core.models.addons import Addons
 from agent_core.models.embedded.manager import OnNotice
-from agent_core.models.gateway import Endpoint, Listing
+from agent_core.models.gateway import Endpoint
+from agent_core.models.listing import Listing
 from agent_core.models.probe import Probe, probe
 from agent_core.projects.runner import JobRunner
 from agent_core.projects.scheduler import Scheduler

@@ -13,7 +13,7 @@ from desktop.bridge import Bridge
 from desktop.widgets import STRETCH, Status, button, column, label, row
 
 if TYPE_CHECKING:
-    from agent_core.models.gateway import Listing
+    from agent_core.models.listing import Listing
     from agent_core.models.probe import Probe
     from agent_core.runtime import Runtime
 

@@ -29,7 +29,7 @@ from desktop.theme import icon
 from desktop.widgets import STRETCH, button, column, ignore_wheel, label, named, row
 
 if TYPE_CHECKING:
-    from agent_core.models.gateway import ListedModel, Listing
+    from agent_core.models.listing import ListedModel, Listing
     from agent_core.models.probe import Probe
 
 _NO_ENTRY = Entry("", "", key="no")
