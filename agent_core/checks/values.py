@@ -95,6 +95,8 @@ class ValueChecker:
             return claim.verdict, claim.reason
         shown = "\n".join(block.text for block in self.source.shown.values())
         outcome = _number_in(value, quote, shown)
+        if outcome == STANDS and _has_rival(value, quote, shown):
+            return "unchecked", "Another line has the same words, and another number."
         is_bound = claim.verdict == "supported" and claim.by == "table"
         return STANDS if outcome == ONE_OF_SEVERAL and is_bound else outcome
 
@@ -122,6 +124,18 @@ def _number_in(value: float, quote: str, around: str) -> Outcome:
     if any(len({one.value for one in readings(token[0], marks)}) > 1 for token in same):
         return "unchecked", "The quote's number can be read in two ways."
     return ONE_OF_SEVERAL if len(same) < len(tokens) else STANDS
+
+
+def _has_rival(value: float, quote: str, around: str) -> bool:
+    """As "Total 295.00" has in "Grand total 343.95": the quote can't say which is meant."""
+    words = _words(quote)
+    alike = (
+        _without_dates(line)
+        for line in around.casefold().splitlines()
+        if words and all(word in line for word in words)
+    )
+    marks = decimal_marks(NUMBER.findall(around))
+    return any(NUMBER.search(line) and not _equal_readings(value, line, marks) for line in alike)
 
 
 def _equal_readings(value: float, text: str, marks: str) -> list[Reading]:

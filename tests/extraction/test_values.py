@@ -66,6 +66,12 @@ def test_a_false_quote_is_a_doubt_and_one_that_drops_the_scale_is_no_support(hom
     assert check(home, text, "number", 1.5, "The price is $1.5").verdict == "unchecked"
 
 
+def test_a_quote_whose_words_fit_another_line_too_is_no_support(home):
+    text = "Total 295.00\nTax 48.95\nGrand total 343.95"
+    assert check(home, text, "number", 295, "Total 295.00").verdict == "unchecked"
+    assert check(home, text, "number", 343.95, "Grand total 343.95").verdict == "supported"
+
+
 async def test_a_number_from_a_table_is_held_to_the_column_that_was_asked_for(runtime, home):
     (home / "costs.csv").write_text("Item,2024,2023\nFreight,1577,1373\nRent,900,800\n")
     checker = checker_of(await runtime._services.library.open(home / "costs.csv"))
