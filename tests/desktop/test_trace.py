@@ -94,7 +94,7 @@ def test_a_fork_takes_another_tier_and_runs_no_earlier_tool(app, trace, provider
     assert "It is quokka." not in app.text(app.chat)
     everything = app.core(lambda runtime: runtime.chats.events(app.session.chat_id))
     assert [sum(isinstance(e, k) for e in everything) for k in (RunStarted, ToolStarted)] == [2, 1]
-    app.wait(lambda: "extra_strong" in names(trace))
+    app.wait(lambda: "Best" in names(trace))
     assert "tightened" not in names(trace)
 
     app.click("Earlier version")
