@@ -3,13 +3,12 @@
 import argparse
 import json
 from datetime import datetime
-from functools import partial
 
 from agent_core.cli.ask import EXIT_CODES
 from agent_core.cli.options import add_run_options, existing, run_options
 from agent_core.cli.signals import ending_by_cancelling
 from agent_core.cli.terminal import can_ask, printable, run_turn, show_result
-from agent_core.commands import RunSpec
+from agent_core.commands import RunSpec, Send
 from agent_core.errors import DeskhandError, code_of, explain
 from agent_core.events import Extraction, Usage
 from agent_core.extraction.columns import parse_column, require_valid
@@ -40,8 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("remove", "remove one; the chats of its runs stay"),
     ):
         actions.add_parser(action, help=about).add_argument("name")
-    about = "read provider keys from this file"
-    actions.choices["run"].add_argument("--env-file", metavar="PATH", type=existing, help=about)
+    add_run_options(actions.choices["run"])
     for one in actions.choices.values():
         one.add_argument("--json", action="store_true", help="print JSON")
 
@@ -83,11 +81,26 @@ def _new_job(runtime: Runtime, arguments: argparse.Namespace) -> Job:
 
 
 async def _run_job(runtime: Runtime, arguments: argparse.Namespace) -> int:
-    if arguments.env_file:
-        runtime.keys.read_env_file(arguments.env_file)
+    given, attended = run_options(arguments, runtime, arguments.model), can_ask()
+    if given.grants or given.project or given.agent or "max_cost" in given.execution:
+        raise DeskhandError(
+            "A job's grants, cap, project and agent are those that it was saved with. Give them "
+            "to `job add`.",
+            "usage",
+        )
+
+    async def send(command: Send) -> RunResult:
+        saved = command.options
+        changes = {
+            "tiers": saved.tiers.overridden_by(given.tiers),
+            "execution": saved.execution | given.execution,
+            "memory": given.memory and saved.memory,
+            "local_only": given.local_only or saved.local_only,
+        }
+        command = command.model_copy(update={"options": saved.model_copy(update=changes)})
+        return await run_turn(runtime, command, asks=attended)
+
     try:
-        attended = can_ask()
-        send = partial(run_turn, runtime, asks=attended)
         result = await runtime.job_runner.run(arguments.name, attended=attended, send=send)
     except (DeskhandError, OSError) as error:
         if not arguments.json or code_of(error) == "usage":

@@ -218,10 +218,11 @@ def test_the_command(profile, provider, litellm, capsys, monkeypatch):
     for bad in ("every day", "0 9 30 2 *", "61 * * * *", ""):
         assert main([*add, "--schedule", bad]) == 2
     model = ["--model", "openai/gpt-4o", "--api-base", provider.url]
-    assert main([*add, "--schedule", "0 9 * * *", *model]) == 0
+    assert main([*add, "--schedule", "0 9 * * *"]) == 0
     assert "At 09:00 every day" in capsys.readouterr().out
     provider.script(say("Hello."))
-    assert main(["job", "run", "daily", "--json"]) == 0
+    assert main(["job", "run", "daily", "--allow-read", "~"]) == 2
+    assert main(["job", "run", "daily", "--json", *model]) == 0
     result = json.loads(capsys.readouterr().out)
     assert main(["job", "list", "--json"]) == 0
     [listed] = json.loads(capsys.readouterr().out)
