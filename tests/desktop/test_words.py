@@ -4,9 +4,9 @@ from tests.support.turns import call, fail, say
 
 def test_an_error_has_no_terminal_command_and_its_button_matches_its_text(app, provider):
     provider.script(fail("bad_key"))
-    text = app.text(app.ask("Hi."))
-    assert "Enter a valid one in Settings, then try again." in text
-    assert "deskhand keys" not in text
+    app.ask("Hi.")
+    app.see("Enter a valid one in Settings, then try again.")
+    assert "deskhand keys" not in app.text()
     assert app.buttons("Try again")
 
 
@@ -24,7 +24,8 @@ def test_a_notice_about_the_set_up_is_given_once_in_a_chat(launch, provider, pro
     provider.script(then=say("Hello."))
     app = launch()
     first, second = app.ask("Hi."), app.ask("Again.")
-    assert "\nhouse-large has no known price" in f"\n{app.text(first)}"
+    app.see("house-large has no known price", first)
+    assert "openai/" not in app.text(first)
     assert second.before_answer.isEmpty()
     assert second.cost.text().endswith("price unknown")
 
