@@ -104,7 +104,7 @@ class Menus(QObject):
         menu.addSeparator()
         find = window.chat.find_bar
         self._for_a_chat += [
-            add(menu, self.tr("&Find"), Key.Find, window.open_find),
+            add(menu, self.tr("&Find…"), Key.Find, window.open_find),
             add(menu, self.tr("Find &next"), Key.FindNext, lambda: find.step(1)),
             add(menu, self.tr("Find pre&vious"), Key.FindPrevious, lambda: find.step(-1)),
         ]

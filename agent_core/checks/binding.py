@@ -297,11 +297,9 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
         and not phrase.years & years_in(spot.row.table.table.title)
     ):
         return "The source does not say for which period."
-    if (
-        any(not one.years and one.column.terms - spot.column.terms for one in others)
-        and not spot.years
-        and not spot.column.terms & subject.union(*phrase.earlier)
-    ):
+    said = subject.union(*phrase.earlier, _OF_A_CHANGE if phrase.is_change else ())
+    has_rivals = any(not one.years and one.column.terms - spot.column.terms for one in others)
+    if has_rivals and not spot.years and not spot.column.terms & said:
         return f"The source has it under {spot.column.text}."
     if _unexplained(subject, spot.row) & _QUALIFIERS or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from agent_core.checks.numbers import Reading
+from agent_core.checks.printed import printed_tables
 from agent_core.checks.typed import large, leaves, typed_in_arguments, typed_in_code
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
@@ -58,8 +59,8 @@ class Source:
     """Those of them that were shown whole."""
     extra: list[Block] = field(default_factory=list)
     """What else was shown: a result's text, or what the reader said about the document."""
-    result: Table | None = None
-    """Of a query."""
+    results: Sequence[Table] = ()
+    """Of a query, or as Python printed them."""
     step: int | None = None
     computed: bool = False
     """It is the output of code that can be run again."""
@@ -86,9 +87,9 @@ class Source:
     @cached_property
     def tables(self) -> list[tuple[Table, list[Row]]]:
         """With the rows that were shown."""
-        if self.result:
-            return [(self.result, list(self.result.rows))]
-        return self.document.table_rows(self.ranges) if self.document else []
+        if self.document:
+            return self.document.table_rows(self.ranges)
+        return [(table, list(table.rows)) for table in self.results]
 
     def echoes(self, reading: Reading) -> bool:
         """Whether this is, perhaps rounded, a number that the model had typed."""
@@ -224,6 +225,7 @@ class Evidence:
         printed = [Block(f"step={number}", event.printed)]
         step = Source("run_python", extra=printed, step=event.seq, computed=True)
         step.typed = self._typed.copy()
+        step.results = list(printed_tables(event.printed, f"step={number}"))
         self.steps.append(step)
 
     def _query_ran(self, event: QueryRan) -> None:
@@ -231,7 +233,7 @@ class Evidence:
         number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
         printed = [Block(f"step={number}", event.printed)]
         step = Source("query_tables", extra=printed, step=event.seq, computed=True)
-        step.result = table_of(event, f"step={number}")
+        step.results = [table_of(event, f"step={number}")]
         step.caveat = "; ".join(event.caveats)
         written = any(table.origin in self._written for table in event.tables)
         step.typed = [*event.constants, *(self._typed if written else ())]

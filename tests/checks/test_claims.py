@@ -149,3 +149,23 @@ The rent shall not rise by more than 3% a year. The monthly rent is 1,450 euros.
 def test_a_figure_in_prose_is_supported_only_in_the_same_sense(trail, answer, verdict):
     trail.pages("lease.pdf", LEASE)
     assert [claim.verdict for claim in trail.check(answer).claims] == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("The West grew the fastest, by 18.2%.", "supported"),
+        ("North East sold 44,250 in Q1.", "supported"),
+        ("North East sold 47,700 in Q1.", "contradicted"),
+        ("The West sold 44,250 in Q1.", "contradicted"),
+    ],
+)
+def test_a_table_that_python_printed_is_held_by_its_cells(trail, answer, verdict):
+    lines = [
+        "Quarter        Q1     Q2  Growth",
+        "Region                          ",
+        "North East  44250  47700     7.8",
+        "West        49500  58500    18.2",
+    ]
+    trail.python("print(sales)", "\n".join(["Done.", *lines]))
+    assert [claim.verdict for claim in trail.check(answer).claims] == [verdict]

@@ -79,7 +79,7 @@ def test_a_search_result_on_another_branch_brings_that_branch_into_view(app):
 def test_find_goes_through_turns_that_are_not_drawn(app):
     app.core(long_chat)
     app.open_chat("Offices")
-    app.menu("Edit", "Find")
+    app.menu("Edit", "Find…")
     find = app.chat.find_bar
     app.qtbot.keyClicks(find.words, "question 5")
     app.see("11 of 11")
@@ -187,7 +187,7 @@ def test_a_chat_is_exported_with_its_citations(app, provider, profile, home, cho
     app.see("Exported rent.")
     [file] = (home / "out").iterdir()
     text = PdfReader(file).pages[0].extract_text() if kind == "PDF" else file.read_text("utf-8")
-    for words in ("Rent?", "lease.txt#line=1", "quote found in the source", "read in full"):
+    for words in ("Rent?", "lease.txt#line=1", "supported", "read in full"):
         assert "".join(words.split()) in "".join(text.split())
 
 
