@@ -102,7 +102,7 @@ async def test_what_is_cut_short_loses_no_row_and_carries_on(
     write_leases(leases, 6)
     provider.script(reader, reader, purpose="extract")
     if cause == "quota":
-        provider.script(purpose="extract", then=fail("no_quota"))
+        provider.script(purpose="extract", then=fail("credit"))
     else:
         provider.script(purpose="extract", then=say("{}", delay=60))
         desk.runtime.subscribe(stop_after_two)
