@@ -58,7 +58,7 @@ def _fetches(runner: asyncio.Runner, desk: Any) -> Iterator[Figure]:
 
 def _tokens(runner: asyncio.Runner, desk: Any, folder: Path) -> Iterator[Figure]:
     full = runner.run(standing_tokens(desk, folder, "no file", weak=False))
-    yield Figure("System prompt and default tools", full, "tokens", 3500)
+    yield Figure("System prompt and default tools", full, "tokens", 2500)
     for chat in CHATS:
         weak = runner.run(standing_tokens(desk, folder, chat, weak=True))
         yield Figure(f"Small model, {chat}", weak, "tokens", 1200)

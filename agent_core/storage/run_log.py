@@ -100,7 +100,8 @@ class RunLog:
         return sorted([*self.events, *theirs], key=lambda event: event.seq)
 
     def of_type(self, kind: type[E]) -> list[E]:
-        return [event for event in self.events if isinstance(event, kind)]
+        """`isinstance` is far slower on pydantic's classes, and every step asks many times."""
+        return [event for event in self.events if type(event) is kind]
 
     def emit(self, event: E) -> E:
         """Store and publish `event`, and return it as stored."""
