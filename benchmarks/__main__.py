@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME… | all]`. A miss makes the exit code 1."""
+"""`python -m benchmarks [NAME…]`. A miss makes the exit code 1."""
 
 import pkgutil
 import sys
@@ -6,15 +6,12 @@ from importlib import import_module
 
 import benchmarks
 
-# Run only by name, or by `all`.
-TAKING_HOURS = ["agents"]
-
 
 def main(names: list[str]) -> int:
     found = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
     all_met = True
-    usual = [name for name in found if not name.startswith("_") and name not in TAKING_HOURS]
-    for name in [*usual, *TAKING_HOURS] if names == ["all"] else names or usual:
+    usual = [name for name in found if not name.startswith("_")]
+    for name in names or usual:
         if measure := getattr(import_module(f"benchmarks.{name}"), "measure", None):
             print(f"\n{name}")
             for figure in measure():

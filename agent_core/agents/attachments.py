@@ -6,17 +6,20 @@ from typing import Any
 from agent_core.agents.actions import together
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import first_look, fits_whole
-from agent_core.documents.pointing import closest_lines, pointing_at
 from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached, RunStarted
+from agent_core.queries.catalog import Catalog
 from agent_core.safety.path_rules import real_path
+from agent_core.tools.chat_tables import add_folder_of_data
 from agent_core.tools.context import AgentContext
+from agent_core.tools.glance import glance, is_seen_whole, tables_for_sql
 from agent_core.tools.media import DESCRIBE, look
 from agent_core.tools.result import ToolResult, advice, content_of
 from agent_core.tools.walking import list_folder
 
 SMALLEST_SHARE = 300
 MOST_MEMBERS = 6
+GUIDED_LISTING = 1000
 
 
 async def attach(files: list[Path], context: AgentContext) -> None:
@@ -51,7 +54,7 @@ async def attach(files: list[Path], context: AgentContext) -> None:
                 text = ToolResult(text, "Use read_file for what is said in it.")
         else:
             summary, about = "folder", {"kind": "folder", "whole": False}
-            listing = await list_folder(context, found, None, share)
+            listing = await _folder(found, context, share)
             text = ToolResult(advice(f"Attached folder {name}{where}:"), listing)
         about |= {
             "readable": not isinstance(found, DeskhandError),
@@ -74,15 +77,25 @@ async def _first_looks(document: Document, context: AgentContext, share: int) ->
         except DeskhandError:  # the model hears why if it asks for that one
             continue
     shares = [share, *[share // len(documents)] * (len(documents) - 1)]
-    looks = [first_look(one, own) for one, own in zip(documents, shares, strict=True)]
-    whole = len(documents) > len(members) and all(map(fits_whole, documents, shares))
+    sized = list(zip(documents, shares, strict=True))
+    if (await context.models.capabilities()).guided:
+        question, fits = context.log.of_type(RunStarted)[-1].text, is_seen_whole
+        parts = [await glance(context, one, own, question) for one, own in sized]
+    else:
+        parts, fits = [context.show(first_look(one, own)) for one, own in sized], fits_whole
+    whole = len(documents) > len(members) and all(fits(one, own) for one, own in sized)
     waiting = any(unread.deferred for one in documents for unread in one.facts.unread)
-    parts = [context.show(one) for one in looks]
-    if whole and (await context.models.capabilities()).needs_pointers:
-        question = context.log.of_type(RunStarted)[-1].text
-        if lines := [line for one in documents for line in closest_lines(one, question)]:
-            parts.append(advice(pointing_at(lines)))
     return ToolResult(*parts), whole and not waiting
+
+
+async def _folder(folder: Path, context: AgentContext, share: int) -> ToolResult:
+    tables, guided = Catalog(), (await context.models.capabilities()).guided
+    if guided:
+        await add_folder_of_data(context, tables, folder)
+    listing = await list_folder(
+        context, folder, None, min(share, GUIDED_LISTING) if guided else share
+    )
+    return ToolResult(listing, tables_for_sql(tables))
 
 
 async def _picture(image: Document, context: AgentContext) -> tuple[str | None, str]:

@@ -12,7 +12,7 @@ from agent_core.agents.conversation import NUDGE, Conversation
 from agent_core.agents.prompts import PromptLoader, briefing
 from agent_core.agents.scripts import ScriptOptions, script_runner
 from agent_core.agents.streaming import StreamingGenerator
-from agent_core.agents.toolset import described, is_available, needed
+from agent_core.agents.toolset import aids, described, is_available, needed
 from agent_core.agents.turn import Turn
 from agent_core.assets import prompt
 from agent_core.config.agent import AgentConfig
@@ -169,13 +169,17 @@ class BaseAgent:
             for item in (offer.tools if isinstance(offer, type) else offer)
         }
         extra = sorted(chosen - {*self.toolkit}, key=lambda tool: tool.tool_name)
-        self._context.offered_tools = offered = [
+        model = await self.models.capabilities()
+        chosen |= {*aids([tool for tool in self.toolkit if tool in chosen], model)}
+        self._context.reachable_tools = reachable = [
             tool
-            for tool in (*await self._needed_tools(), *extra)
+            for tool in (*self.toolkit, *aids(self.toolkit, model), *extra)
             if tool in chosen
             and is_available(tool, self._context, self.config)
             and (tool.finishes or not self._current_turn.must_finish)
         ]
+        wanted = {*await self._needed_tools(), *extra}
+        self._context.offered_tools = offered = [tool for tool in reachable if tool in wanted]
         return offered
 
     async def _ask(

@@ -1,17 +1,27 @@
 """An answer's findings: the mechanical ones, the review's, and later the local checker's."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
+from agent_core.agents.calls import json_object
+from agent_core.agents.side_calls import ask, strict
+from agent_core.assets import prompt
 from agent_core.checks.evidence import Evidence
 from agent_core.checks.marks import as_event
 from agent_core.checks.pipeline import check_answer
 from agent_core.checks.review import ClaimReview, Dossier
+from agent_core.checks.second_query import SecondQuery, with_second_query
 from agent_core.checks.sentences import Judgement, with_judgements
-from agent_core.events import Findings
+from agent_core.errors import DeskhandError
+from agent_core.events import Findings, QueryRan, SourceShown
+from agent_core.tools.chat_tables import tables_in_sight
 from agent_core.tools.checking import evidence_for, safely
 from agent_core.tools.context import AgentContext
+from agent_core.tools.tables import only_naming, rows_for
 from agent_core.workers.threads import in_thread
+
+SAMPLE_ROWS = 2
 
 
 class Checker:
@@ -32,11 +42,33 @@ class Checker:
         """They hold for those sentences in any later wording of the answer."""
         self._judgements |= await in_thread(dossier.judgements, reviews)
 
-    async def record(self, answer: str, drafted: str) -> None:
-        """Log what there is to say of the answer that the user gets."""
+    async def record(self, answer: str, drafted: str, ask_again: str = "") -> None:
+        """Log what there is to say of the answer that the user gets.
+
+        If that rests on tables, the question `ask_again` is put to a second query.
+        """
         findings = await self.check(answer, drafted)
+        if ask_again and (second := await self._second_query(ask_again)):
+            findings = with_second_query(findings, second)
         if findings.claims or findings.citations or findings.coverage or findings.warnings:
             self._context.log.emit(as_event(findings))
+
+    async def _second_query(self, question: str) -> SecondQuery | None:
+        """It is written without sight of the first, or of the examples that led to it."""
+        context = self._context
+        tables, shown = await tables_in_sight(context), context.log.of_type(SourceShown)
+        ran = any(isinstance(event, QueryRan) for event in context.log.own_events)
+        in_tables = {part.document.id for entry in tables.entries for part in entry.parts}
+        if not (tables.entries and (ran or {event.document for event in shown} <= in_tables)):
+            return None
+        request = prompt("second_query", tables=tables.sampled(SAMPLE_ROWS), question=question)
+        field = {"type": "string", "pattern": only_naming(tables.names())}
+        schema = strict({"type": "object", "properties": {"sql": field}})
+        reply = json_object(await ask(context, request, "review", schema=schema) or "")
+        sql, rows = str((reply or {}).get("sql", "")), []
+        with suppress(DeskhandError):
+            rows = await rows_for(context, sql) if sql else []
+        return SecondQuery(sql, rows)
 
     async def _mechanical(self, answer: str, drafted: str) -> tuple[Evidence, Findings]:
         asked = (answer, drafted, self._context.iteration)

@@ -67,6 +67,7 @@ class _Loop:
         context.scope.steering.deliver(context.log)
         context.iteration += 1
         context.state, context.execution_result = AgentStatesEnum.RESEARCHING, None
+        context.working = context.unsolvable_reason = None
         while True:
             try:
                 return await self._agent._execution_step()
@@ -135,7 +136,7 @@ class _Loop:
     async def _closing(
         self, status: RunStatus, answer: str, error: str | None = None
     ) -> RunFinished:
-        answer = await self._turn.supervisor.deliver(answer)
+        answer = await self._turn.supervisor.deliver(answer, completed=status == "completed")
         reason = self._context.unsolvable_reason
         return RunFinished(status=status, answer=answer, error=error, unsolvable_reason=reason)
 

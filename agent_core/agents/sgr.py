@@ -1,6 +1,7 @@
 """Schema-guided reasoning, for models that can't call tools: each step is one JSON object."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,24 +12,33 @@ from pydantic_core import from_json
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_object
 from agent_core.agents.conversation import tool_call
-from agent_core.agents.toolset import described
+from agent_core.agents.toolset import aids, described
 from agent_core.assets import asset_text, prompt
 from agent_core.events import FileAttached, Message, ToolFinished
 from agent_core.models.history import clip
 from agent_core.storage.chats import new_id
+from agent_core.tools.answers import CalculateTool, CannotAnswerTool
 from agent_core.tools.base import BaseTool
+from agent_core.tools.files import A_PATH
+from agent_core.tools.glance import TABULAR
+from agent_core.tools.more_tools import was_asked_for
 from agent_core.tools.reasoning import (
+    FACTS,
     NextStepToolsBuilder,
     NextStepToolStub,
     ReasoningTool,
-    arguments_for,
+    signature,
 )
 from agent_core.tools.run import FinalAnswerTool
 
 LONGEST_REMINDER = 400
-TRIES_TO_LOOK = 2
+TRIES = 2
+# At 0 it would write the same again.
+RETRY_TEMPERATURE = 0.8
 
+_ONLY_OUTLINED = {"folder", "audio", "video", *TABULAR}
 _FINAL = FinalAnswerTool.tool_name
+_ENDINGS = (_FINAL, CalculateTool.tool_name, CannotAnswerTool.tool_name)
 
 
 class SGRAgent(BaseAgent):
@@ -39,30 +49,41 @@ class SGRAgent(BaseAgent):
 
         The tools differ from chat to chat, so they follow the examples, which then stay cached.
         """
-        terse = (await self.models.capabilities()).terse_steps
-        toolkit = described(await self._needed_tools())
-        system = {"role": "system", "content": f"{await self._instructions()}\n\n{prompt('sgr')}"}
-        names = {tool.tool_name for tool in toolkit}
-        examples = _examples(names, exact=self.config.execution.exact)
-        listing = "\n".join(_signature(tool, terse=terse) for tool in toolkit)
+        guided = (await self.models.capabilities()).guided
+        opening = await self._opening()
+        shown = "".join(message["content"] for message in opening) if guided else ""
+        listing = "\n".join(
+            signature(tool, terse=guided)
+            for tool in described(await self._needed_tools())
+            # Those that it asked for are described in the result, which keeps the start cached.
+            if f'"{tool.tool_name}"' not in shown and not was_asked_for(tool, self._context)
+        )
         tools = [
             {"role": "user", "content": prompt("sgr_tools", tools=listing)},
             {"role": "assistant", "content": "Understood."},
         ]
-        return [system, *examples, *tools, *as_steps(self._history())]
+        return [*opening, *tools * bool(listing), *as_steps(self._history(), guided=guided)]
+
+    async def _opening(self) -> list[Message]:
+        """The instructions and the examples. For a guided model they are the same in every chat."""
+        model = await self.models.capabilities()
+        rules = prompt("guided" if model.guided else "sgr")
+        system = {"role": "system", "content": f"{await self._instructions()}\n\n{rules}"}
+        own = [*self.toolkit, *aids(self.toolkit, model)]
+        tools = own if model.guided else described(await self._needed_tools())
+        names = {tool.tool_name for tool in tools}
+        return [system, *_examples(names, exact=self.config.execution.exact, guided=model.guided)]
 
     async def _reasoning_phase(self) -> ReasoningTool:
         offered, model = await self._offered_tools(), await self.models.capabilities()
-        if model.needs_pointers and self._has_yet_to_look():
-            offered = [tool for tool in offered if not tool.finishes] or offered
+        offered = self._worth_trying(offered) if model.guided else offered
         step = NextStepToolsBuilder.build_NextStepTools(described(offered))
-        # By the end of a result, a small model has forgotten what it was looking for.
-        forgetful = model.needs_pointers and self._context.iteration > 1
-        note = f"The question: {clip(self.task, LONGEST_REMINDER)}" if forgetful else ""
-        schema = step.reply_schema(terse=model.terse_steps)
-        reply = await self._ask(schema=schema, note=note, visible=answer_so_far)
+        asked = await self._guidance(step) if model.guided else {"schema": step.reply_schema()}
+        reply = await self._ask(visible=answer_so_far, **asked)
         written = json_object(reply.text) or {}
         function = written.pop("function", None)
+        if FACTS in written:
+            written = {"current_situation": written[FACTS]}
         if isinstance(function, dict) and isinstance(function.get("tool"), str):
             tool = build_call(function["tool"], function.get("arguments", {}), offered)
         else:
@@ -82,23 +103,55 @@ class SGRAgent(BaseAgent):
         self.conversation.append({"role": "assistant", "content": thought, "tool_calls": [call]})
         return tool
 
-    def _has_yet_to_look(self) -> bool:
-        """Left to itself, a small model answers from an overview, also after a call has failed."""
-        events = self._context.log.own_events
-        in_part = any(isinstance(event, FileAttached) and not event.whole for event in events)
-        looked = any(isinstance(event, ToolFinished) and event.status == "ok" for event in events)
-        return in_part and not looked and self._context.iteration <= TRIES_TO_LOOK
+    async def _guidance(self, step: type[NextStepToolStub]) -> dict[str, Any]:
+        """What a guided model's call is made with."""
+        guidance: dict[str, Any] = {
+            "schema": await step.guided_schema(self._context, self.config),
+            "fixed": len(await self._opening()),
+        }
+        if self._context.iteration > 1:  # by the end of a result, it has forgotten the question
+            form = " Answer with the value alone." * self.config.execution.exact
+            guidance["note"] = f"The question: {clip(self.task, LONGEST_REMINDER)}{form}"
+        if any(call.status == "error" for call in self._calls()[-1:]):
+            guidance["temperature"] = RETRY_TEMPERATURE
+        return guidance
+
+    def _worth_trying(self, tools: list[type[BaseTool]]) -> list[type[BaseTool]]:
+        """Left to itself, a small model answers from an outline, and repeats a call that failed."""
+        calls = self._calls()
+        failures = Counter(call.name for call in calls if call.status == "error")
+        spent = {name for name, count in failures.items() if count >= TRIES}
+        spent |= {call.name for call in calls if call.error_code == "repeat"}
+        tools = [tool for tool in tools if tool.tool_name not in spent - {_FINAL}]
+        if len(calls) >= TRIES or any(call.status == "ok" for call in calls):
+            return tools
+        if calls and calls[-1].name != CannotAnswerTool.tool_name:
+            # One call that failed says nothing of what the files hold.
+            tools = [tool for tool in tools if tool is not CannotAnswerTool]
+        attached = [e for e in self._context.log.own_events if isinstance(e, FileAttached)]
+        outlined = {file.kind for file in attached if not file.whole} & _ONLY_OUTLINED
+        if outlined or (not attached and self._context.mentions(A_PATH)):
+            # A table's columns are known, so it may be plain that the answer is not there.
+            may_lack = bool(outlined) and outlined <= {*TABULAR}
+            looking = [t for t in tools if not t.finishes or (may_lack and t is CannotAnswerTool)]
+            return looking or tools
+        return tools
+
+    def _calls(self) -> list[ToolFinished]:
+        return [event for event in self._context.log.own_events if isinstance(event, ToolFinished)]
 
 
-def as_steps(messages: Iterable[Message]) -> Iterator[Message]:
+def as_steps(messages: Iterable[Message], *, guided: bool = False) -> Iterator[Message]:
     """A history of tool calls as plain turns, so that any strategy can continue any chat."""
     delivered: str | None = None
     for message in messages:
         content = message.get("content") or ""
         if calls := message.get("tool_calls"):
             functions = [call["function"] for call in calls]
-            steps = [_step(content, f["name"], json_object(f["arguments"])) for f in functions]
-            delivered = calls[-1]["id"] if functions[-1]["name"] == _FINAL else None
+            steps = [
+                _step(content, f["name"], json_object(f["arguments"]), guided) for f in functions
+            ]
+            delivered = calls[-1]["id"] if functions[-1]["name"] in _ENDINGS else None
             yield {"role": "assistant", "content": "\n".join(steps)}
         elif message["role"] == "tool":
             if message["tool_call_id"] != delivered or content.startswith("Error:"):
@@ -106,7 +159,10 @@ def as_steps(messages: Iterable[Message]) -> Iterator[Message]:
                 yield {"role": "user", "content": f"Result:\n{content}"}
         elif message["role"] == "assistant":
             if not delivered:
-                yield {"role": "assistant", "content": _step("", _FINAL, {"answer": content})}
+                yield {
+                    "role": "assistant",
+                    "content": _step("", _FINAL, {"answer": content}, guided),
+                }
         else:
             delivered = None
             yield message
@@ -121,28 +177,21 @@ def answer_so_far(text: str) -> str:
     return ""
 
 
-def _step(thought: str, tool: str, arguments: dict[str, Any] | None) -> str:
-    step = {"current_situation": thought, "function": {"tool": tool, "arguments": arguments or {}}}
+def _step(thought: str, tool: str, arguments: dict[str, Any] | None, guided: bool) -> str:
+    call = {"tool": tool, "arguments": arguments or {}}
+    step = {FACTS if guided else "current_situation": thought, "function": call}
     return json.dumps(step, ensure_ascii=False)
 
 
-def _signature(tool: type[BaseTool], *, terse: bool) -> str:
-    schema = arguments_for(tool, terse=terse)
-    required = schema.get("required", ())
-    names = [name if name in required else f"{name}?" for name in schema["properties"]]
-    return f"- {tool.tool_name}({', '.join(names)}): {tool.description}"
-
-
-def _examples(tools: set[str], *, exact: bool) -> Iterator[Message]:
+def _examples(tools: set[str], *, exact: bool, guided: bool) -> Iterator[Message]:
     """Those that need only this agent's tools. `unless` names a tool whose example replaces it."""
-    for example in json.loads(asset_text("prompts/sgr_examples.json")):
-        if {step["tool"] for step in example["steps"]} <= tools and example.get(
-            "unless"
-        ) not in tools:
+    for example in json.loads(asset_text(f"prompts/{'guided' if guided else 'sgr'}_examples.json")):
+        used = {step["tool"] for step in example["steps"]}
+        if used <= tools and example.get("unless") not in tools:
             yield {"role": "user", "content": example["question"]}
             for step in example["steps"]:
-                arguments = {"answer": step["exact"]} if exact and "exact" in step else None
-                content = _step(step["thought"], step["tool"], arguments or step["arguments"])
+                bare = {"answer": step["exact"]} if exact and "exact" in step else {}
+                content = _step(step["thought"], step["tool"], step["arguments"] | bare, guided)
                 yield {"role": "assistant", "content": content}
                 if "result" in step:
                     yield {"role": "user", "content": f"Result:\n{step['result']}"}

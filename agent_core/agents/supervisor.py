@@ -58,9 +58,9 @@ class Supervisor:
         """The answer to give, or None if the candidate has gone back to the model."""
         answer = self._final(candidate)
         if self._limits.review and "checks" not in self._grounds_used:
-            findings = await self._checker.check(answer, candidate)
+            findings = await self._checker.check(self._context.working or answer, candidate)
             if any(one.by != "review" for one in findings.doubts):
-                self._return_doubts("checks", candidate, findings)
+                await self._return_doubts("checks", candidate, findings)
                 return None
         if not await self._is_wanted():
             return candidate
@@ -76,7 +76,7 @@ class Supervisor:
         if "review" not in self._grounds_used:
             findings = await self._checker.check(answer, candidate)
             if any(one.by == "review" for one in findings.doubts):
-                self._return_doubts("review", candidate, findings)
+                await self._return_doubts("review", candidate, findings)
                 return None
             if verdict.verdict == "send_back":
                 note = prompt("sent_back", reason=verdict.reason)
@@ -88,10 +88,15 @@ class Supervisor:
         self._record("accept", candidate, candidate, verdict.reason)
         return candidate
 
-    async def deliver(self, candidate: str) -> str:
+    async def deliver(self, candidate: str, *, completed: bool) -> str:
         """The answer as the user gets it. What the checks find in it is logged."""
         answer = self._final(candidate)
-        await self._checker.record(answer, candidate)
+        context = self._context
+        is_a_finding = completed and not (context.unsolvable_reason or self._has_changed_files())
+        again = (
+            is_a_finding and self._limits.review and (await context.models.capabilities()).guided
+        )
+        await self._checker.record(context.working or answer, candidate, self._task * again)
         return answer
 
     async def best_candidate(self) -> str | None:
@@ -102,17 +107,23 @@ class Supervisor:
         salvage = await ask_for(_Salvage, self._context, request, "review")
         return salvage.answer.strip() if salvage else None
 
+    def _has_changed_files(self) -> bool:
+        calls = (event for event in self._context.log.own_events if isinstance(event, ToolStarted))
+        return any(call.effects and call.effects.writes for call in calls)
+
     def _final(self, candidate: str) -> str:
         if not self._limits.exact:
             return candidate
         return finalize(candidate, strip_articles=self._limits.strip_articles)
 
-    def _return_doubts(self, grounds: str, candidate: str, findings: Findings) -> None:
+    async def _return_doubts(self, grounds: str, candidate: str, findings: Findings) -> None:
         doubted = (one.figure or one.text for one in findings.doubts)
         reason = (
             f"{counted(len(findings.doubts), 'claim')} doubted: {clip('; '.join(doubted), 200)}"
         )
-        self._send_back(grounds, candidate, reason, prompt("doubted", doubts=doubts_in(findings)))
+        guided = (await self._context.models.capabilities()).guided
+        note = prompt("doubted_guided" if guided else "doubted", doubts=doubts_in(findings))
+        self._send_back(grounds, candidate, reason, note)
 
     def _send_back(self, grounds: str, candidate: str, reason: str, note: str) -> None:
         self._record("send_back", candidate, "", reason)

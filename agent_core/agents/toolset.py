@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from agent_core.config.agent import AgentConfig
 from agent_core.models.capabilities import Capabilities
+from agent_core.tools.answers import CalculateTool, CannotAnswerTool
 from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 from agent_core.tools.families import UseToolTool
+from agent_core.tools.more_tools import MoreToolsTool, was_asked_for
+from agent_core.tools.run import FinalAnswerTool
 
 Tools = Sequence[type[BaseTool]]
 
@@ -15,9 +18,22 @@ FEW_TOOLS = 8
 
 
 def needed(tools: Tools, context: AgentContext, model: Capabilities) -> list[type[BaseTool]]:
-    if model.lean and sum(not tool.finishes for tool in tools) > FEW_TOOLS:
-        return [tool for tool in tools if tool.is_needed(context)]
-    return list(tools)
+    chosen = list(tools)
+    if _are_too_many(tools, model):
+        chosen = [one for one in tools if one.is_needed(context) or was_asked_for(one, context)]
+    return [*chosen, *aids(tools, model)]
+
+
+def aids(tools: Tools, model: Capabilities) -> list[type[BaseTool]]:
+    """What a small model gets beside its agent's tools."""
+    added: list[type[BaseTool]] = [MoreToolsTool] if _are_too_many(tools, model) else []
+    if model.guided and FinalAnswerTool in tools:
+        added += [CalculateTool, CannotAnswerTool]
+    return added
+
+
+def _are_too_many(tools: Tools, model: Capabilities) -> bool:
+    return model.lean and sum(not tool.finishes for tool in tools) > FEW_TOOLS
 
 
 def is_available(tool: type[BaseTool], context: AgentContext, config: AgentConfig) -> bool:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 _OF_A_CHANGE = terms_in("change changes increase decrease growth variance difference net")
 _OF_A_WORKING = _OF_A_CHANGE - terms_in("net") | terms_in("average mean combined")
 # Each makes another line of a statement out of the one that it stands before.
-_QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other non")
+_QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other")
 _NOT = re.compile(r"\bnot\b", re.I)
 _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
 
@@ -301,9 +301,17 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
     has_rivals = any(not one.years and one.column.terms - spot.column.terms for one in others)
     if has_rivals and not spot.years and not spot.column.terms & said:
         return f"The source has it under {spot.column.text}."
-    if _unexplained(subject, spot.row) & _QUALIFIERS or _says_more(subject, spot.row):
+    if _qualifiers(spot.column.terms - said) and any(
+        one.column.terms < spot.column.terms for one in others
+    ):
+        return f"The source has it under {spot.column.text}."
+    if _qualifiers(_unexplained(subject, spot.row)) or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."
     return ""
+
+
+def _qualifiers(terms: Terms) -> Terms:
+    return frozenset(term for term in terms if term in _QUALIFIERS or term.startswith("non"))
 
 
 def _says_more(subject: Terms, row: IndexedRow) -> bool:

@@ -113,10 +113,11 @@ class FigureChecker:
 
     def _is_supported(self, figure: Figure) -> bool:
         """In a formula it has no words of its own, so the same figure elsewhere vouches for it."""
-        if figure.start not in self._found or self._said.holds(figure):
-            return True
         twins = (one.figure for one in self._phrases if _are_twins(one.figure, figure))
-        return any(self._found.get(one.start, NOT_FOUND).verdict == "supported" for one in twins)
+        # A constant is not looked up, unless the text also states it as a fact.
+        found = [self._found[one.start] for one in twins if one.start in self._found]
+        is_given = not found or self._said.holds(figure)
+        return is_given or any(one.verdict == "supported" for one in found)
 
     def _operands(self, phrase: Phrase, *, in_its_sentence: bool = False) -> list[Operand]:
         """The text's other figures that have a source: its sentence's, those it names, the rest."""
@@ -130,10 +131,15 @@ class FigureChecker:
             )
 
         start, operands = phrase.figure.start, dict[float, Operand]()
+        # An operand can't be worked out from its own result.
+        result = own.result if (own := self._formula_of.get(start)) else None
         for other in sorted(self._phrases, key=distance):
             if len(operands) == MOST_OPERANDS or (in_its_sentence and distance(other)[0]):
                 break
-            if not _are_twins(other.figure, phrase.figure) and (operand := self._operand(other)):
+            is_circular = any(
+                _are_twins(other.figure, one) for one in (phrase.figure, result) if one
+            )
+            if not is_circular and (operand := self._operand(other)):
                 operands.setdefault(abs(operand.amount), operand)
         return list(operands.values())
 

@@ -93,6 +93,16 @@ def _formula(text: str, chain: list[Figure], result: Figure | None) -> Formula |
     return Formula(shown, chain, values, steps, result) if values else None
 
 
+def evaluated(formula: str) -> float:
+    """Of plain numbers, with commas only between thousands. Raises `ValueError`."""
+    bare = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", formula.strip())
+    floats = re.sub(r"[\d.]+", lambda number: repr(float(number[0])), bare)
+    try:
+        return _value(ast.parse(floats, mode="eval").body, [])
+    except (SyntaxError, ArithmeticError, KeyError, TypeError) as error:
+        raise ValueError(formula) from error
+
+
 def _plain(gap: str) -> str:
     for spelling, plain in _SPELLINGS.items():
         gap = re.sub(spelling, plain, gap)
@@ -113,7 +123,7 @@ def _value(node: Any, steps: list[float]) -> float:
     if isinstance(node, ast.Constant) and isinstance(node.value, float):
         return float(node.value)
     if isinstance(node, ast.UnaryOp):
-        return -_value(node.operand, steps)
+        return _value(node.operand, steps) * (-1 if isinstance(node.op, ast.USub) else 1)
     if not isinstance(node, ast.BinOp):
         raise ValueError
     steps.append(

@@ -13,6 +13,8 @@ _WORD = re.compile(
 )
 _QUARTER = re.compile(r"\b(first|second|third|fourth|1st|2nd|3rd|4th)[ -](?:fiscal )?quarter", re.I)
 _QUARTERS = {"fi": "Q1", "1s": "Q1", "se": "Q2", "2n": "Q2", "th": "Q3", "3r": "Q3"}
+# "Non-current" is a word of its own: the opposite of "current", and not a kind of it.
+_NON = re.compile(r"\bnon[- ‐‑–](?=[^\W\d])", re.I)
 _YEAR = re.compile(r"(?:fy|cy|f)?(?:19|20)\d\d|fy\d\d")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|y)$")
 _STEM_LENGTH = 7
@@ -60,6 +62,7 @@ _SAME = {
 def terms_in(text: str) -> Terms:
     """Without years, which are compared apart."""
     text = _QUARTER.sub(lambda it: _QUARTERS.get(it[1][:2].lower(), "Q4"), text)
+    text = _NON.sub("non", text)
     found: set[str] = set()
     for match in _WORD.finditer(text):
         word = match[0].casefold()

@@ -6,8 +6,8 @@ from typing import Self
 from agent_core.models.gateway import Endpoint
 
 SMALL_WINDOW = 8192
-LONGEST_READING, LONGEST_WEAK_READING = 32_000, 2_400
-WEAK_SIDE_CALL_TOKENS = 400
+LONGEST_READING, LONGEST_GUIDED_READING = 32_000, 6_000
+GUIDED_SIDE_CALL_TOKENS = 400
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,8 @@ class Capabilities:
     """How many characters one result may take: about a quarter of the window."""
     lean: bool
     """It gets the short prompt, and only the tools that the chat needs."""
-    terse_steps: bool
-    """Its steps have one short thought, only the required arguments, and bounded strings."""
-    needs_pointers: bool
-    """It is shown the lines that match, each cell's column, and the question again."""
+    guided: bool
+    """It chooses and copies, and code computes. Its steps are short, and name only what exists."""
     can_judge: bool
     """Its reviews, titles and memories are worth their time."""
     side_call_tokens: int | None
@@ -32,15 +30,15 @@ class Capabilities:
 
     @classmethod
     def of(cls, endpoint: Endpoint) -> Self:
-        weak, window = endpoint.weak, endpoint.context_window
+        guided, window = endpoint.guided, endpoint.context_window
+        longest = LONGEST_GUIDED_READING if guided else LONGEST_READING
         return cls(
             context_window=window,
             native_tools=endpoint.native_tools,
             vision=endpoint.vision,
-            reading_budget=min(window * 2 // 3, LONGEST_WEAK_READING if weak else LONGEST_READING),
-            lean=weak or window <= SMALL_WINDOW,
-            terse_steps=weak,
-            needs_pointers=weak,
-            can_judge=not weak,
-            side_call_tokens=WEAK_SIDE_CALL_TOKENS if weak else None,
+            reading_budget=min(window * 2 // 3, longest),
+            lean=guided or window <= SMALL_WINDOW,
+            guided=guided,
+            can_judge=not guided,
+            side_call_tokens=GUIDED_SIDE_CALL_TOKENS if guided else None,
         )

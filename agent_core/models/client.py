@@ -138,12 +138,14 @@ class ModelClient:
         schema: dict[str, Any] | None = None,
         visible: Visible | None = None,
         most_attempts: int | None = None,
+        fixed: int = 0,
         **parameters: Any,
     ) -> Reply:
         """Call a model, retrying what can pass. A refusal is a reply, not an error.
 
         With `schema` the reply is JSON of that shape. With `visible`, text streams to the user.
-        Other `parameters`, such as `tools`, are litellm's.
+        The first `fixed` messages are the same in every chat. Other `parameters`, such as
+        `tools`, are litellm's.
 
         Raises `prepare_again` if the request was made for a model or a window that turned out not
         to be there. The caller prepares it again. One message of plain text is just sent again.
@@ -162,7 +164,7 @@ class ModelClient:
             )
             try:
                 return await self._with_retries(
-                    started, endpoint, messages, parameters, visible, most_attempts
+                    started, endpoint, messages, parameters, visible, most_attempts, fixed
                 )
             except DeskhandError as error:
                 handed_back = self._hand_back(spec, error)
@@ -172,6 +174,16 @@ class ModelClient:
                 if not (handed_back and suits_any_model):
                     raise DeskhandError(str(error), "prepare_again") from error
 
+    async def read_ahead(self, messages: Sequence[Message], *, fixed: int) -> None:
+        """Have a built-in model read the start of a prompt whose question is still to come."""
+        endpoint = await self.endpoint()
+        request = self._gateway.build_request(endpoint, messages, {})
+        lane = self._gateway.lanes.get(endpoint.provider, endpoint.api_base, self._limits)
+        async with lane.slots:
+            await self._gateway.read_ahead(
+                endpoint, *request, self._log.progress, fixed=fixed, is_open=True
+            )
+
     async def _with_retries(
         self,
         started: ModelStarted,
@@ -180,6 +192,7 @@ class ModelClient:
         parameters: dict[str, Any],
         visible: Visible | None,
         most_attempts: int | None,
+        fixed: int,
     ) -> Reply:
         lane = self._gateway.lanes.get(endpoint.provider, endpoint.api_base, self._limits)
         attempts = 0
@@ -190,7 +203,9 @@ class ModelClient:
             async with self._reserve(endpoint, started.purpose, request) as reservation, lane.slots:
                 await self._wait_for(lane)
                 try:
-                    reply = await self._attempt(started, endpoint, request, visible, reservation)
+                    reply = await self._attempt(
+                        started, endpoint, request, visible, reservation, fixed
+                    )
                 except DeskhandError as error:
                     attempts += 1
                     if attempts == most_attempts:
@@ -208,13 +223,15 @@ class ModelClient:
         request: Request,
         visible: Visible | None,
         reservation: Reservation,
+        fixed: int,
     ) -> Reply:
         with self._log.span():
             self._recorder.record(started, request)
             stream = TextStream(self._log, visible)
             try:
                 try:
-                    silence = self._execution.silence_seconds
+                    progress, silence = self._log.progress, self._execution.silence_seconds
+                    await self._gateway.read_ahead(endpoint, *request, progress, fixed=fixed)
                     reply = await self._gateway.attempt(endpoint, *request, silence, stream.add)
                 finally:
                     stream.flush()

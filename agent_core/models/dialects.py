@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_core.events import Message
 from agent_core.models import schemas
+from agent_core.models.embedded.catalog import Decoding
 from agent_core.models.history import with_cache_marks
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def in_dialect(
         else:
             wanted = {**wanted, "schema": schema}
             parameters["response_format"] = {"type": "json_schema", "json_schema": wanted}
+    if endpoint.decoding and endpoint.decoding.system_switches:
+        messages = _with_switches(messages, endpoint.decoding.system_switches)
     if _takes_cache_marks(endpoint):
         messages = with_cache_marks(messages)
     return messages, parameters | _own_parameters(endpoint, messages, parameters)
@@ -81,6 +84,22 @@ def _own_parameters(endpoint: "Endpoint", messages: list[Message], given: Parame
             return {"num_ctx": endpoint.context_window}
         case "deepseek":
             return {"thinking": {"type": "enabled"}}  # makes litellm fill in missing reasoning
-        case "embedded":
-            return {"temperature": given.get("temperature", 0)}
-    return {}
+    return _decoded_as(endpoint.decoding, given) if endpoint.decoding else {}
+
+
+def _decoded_as(decoding: Decoding, given: Parameters) -> Parameters:
+    # A schema keeps a reply from looping, and copying goes best with the likeliest token.
+    sampling = (
+        {"temperature": 0}
+        if "response_format" in given
+        else {n: getattr(decoding, n) for n in ("temperature", "top_p", "presence_penalty")}
+    )
+    own = {"top_k": decoding.top_k, "chat_template_kwargs": dict(decoding.template_switches)}
+    return {**sampling, "max_tokens": decoding.longest_reply, "extra_body": own} | given
+
+
+def _with_switches(messages: list[Message], switches: str) -> list[Message]:
+    first, *rest = messages
+    if first["role"] != "system":
+        return messages
+    return [{**first, "content": f"{first['content']} {switches}"}, *rest]

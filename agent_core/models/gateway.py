@@ -20,6 +20,7 @@ from agent_core.config.models import (
 from agent_core.errors import DeskhandError, in_terminal
 from agent_core.events import Message, Record, Usage
 from agent_core.models.dialects import in_dialect
+from agent_core.models.embedded.catalog import Decoding
 from agent_core.models.embedded.manager import EmbeddedModels, OnNotice
 from agent_core.models.history import AUTHOR, for_model
 from agent_core.models.lanes import Lanes
@@ -62,7 +63,11 @@ class Endpoint:
     context_window: int = 32768
     native_tools: bool = True
     vision: bool = False
-    weak: bool = False
+    guided: bool = False
+    """It works in short steps that are bound by a grammar."""
+    decoding: Decoding | None = None
+    device: str = ""
+    """What a built-in model runs on."""
     adaptive_thinking: bool = False
     input_price: float | None = None
     reasons: bool = False
@@ -234,6 +239,24 @@ class Gateway:
         messages = with_pictures(messages, vision=endpoint.vision)
         sent = for_model(messages, endpoint.model if replay_state else None)
         return in_dialect(endpoint, sent, parameters, self._rejected_tools[endpoint.identity])
+
+    async def read_ahead(
+        self,
+        endpoint: Endpoint,
+        messages: list[Message],
+        parameters: dict[str, Any],
+        on_progress: OnProgress,
+        *,
+        fixed: int,
+        is_open: bool = False,
+    ) -> None:
+        """Have a built-in model read what `build_request` made. See `PromptCache`."""
+        if endpoint.provider == "embedded":
+            request = {"messages": inlined(messages), **parameters.get("extra_body", {})}
+            request |= {"tools": parameters["tools"]} if "tools" in parameters else {}
+            await self.embedded.read_ahead(
+                endpoint.api_base, on_progress, request=request, fixed=fixed, is_open=is_open
+            )
 
     async def attempt(
         self,

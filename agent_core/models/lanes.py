@@ -45,7 +45,9 @@ class Lanes:
         self._lanes: dict[tuple[str, str | None], Lane] = {}
 
     def get(self, provider: str, api_base: str | None, limits: ProviderLimits) -> Lane:
-        concurrency = limits.concurrency.get(provider, limits.default_concurrency)
+        # The built-in engine works on one prompt at a time.
+        usual = 1 if provider == "embedded" else limits.default_concurrency
+        concurrency = limits.concurrency.get(provider, usual)
         lane = self._lanes.get((provider, api_base))
         if lane is None or lane.concurrency != concurrency:
             lane = self._lanes[provider, api_base] = Lane(concurrency)

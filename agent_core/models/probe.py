@@ -5,6 +5,7 @@ import time
 from agent_core.config.models import ModelSpec, short_name
 from agent_core.errors import DeskhandError
 from agent_core.events import Record
+from agent_core.models.embedded.catalog import CATALOG
 from agent_core.models.gateway import Endpoint, Gateway, Reply
 
 _QUESTION = "Call the tool named ping. If you can't, say hello."
@@ -25,12 +26,14 @@ class Probe(Record):
     context_window: int
     window_is_guessed: bool = False
     weak: bool
+    device: str = ""
     seconds: float
 
     def applied_to(self, spec: ModelSpec) -> ModelSpec:
         """`spec` with what the test found out that can't be looked up."""
         if spec.is_embedded:
-            return spec.model_copy(update={"model": self.name})
+            tried = {} if self.name in CATALOG else {"native_tools": self.native_tools}
+            return spec.model_copy(update={"model": self.name, **tried})
         if spec.api_base and not spec.is_ollama:
             return spec.model_copy(update={"native_tools": self.native_tools})
         return spec
@@ -46,12 +49,13 @@ class Probe(Record):
             else f" and reads {size} at a time"
         )
         name = short_name(self.name)
-        return f"{name} answered in {self.seconds:.1f} s. It {style}{reads}.{warning}"
+        where = f", on {self.device}" if self.device else ""
+        return f"{name} answered in {self.seconds:.1f} s{where}. It {style}{reads}.{warning}"
 
 
 async def probe(gateway: Gateway, endpoint: Endpoint) -> Probe:
     async def ask(**parameters: object) -> Reply:
-        parameters["max_tokens"] = 16 if endpoint.weak else None
+        parameters["max_tokens"] = 16 if endpoint.guided else None
         request = gateway.build_request(
             endpoint, [{"role": "user", "content": _QUESTION}], parameters
         )
@@ -70,6 +74,7 @@ async def probe(gateway: Gateway, endpoint: Endpoint) -> Probe:
         native_tools=bool(reply.calls),
         context_window=endpoint.context_window,
         window_is_guessed=endpoint.window_is_guessed,
-        weak=endpoint.weak,
+        weak=endpoint.name in CATALOG and CATALOG[endpoint.name].weak,
+        device=endpoint.device,
         seconds=time.monotonic() - started,
     )

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from agent_core.documents.blocks import counted
 from agent_core.documents.document import Document
-from agent_core.documents.tables.bulk import quoted
-from agent_core.documents.tables.model import Table
+from agent_core.documents.tables.bulk import literal, quoted
+from agent_core.documents.tables.model import Column, Table
+from agent_core.documents.tables.rows import ComputedColumn, columns_to_compute
+from agent_core.documents.tables.sheet import plain
 from agent_core.queries.names import ALL_ROWS, names_of, slug
 
 _LISTED_TABLES, _LISTED_COLUMNS, _LISTED_FILES = 30, 40, 4
+_SAMPLED_TABLES, _FEW_VALUES, _LONGEST_VALUE = 8, 6, 24
 
 
 class Part(NamedTuple):
@@ -83,6 +86,16 @@ class Catalog:
             lines.append(f"And {len(rest):,} more, up to {rest[-1].name}.")
         return "\n".join(lines)
 
+    def sampled(self, rows: int = 0) -> str:
+        """For a guided model, which needs to see how the cells are spelled."""
+        return "\n".join(_sampled(entry, rows) for entry in self.entries[:_SAMPLED_TABLES])
+
+    def names(self) -> list[str]:
+        """Every table and column."""
+        tables = (name for entry in self.entries for name in (entry.name, entry.name + ALL_ROWS))
+        columns = (one for entry in self.entries for one in _all_columns(entry))
+        return list(dict.fromkeys([*tables, *(column.name for column, _ in columns)]))
+
     def _add(self, names: list[str], parts: list[Part]) -> Entry:
         name = next((one for one in names if one not in self._by_name), names[0])
         while name in self._by_name:
@@ -108,3 +121,28 @@ def _described(entry: Entry) -> str:
     rows = counted(sum(part.table.data_rows for part in entry.parts), "row")
     title = f" {table.title[:80]}" if table.title and not entry.is_folder else ""
     return f"{entry.name}({', '.join(columns)}): {rows} of {where}.{title}"
+
+
+def _all_columns(entry: Entry) -> list[ComputedColumn]:
+    computed = columns_to_compute(entry.parts[0].table, sample=True)
+    files = ComputedColumn(Column(-1, "_file"), [part.document.name for part in entry.parts])
+    return [*computed, *[files] * entry.is_folder]
+
+
+def _sampled(entry: Entry, rows: int) -> str:
+    computed = _all_columns(entry)[:_LISTED_COLUMNS]
+    columns = ", ".join(f"`{one.column.name}` ({_kind_or_values(one)})" for one in computed)
+    count = counted(sum(part.table.data_rows for part in entry.parts), "row")
+    first = zip(*(values[:rows] for _, values in computed), strict=False)
+    lines = (" | ".join("NULL" if c is None else plain(c)[:60] for c in row) for row in first)
+    return "\n".join([f"`{entry.name}`, {count}: {columns}", *lines])
+
+
+def _kind_or_values(computed: ComputedColumn) -> str:
+    """The values of a category, since a filter has to name them."""
+    column, values = computed
+    distinct = list(dict.fromkeys(str(value) for value in values if value is not None))
+    is_few = 0 < len(distinct) <= min(_FEW_VALUES, len(values) // 2)
+    is_short = all(len(value) <= _LONGEST_VALUE for value in distinct)
+    is_category = column.kind == "text" and is_few and is_short
+    return "/".join(map(literal, distinct)) if is_category else column.kind

@@ -2,12 +2,14 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from agent_core.documents.tables.bulk import connect, literal, quoted
 from agent_core.errors import DeskhandError
+from agent_core.queries.functions import MACROS
 from agent_core.queries.loading import Loader
 from agent_core.queries.names import slug
 from agent_core.queries.results_helper import described, rows_of
@@ -15,6 +17,7 @@ from agent_core.queries.syntax import parse
 from agent_core.workers.child import report
 
 SHOWN_ROWS = 200
+NEAREST = 3
 LONGEST_SHOWN = 500_000
 LARGEST_RESULT = 200 * 2**20
 _PIECE = 2**20
@@ -37,18 +40,43 @@ def run_query(
             used = {name.lower(): name for name in syntax.tables if slug(name) in tables}
             for name in used.values():
                 _create_view(connection, name, _select(loader, tables[slug(name)], inputs))
+            for macro in MACROS:
+                connection.execute(macro)
             _lock(connection, [*loader.files, str(result)])
             _storable(connection.sql(sql)).write_parquet(str(result), use_tmp_file=False)
         except duckdb.Error as error:
             return {"error": _explained(error), "kind": type(error).__name__}
         stored = connection.read_parquet(str(result))
         reply = described(stored) | {"rows": _within_a_message(rows_of(stored, 0, SHOWN_ROWS))}
+        reply["unmatched"] = [*_unmatched(connection, [*used.values()], syntax.sought)]
         _hand_over(result)
     return reply | {
         "tables": [slug(name) for name in used.values()],
         "named": sorted(syntax.columns),
         "constants": syntax.constants,
     }
+
+
+def _unmatched(
+    connection: Any, tables: list[str], sought: list[tuple[str, str]]
+) -> Iterator[tuple[str, str, list[str]]]:
+    """Each column and text that no cell equals, with the nearest cells. A count would just be 0."""
+    for column, text in dict.fromkeys(sought):
+        holders = [
+            f"SELECT {quoted(name)} AS cell FROM {quoted(table)}"
+            for table in tables
+            for name, kind, *_ in connection.execute(f"DESCRIBE {quoted(table)}").fetchall()
+            if name.lower() == column.lower() and kind == "VARCHAR"
+        ]
+        cells = f"FROM ({' UNION ALL '.join(holders)})"
+        if holders and not connection.execute(f"{cells} WHERE cell = ? LIMIT 1", [text]).fetchall():
+            nearest = connection.execute(
+                f"SELECT cell {cells} WHERE cell NOT NULL GROUP BY cell ORDER BY "
+                "contains(lower(cell), $1) DESC, jaro_winkler_similarity(lower(cell), $1) DESC, "
+                f"cell LIMIT {NEAREST}",
+                [text.lower()],
+            ).fetchall()
+            yield column, text, [cell[:200] for (cell,) in nearest]
 
 
 def _select(loader: Loader, entry: dict[str, Any], inputs: Path) -> str:

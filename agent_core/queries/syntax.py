@@ -31,6 +31,8 @@ class Syntax:
     """In lower case, with `*` if it takes them all."""
     constants: list[float] = field(default_factory=list)
     """The numbers that could reach the result as they were typed."""
+    sought: list[tuple[str, str]] = field(default_factory=list)
+    """Each column, with a text that it is to equal."""
 
 
 def parse(connection: Any, sql: str) -> Syntax:
@@ -62,6 +64,10 @@ def _walk(node: Any, syntax: Syntax, shows: bool, in_call: bool) -> None:
         if node.get("type") == "BASE_TABLE" or node.get("table_name"):
             name = ".".join(filter(None, (node.get("schema_name"), node["table_name"])))
             syntax.tables += [name] * (name not in syntax.tables)
+        if node.get("type") == "COMPARE_EQUAL" and kind == "COMPARISON":
+            column, value = node["left"].get("column_names"), node["right"].get("literal", {})
+            if column and value.get("kind") == "STRING":
+                syntax.sought.append((column[-1], value["text"]))
         if kind == "COLUMN_REF":
             syntax.columns.add(node["column_names"][-1].lower())
         elif kind == "STAR":

@@ -33,7 +33,7 @@ SMALLEST_SHARE = 1200
 """Of a long file, the characters that each question gets at least."""
 ROWS_IN_CHARACTERS = 8000
 """Several rows are asked of this much at a time, since each is quoted in the reply."""
-WEAK_TOKENS_PER_COLUMN = 250
+GUIDED_TOKENS_PER_COLUMN = 250
 DOUBTS_NAMED = 20
 
 _NOT_THE_FILES_FAULT = {*UNUSABLE, *TRANSIENT, "over_budget", "daily_cap"} - {"empty"}
@@ -124,8 +124,8 @@ class _Questions:
 
     async def _ask(self, columns: Sequence[Column], tier: Tier, doubts: str = "") -> Answers:
         context, row_per = self.context, self.extraction.row_per
-        is_weak = (await context.models.capabilities(tier)).side_call_tokens is not None
-        limit = WEAK_TOKENS_PER_COLUMN * len(columns) if is_weak and not row_per else None
+        guided = (await context.models.capabilities(tier)).guided
+        limit = GUIDED_TOKENS_PER_COLUMN * len(columns) if guided and not row_per else None
         answers: Answers = {column: [] for column in columns}
         shown = []
         async for part in self._parts(columns, await self._room(tier)):

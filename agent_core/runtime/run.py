@@ -75,7 +75,7 @@ class Run:
         self._extraction = spec.extraction and _with_absolute_paths(spec.extraction)
         named = (*spec.files, *(self._extraction.paths if self._extraction else ()))
         files = dict.fromkeys(map(_absolute, named))
-        self._files = [Path(file) for file in files]
+        self.files = [Path(file) for file in files]
         name, added = self._agent.name, spec.options.instructions
         self._draft = spec.draft and _absolute(spec.draft)
         log.emit(
@@ -144,6 +144,13 @@ class Run:
                 self._services.sandbox.forget(session_name(self.log))
         return RunResult.of(self.log.own_events)
 
+    def begin(self) -> tuple[BaseAgent, AgentContext]:
+        """Make the run's parts. `execute` does this."""
+        settings = self._parent.settings if self._parent else self._services.settings.load()
+        agent = self._agent = self._configured_agent(settings)
+        self._context = self._new_context(settings, agent)
+        return agent, self._context
+
     def stop(self, closing: RunFinished = STOPPED) -> None:
         self._if_stopped = closing
         if self._work:
@@ -172,15 +179,13 @@ class Run:
         """Whatever goes wrong, this returns a closing event. Only cancellation is raised."""
         request_listener.set(lambda **request: self.log.emit(RequestSent(**request)))
         try:
-            settings = self._parent.settings if self._parent else self._services.settings.load()
-            agent = self._agent = self._configured_agent(settings)
-            context = self._context = self._new_context(settings, agent)
+            agent, context = self.begin()
             if self._draft:
-                return await check_draft(context, Path(self._draft), self._files)
+                return await check_draft(context, Path(self._draft), self.files)
             if self._extraction:
                 return await (ask_file if self._parent else extract)(context, self._extraction)
             await self._add_skills(context)
-            await together([context.models.endpoint(), attach(self._files, context)])
+            await together([context.models.endpoint(), attach(self.files, context)])
             offer_hints(context, self._task())
             if skill := picked_skill(context):
                 Conversation(self.log).nudge(await load(skill, context))

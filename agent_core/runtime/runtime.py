@@ -8,7 +8,7 @@ from typing import Self
 
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.catalog import Catalog
-from agent_core.commands import Answer, Send
+from agent_core.commands import Answer, RunSpec, Send
 from agent_core.config.models import ModelSpec
 from agent_core.config.profile import Profile
 from agent_core.documents.blocks import Facts
@@ -24,6 +24,7 @@ from agent_core.projects.runner import JobRunner
 from agent_core.projects.scheduler import Scheduler
 from agent_core.projects.skills import Skill, find_skills
 from agent_core.results import RunResult
+from agent_core.runtime.read_ahead import read_ahead
 from agent_core.runtime.replay import Replay, replay
 from agent_core.runtime.run import QUIT, Run
 from agent_core.runtime.services import Services
@@ -213,6 +214,10 @@ class Runtime:
     async def warm_up(self) -> None:
         """Start the helper that calls models, which takes seconds."""
         await self._services.gateway.warm_up()
+
+    async def read_ahead(self, spec: RunSpec) -> None:
+        """If a built-in model is to answer a new chat, have it start. Cancel this on sending."""
+        await read_ahead(self._services, spec)
 
     async def ollama_models(self) -> list[str]:
         listing = await self.list_models(ModelSpec(model="ollama/"))

@@ -66,8 +66,16 @@ class BaseTool(BaseModel):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        """A small model chooses badly among many tools, so it gets those that the chat needs."""
+        """A small model chooses badly among many tools, so it gets those that the chat needs.
+
+        It can ask for others with `more_tools`.
+        """
         return True
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        """By argument, keywords of JSON Schema that hold a guided model to what exists."""
+        return {}
 
     @classmethod
     def arguments_schema(cls) -> Schema:

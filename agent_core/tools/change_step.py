@@ -33,15 +33,12 @@ class ChangeTool(BaseTool):
 
     tool_effects = Effects(reads=True, writes=True, origin="model")
     deletes: ClassVar[bool] = False
-    asked_for_by: ClassVar[str] = ""
-    """Words in a question which show that a small model needs this tool."""
 
     _step: "ChangeStep | None" = PrivateAttr(None)
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        granted = any(grant.kind == "write" for grant in context.approvals.grants)
-        return granted or context.mentions(rf"\b({cls.asked_for_by})\b")
+        return any(grant.kind == "write" for grant in context.approvals.grants)
 
     async def prepare(self, context: AgentContext) -> None:
         """Ask for whatever `propose` needs."""

@@ -30,8 +30,6 @@ COMPARED = (".xlsx", ".xlsm", ".docx", ".docm", ".pptx")
 class WriteFileTool(ChangeTool):
     """Create or replace a text file. scratch/ needs no approval. ~ is the home folder."""
 
-    asked_for_by = "write|save|create|export"
-
     path: str = Field(min_length=1)
     content: str
 
@@ -57,8 +55,6 @@ class WriteFileTool(ChangeTool):
 class EditFileTool(ChangeTool):
     """Replace exact text in a text file, or in a docx as a tracked change. `old` must occur once,
     unless replace_all."""
-
-    asked_for_by = "edit|replace|fix|correct|update|change|redline"
 
     path: str = Field(min_length=1)
     old: str = Field(min_length=1)
@@ -153,7 +149,6 @@ class MoveFileTool(ChangeTool):
     folder or a destination for each."""
 
     tool_family = "organise"
-    asked_for_by = "move|rename|organi[sz]e|tidy"
 
     source: str | list[str]
     destination: str | list[str]
@@ -184,7 +179,6 @@ class DeleteFileTool(ChangeTool):
 
     tool_family = "organise"
     deletes = True
-    asked_for_by = "delete|remove"
 
     path: str | list[str]
 

@@ -12,9 +12,10 @@ from agent_core.safety.path_rules import real_path
 from agent_core.safety.walk import Walk
 from agent_core.sandbox.inputs import WALK_SECONDS
 from agent_core.tools.context import AgentContext
+from agent_core.tools.glance import is_worth_querying
 from agent_core.workers.threads import in_thread
 
-FOLDER_FILES = 2000
+FOLDER_FILES, OPENED_UNASKED = 2000, 60
 DATA_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".psv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"),
     *(".json", ".jsonl", ".ndjson", ".sqlite", ".sqlite3", ".db"),
@@ -65,6 +66,38 @@ async def catalog_of(
         if stored and origin.startswith(("http://", "https://")):
             catalog.add_file(stored)
     return catalog, unopened
+
+
+def may_hold_data(path: Path) -> bool:
+    """By its name, or by those of a folder's first files."""
+    files = islice(path.glob("*"), OPENED_UNASKED) if path.is_dir() else [path]
+    return any(file.suffix.lower() in DATA_SUFFIXES for file in files)
+
+
+def shown_tables(context: AgentContext) -> list[Document]:
+    """The documents that the model has seen some of, and that a query suits."""
+    shown = {(e.document, e.name, e.origin): None for e in context.log.of_type(SourceShown)}
+    stored = (context.services.library.stored(*one) for one in shown)
+    return [document for document in stored if document and is_worth_querying(document)]
+
+
+async def tables_in_sight(context: AgentContext) -> Catalog:
+    """Those that a guided model has been told of."""
+    catalog = Catalog()
+    _add_offered(context, catalog)
+    for folder in (path for path in context.paths.attachments if path.is_dir()):
+        await add_folder_of_data(context, catalog, real_path(folder))
+    for document in shown_tables(context):
+        catalog.add_file(document)
+    return catalog
+
+
+async def add_folder_of_data(context: AgentContext, catalog: Catalog, folder: Path) -> None:
+    """Unless it has other documents too, or so many files that opening them would be a wait."""
+    files, whole = await in_thread(_files_in, context, folder)
+    is_data = all(file.suffix.lower() in DATA_SUFFIXES for file in files)
+    if whole and is_data and len(files) <= OPENED_UNASKED:
+        await _add_folder(context, catalog, folder.name, files, whole)
 
 
 def _add_offered(context: AgentContext, catalog: Catalog) -> None:

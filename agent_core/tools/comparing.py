@@ -13,6 +13,7 @@ from agent_core.events import Effects, FileAttached
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.files import locate_document
+from agent_core.tools.glance import TABULAR
 from agent_core.tools.result import ToolResult, advice
 
 
@@ -29,8 +30,8 @@ class CompareDocumentsTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        several = len(context.log.of_type(FileAttached)) > 1
-        return several and context.mentions(r"\b(drafts?|versions?|redline)\b")
+        kinds = [file.kind for file in context.log.of_type(FileAttached)]
+        return len(kinds) == 2 and kinds[0] == kinds[1] not in TABULAR
 
     @property
     def call_step(self) -> Step:

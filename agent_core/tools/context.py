@@ -45,9 +45,13 @@ class AgentContext:
     searches_used: int = 0
     execution_result: str | None = None
     unsolvable_reason: str | None = None
+    working: str | None = None
+    """How an exact answer was worked out. It is checked in the answer's place."""
     custom_context: Any = None
     offered_tools: Sequence[Any] = ()
     """The tool classes that the model may call in this step."""
+    reachable_tools: Sequence[Any] = ()
+    """Those too that a small model would have to ask for."""
 
     @property
     def scope(self) -> RunScope:
@@ -100,7 +104,7 @@ class AgentContext:
             raise
 
     def mentions(self, pattern: str) -> bool:
-        """Whether the user has said something like this in the chat."""
+        """Whether the user has written such a name or address in the chat."""
         return any(re.search(pattern, e.text, re.IGNORECASE) for e in self.log.of_type(RunStarted))
 
     def offer_file(self, path: Path, warnings: Sequence[str] = (), original: str = "") -> str:

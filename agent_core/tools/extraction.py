@@ -5,13 +5,11 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from agent_core.config.agent import AgentConfig
-from agent_core.events import Effects, Extraction
+from agent_core.events import Effects, Extraction, FileAttached
 from agent_core.extraction.columns import parse_column
-from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.base import BaseTool, Schema, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction_job import Job, summary
-
-_OF_EVERY_FILE = r"\b(each|every|all (of )?(the|these|my))\b"
 
 
 class ExtractTableTool(BaseTool):
@@ -45,8 +43,17 @@ class ExtractTableTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        has_folder = any(path.is_dir() for path in context.paths.attachments)
-        return has_folder and context.mentions(_OF_EVERY_FILE)
+        return any(path.is_dir() for path in context.paths.attachments)
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        folders = [e.name for e in context.log.of_type(FileAttached) if e.kind == "folder"]
+        pattern = r'^[^:="\\\n]{1,24}:(text|number|date|yesno|list)=[^"\\\n]{5,120}$'
+        columns = {"items": {"type": "string", "pattern": pattern}, "minItems": 1, "maxItems": 8}
+        return {
+            "path": {"enum": folders} if folders else {},
+            "columns": {"type": "array", **columns},
+        }
 
     @property
     def call_step(self) -> Step:

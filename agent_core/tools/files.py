@@ -16,8 +16,9 @@ from agent_core.documents.source import PAGES_AT_ONCE
 from agent_core.errors import DeskhandError
 from agent_core.events import Compacted, Effects, FileAttached, ToolFinished
 from agent_core.safety.scratch import SCRATCH
-from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.base import BaseTool, Schema, Step
 from agent_core.tools.context import AgentContext
+from agent_core.tools.glance import TABULAR, glance
 from agent_core.tools.result import quoted
 from agent_core.tools.walking import (
     list_folder,
@@ -25,13 +26,7 @@ from agent_core.tools.walking import (
     walk,
 )
 
-OVER_ALL_ROWS = (
-    r"\b(how (many|much)|total|sum|add up|in all|altogether|average|mean|median|count|number of"
-    r"|highest|lowest|largest|smallest|most|least|fastest|per)\b"
-)
-ELSEWHERE = (
-    r"~|[/\\]\w+[/\\.]|\b(folder|directory|desktop|downloads|documents|computer|other files?)\b"
-)
+A_PATH = r"~|[/\\]\w+[/\\.]"
 
 
 class ReadFileTool(BaseTool):
@@ -51,6 +46,10 @@ class ReadFileTool(BaseTool):
     def is_needed(cls, context: AgentContext) -> bool:
         return has_more_to_read(context)
 
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        return attached_names(context)
+
     @property
     def call_step(self) -> Step:
         return "read", PurePath(self.path).name or self.path
@@ -64,6 +63,9 @@ class ReadFileTool(BaseTool):
         if os.path.isdir(path):  # noqa: PTH112
             return await list_folder(context, path, depth=1)
         document = await self._read_as_far_as_asked(context, await context.open_document(path))
+        is_table = document.facts.kind in TABULAR and not (self.place or self.offset)
+        if is_table and (await context.models.capabilities()).guided:
+            return await glance(context, document, await context.reading_budget())
         first, last = self._range
         start = document.number_of(str(first)) if self.place and not self.offset else self.offset
         if start is None or (start and start >= document.length):
@@ -193,7 +195,16 @@ class FindFilesTool(BaseTool):
 
 def _looks_beyond_attachments(context: AgentContext) -> bool:
     attached = context.log.of_type(FileAttached)
-    return not attached or has_folders(context) or context.mentions(ELSEWHERE)
+    return not attached or has_folders(context) or context.mentions(A_PATH)
+
+
+def attached_names(context: AgentContext) -> dict[str, Schema]:
+    """As the choices for `path`, where no other file can be meant."""
+    attached = context.log.of_type(FileAttached)
+    has_members = any(file.kind in ("archive", "mail") for file in attached)
+    if has_members or _looks_beyond_attachments(context) or context.log.of_type(ToolFinished):
+        return {}
+    return {"path": {"enum": list(dict.fromkeys(file.name for file in attached))}}
 
 
 def has_folders(context: AgentContext) -> bool:
@@ -204,9 +215,9 @@ def has_folders(context: AgentContext) -> bool:
 def has_more_to_read(context: AgentContext) -> bool:
     """Offered a way to read what it has just been shown, a small model reads it again."""
     attached = context.log.of_type(FileAttached)
-    # A recording has its own tool. So has a sum over a table, which no search can give.
-    tables = ("table", "workbook") if context.mentions(OVER_ALL_ROWS) else ()
-    in_part = any(not e.whole and e.kind not in ("audio", "video", *tables) for e in attached)
+    # A recording has its own tool, and so has a table.
+    has_own_tool = ("audio", "video", *TABULAR)
+    in_part = any(not e.whole and e.kind not in has_own_tool for e in attached)
     # A long transcript or page goes on in read_file, and compaction takes back what was shown.
     # A result of this run doesn't count: a changed list of tools has the prompt read again.
     log = context.log

@@ -14,7 +14,6 @@ from agent_core.documents.document import Document
 from agent_core.documents.helper import READERS_VERSION
 from agent_core.documents.index import Entry, Meaning, open_index
 from agent_core.documents.matching import expression_for, matching_pieces, near_matches
-from agent_core.documents.pointing import MOST_LINES
 from agent_core.documents.skimming import SCANS, Skimmer
 from agent_core.documents.source import Effort
 from agent_core.file_names import escaped
@@ -99,9 +98,7 @@ def matching_blocks(
                 (n, at, near_matches(text, expression, around), *rest)
                 for n, at, text, *rest in first
             ]
-        passages = (text.splitlines() for _, _, text, *_ in first if "\n" in text)
-        lines = (line for passage in passages for line in passage if expression.search(line))
-        return {"hits": first, "total": total, "lines": list(islice(lines, MOST_LINES + 1))}
+        return {"hits": first, "total": total}
 
 
 def stale_files(index: str, files: list[str], roots: list[str], effort: str) -> list[str]:
@@ -190,9 +187,13 @@ def _folded(name: str) -> str:
 def _name_matcher(name: str) -> Callable[[Path], bool]:
     name = name.casefold()
     wildcard = "*" in name or "?" in name
-    return lambda path: (
-        fnmatch.fnmatchcase(_folded(path.name), name) if wildcard else name in _folded(path.name)
-    )
+
+    def matches(path: Path) -> bool:
+        own = _folded(path.name)
+        # People say "final budget" of budget_final.xlsx.
+        return fnmatch.fnmatchcase(own, name) if wildcard else all(w in own for w in name.split())
+
+    return matches
 
 
 def _glob_matcher(pattern: str, roots: list[str]) -> Callable[[Path], bool]:

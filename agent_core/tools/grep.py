@@ -10,20 +10,17 @@ from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import Block, counted
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import (
-    Excerpt,
-    Numbered,
     excerpt,
     fitting,
     heading,
 )
 from agent_core.documents.library import split_member
-from agent_core.documents.pointing import MOST_LINES, pointing_at, with_column_names
 from agent_core.documents.source import Effort
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
-from agent_core.tools.files import has_more_to_read, locate_document
+from agent_core.tools.files import locate_document
 from agent_core.tools.result import ToolResult, advice, quoted
 from agent_core.tools.walking import (
     SEARCH_SECONDS,
@@ -55,7 +52,7 @@ class GrepTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        return has_more_to_read(context)
+        return False
 
     @property
     def call_step(self) -> Step:
@@ -118,7 +115,6 @@ class GrepTool(BaseTool):
         """Only the files that are shown are kept as documents."""
         budget, skip = await context.reading_budget(), self.offset
         parts: list[str] = []
-        lines: list[str] = []
         shown = 0
         for path, count in counts.items():
             if skip >= count:
@@ -127,18 +123,16 @@ class GrepTool(BaseTool):
             document = await context.open_document(Path(path), effort)
             found = await self._find(context, document, skip, MOST_HITS)
             if hits := fitting(((n, Block(*block)) for n, *block in found["hits"]), budget):
+                # A row means little without the names of its columns.
+                columns = document.facts.outline[:MOST_SHEETS] if document.facts.columns else ()
                 clipped = self.around is not None
-                parts.append(context.show(await _with_columns(context, document, hits, clipped)))
+                parts.append(context.show(excerpt(document, hits, "", columns, clipped)))
                 budget -= len(parts[-1])
-            shown, lines = shown + len(hits), lines + found["lines"]
+            shown += len(hits)
             if budget <= 0 or len(hits) < found["total"] - skip:  # the offset must leave no gap
                 break
             skip = 0
-        if more := self._going_on(shown, sum(counts.values())):
-            parts.append(more)
-        elif 0 < len(lines) <= MOST_LINES and (await context.models.capabilities()).needs_pointers:
-            parts.append(advice(pointing_at(lines)))
-        return ToolResult(*parts)
+        return ToolResult(*parts, self._going_on(shown, sum(counts.values())))
 
     async def _find(self, context: AgentContext, document: Document, skip: int, most: int) -> Any:
         wanted: dict[str, Any] = {
@@ -159,18 +153,3 @@ class GrepTool(BaseTool):
             return ""
         rest = advice(f"Narrow the pattern, or go on with offset={end}.")
         return ToolResult(f"Showing {shown} of {total:,} matches.", rest)
-
-
-async def _with_columns(
-    context: AgentContext, document: Document, hits: list[Numbered], clipped: bool
-) -> Excerpt:
-    """A row means little without the names of its columns."""
-    facts = document.facts
-    if (await context.models.capabilities()).needs_pointers and not clipped:
-        return excerpt(document, [(n, with_column_names(block, facts)) for n, block in hits])
-    return excerpt(
-        document,
-        hits,
-        outline=facts.outline[:MOST_SHEETS] if facts.columns else (),
-        clipped=clipped,
-    )

@@ -15,9 +15,9 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Effects, FileAttached, Notice
 from agent_core.file_names import unescaped
 from agent_core.models.vision import ask_about
-from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.base import BaseTool, Schema, Step
 from agent_core.tools.context import AgentContext
-from agent_core.tools.files import locate_document
+from agent_core.tools.files import attached_names, locate_document
 from agent_core.tools.result import ToolResult, advice
 from agent_core.tools.search import FOOTER_CHARACTERS, MOST_CHARACTERS
 
@@ -37,7 +37,7 @@ class InspectPdfTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        return any(e.kind == "pdf" and not e.whole for e in context.log.of_type(FileAttached))
+        return False
 
     @property
     def call_step(self) -> Step:
@@ -81,6 +81,10 @@ class TranscribeAudioTool(BaseTool):
     def is_needed(cls, context: AgentContext) -> bool:
         return _has_attached(context, "audio", "video")
 
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        return attached_names(context)
+
     @property
     def call_step(self) -> Step:
         return "transcribe", PurePath(self.path).name
@@ -120,6 +124,10 @@ class InspectVisualContentTool(BaseTool):
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
         return _has_attached(context, "image", "video")
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        return attached_names(context)
 
     @property
     def call_step(self) -> Step:

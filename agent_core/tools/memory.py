@@ -74,7 +74,7 @@ class RememberTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        return context.mentions(r"\bremember\b")
+        return False
 
     @property
     def call_step(self) -> Step:

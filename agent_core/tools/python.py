@@ -11,7 +11,6 @@ from agent_core.documents.excerpts import as_data
 from agent_core.errors import DeskhandError
 from agent_core.events import (
     Effects,
-    FileAttached,
     FileUnreadable,
     PythonRan,
 )
@@ -30,8 +29,6 @@ from agent_core.tools.skills import holds_skill_scripts
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
 NAMES_LISTED = 20
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".jsonl")
-ARITHMETIC = r"\d\s*[%*/^+×]|\b(comput|calculat|count\b|sum\b|add up|average|plot|chart|python)"
 
 NOT_ISOLATED = "Run this code without isolation: it can reach your files and the network"
 LOST = "Python was restarted, so the variables of earlier calls are gone."
@@ -52,12 +49,7 @@ class RunPythonTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        attached = context.paths.attachments
-        tables = any(path.suffix.lower() in TABLE_SUFFIXES or path.is_dir() for path in attached)
-        seen = [file.whole for file in context.log.of_type(FileAttached)]
-        # Of a short text, these mostly ask for a figure that it states.
-        stated = bool(seen) and all(seen)
-        return tables or context.mentions(ARITHMETIC if stated else f"{ARITHMETIC}|how many|total")
+        return False
 
     @property
     def call_step(self) -> Step:

@@ -11,8 +11,10 @@ from agent_core.events import Effects
 from agent_core.tools.base import BaseTool, Schema
 from agent_core.tools.context import AgentContext
 
+FACTS = "facts"
+"""What a guided step has in place of the reasoning."""
 # Left unbounded, a small model can write one string until its window is full.
-_TERSE_STRING_LENGTHS = {"current_situation": 200, "answer": 1500, "code": 600, "content": 1500}
+_TERSE_STRING_LENGTHS = {FACTS: 400, "answer": 1500, "code": 600, "content": 1500}
 _TERSE_STRING_LENGTH = 300
 
 
@@ -41,18 +43,27 @@ class NextStepToolStub(ReasoningTool):
     function: BaseTool
 
     @classmethod
-    def reply_schema(cls, *, terse: bool) -> Schema:
-        """If `terse`, one short thought and only the required arguments."""
+    def reply_schema(cls) -> Schema:
         reasoning = ReasoningTool.arguments_schema()["properties"]
-        if terse:
-            reasoning = {"current_situation": reasoning["current_situation"]}
-        calls = [
-            _closed({"tool": {"type": "string", "enum": [tool.tool_name]}, "arguments": arguments})
-            for tool in cls.tools
-            for arguments in [arguments_for(tool, terse=terse)]
-        ]
-        reasoning = {name: _plain(name, field, terse=terse) for name, field in reasoning.items()}
-        return _closed({**reasoning, "function": {"anyOf": calls}})
+        calls = {tool: arguments_for(tool, terse=False) for tool in cls.tools}
+        return _step(
+            {name: _plain(name, one, terse=False) for name, one in reasoning.items()}, calls
+        )
+
+    @classmethod
+    async def guided_schema(cls, context: AgentContext, config: AgentConfig) -> Schema:
+        """The facts, then a call with only the required arguments, which name only what exists."""
+        calls = {}
+        for tool in cls.tools:
+            arguments, choices = (
+                arguments_for(tool, terse=True),
+                await tool.choices(context, config),
+            )
+            fields = {name: {"type": "string", **keywords} for name, keywords in choices.items()}
+            required = list(dict.fromkeys([*arguments.get("required", ()), *fields]))
+            properties = arguments["properties"] | fields
+            calls[tool] = arguments | {"properties": properties, "required": required}
+        return _step({FACTS: _plain(FACTS, {"type": "string"}, terse=True)}, calls)
 
 
 class NextStepToolsBuilder:
@@ -68,6 +79,23 @@ def arguments_for(tool: type[BaseTool], *, terse: bool) -> Schema:
         kept = (*schema.get("required", ()), *tool.terse_arguments)
         fields = {name: _plain(name, fields[name], terse=True) for name in kept if name in fields}
     return {**schema, "properties": fields, "additionalProperties": False}
+
+
+def signature(tool: type[BaseTool], *, terse: bool) -> str:
+    schema = arguments_for(tool, terse=terse)
+    required = schema.get("required", ())
+    names = [name if name in required else f"{name}?" for name in schema["properties"]]
+    fields = (schema["properties"].get(name, {}).get("description") for name in required)
+    forms = (f" {name}: {form}." for name, form in zip(required, fields, strict=True) if form)
+    return f"- {tool.tool_name}({', '.join(names)}): {tool.description}{''.join(forms)}"
+
+
+def _step(reasoning: dict[str, Schema], arguments: dict[type[BaseTool], Schema]) -> Schema:
+    calls = [
+        _closed({"tool": {"type": "string", "enum": [tool.tool_name]}, "arguments": own})
+        for tool, own in arguments.items()
+    ]
+    return _closed({**reasoning, "function": {"anyOf": calls}})
 
 
 @lru_cache(maxsize=64)  # MCP tools are new classes in each run

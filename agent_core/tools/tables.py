@@ -1,6 +1,7 @@
 """SQL on the tables of the chat's files."""
 
 import hashlib
+import json
 import re
 import secrets
 from collections import Counter
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import Facts, counted
@@ -24,20 +26,20 @@ from agent_core.errors import DeskhandError
 from agent_core.events import (
     Effects,
     ExtractionStarted,
-    FileAttached,
     QueriedTable,
     QueryRan,
-    SourceShown,
     TableOffered,
 )
 from agent_core.extraction.rows import caveats, listings
 from agent_core.queries.catalog import Catalog, Entry
+from agent_core.queries.functions import GROWTH_USAGE
 from agent_core.queries.names import ALL_ROWS, slug, words_in
 from agent_core.queries.results import table_of
 from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.session import Session
-from agent_core.tools.base import BaseTool, Step
-from agent_core.tools.chat_tables import DATA_SUFFIXES, catalog_of
+from agent_core.tools.answers import GAP, answer_from_query, with_a_gap
+from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.tools.chat_tables import catalog_of, may_hold_data, shown_tables, tables_in_sight
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import ToolResult, advice, table
 from agent_core.workers.threads import in_thread
@@ -45,7 +47,9 @@ from agent_core.workers.threads import in_thread
 SECONDS = 120.0
 MEMORY_MB = 1024
 _LISTED = 20
-_ADDING_UP = r"\b(sum|add up|average|in all|in total|altogether)\b"
+_GUIDED_RESULT = 600
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`""")
+_LONGEST_PATTERN = 20_000
 
 
 class QueryTablesTool(BaseTool):
@@ -56,18 +60,25 @@ class QueryTablesTool(BaseTool):
 
     sql: str = Field(min_length=1)
     files: list[str] = Field([], description="Paths that aren't attached")
+    answer: SkipJsonSchema[str] = ""
+    """A guided model's answer, with a gap for the result."""
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        kinds = {file.kind for file in context.log.of_type(FileAttached)}
-        suffixes = {path.suffix.lower() for path in context.paths.attachments}
-        if kinds & {"table", "workbook"} or suffixes & {*DATA_SUFFIXES}:
-            return True
-        library, shown = context.services.library, context.log.of_type(SourceShown)
-        documents = (library.stored(document, "", "") for document in {e.document for e in shown})
-        return any(isinstance(e, TableOffered | ExtractionStarted) for e in context.log.events) or (
-            context.mentions(_ADDING_UP) and any(one and one.tables() for one in documents)
+        has_results = any(
+            isinstance(e, TableOffered | ExtractionStarted) for e in context.log.events
         )
+        has_data = any(map(may_hold_data, context.paths.attachments))
+        return has_results or has_data or bool(shown_tables(context))
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        await _offer_extractions(context)
+        names = (await tables_in_sight(context)).names()
+        return {
+            "sql": {"pattern": only_naming(names)},
+            "answer": with_a_gap(config, or_empty=True),
+        }
 
     @property
     def call_step(self) -> Step:
@@ -78,7 +89,7 @@ class QueryTablesTool(BaseTool):
         return tuple(self.files)
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        sql = re.sub(r"`([^`]+)`", r'"\1"', self.sql) if "'" not in self.sql else self.sql
+        sql = _without_backticks(self.sql)
         listing = bool(re.fullmatch(r"\s*show (all )?tables\W*", sql, re.I))
         words = words_in(sql)
         await _offer_extractions(context)
@@ -88,12 +99,14 @@ class QueryTablesTool(BaseTool):
         entries = {word: entry for word in words if (entry := catalog.find(word))}
         session = await _session(context)
         reply, result = await _run(context, session, sql, catalog, entries)
+        model = await context.models.capabilities()
         if "error" in reply:
-            raise DeskhandError(_failure(reply, catalog, entries, unopened), "invalid_call")
+            problem = _failure(sql, reply, catalog, entries, unopened, guided=model.guided)
+            raise DeskhandError(problem, "invalid_call")
         used = {word: entries[word] for word in reply["tables"]}
         offered = {word: one for word, one in used.items() if not one.parts[0].document.origin}
         guesses = _guesses(catalog, used, set(reply["named"]))
-        printed, shown = _printed(reply, await context.reading_budget())
+        printed, shown = _printed(reply, _GUIDED_RESULT if model.guided else model.reading_budget)
         ran = QueryRan(
             sql=sql,
             printed=printed,
@@ -109,7 +122,43 @@ class QueryTablesTool(BaseTool):
             backend=session.backend.name,
         )
         context.log.emit(ran)
-        return ToolResult(table(table_of(ran), printed, "query"), advice(_notes(ran, used)))
+        unmatched = [
+            f"No cell of {column} is '{text}'. The nearest: {'; '.join(nearest)}"
+            for column, text, nearest in reply["unmatched"]
+        ]
+        # A result that only repeats what was filtered for answers nothing.
+        is_echo = f"'{printed.splitlines()[-1]}'" in sql and reply["count"] == 1
+        if GAP in self.answer and not (unmatched or is_echo):
+            answer_from_query(context, ran, self.answer, exact=config.execution.exact)
+        return ToolResult(
+            table(table_of(ran), printed, "query"),
+            advice(as_data("\n".join(unmatched), "filters") if unmatched else ""),
+            advice(_notes(ran, used)),
+        )
+
+
+async def rows_for(context: AgentContext, sql: str) -> list[list[Any]]:
+    """The first rows of a query that is no step of the run. Empty if it fails or filters amiss."""
+    sql = _without_backticks(sql)
+    catalog, _ = await catalog_of(context, [], words := words_in(sql))
+    entries = {word: entry for word in words if (entry := catalog.find(word))}
+    reply, _ = await _run(context, await _session(context), sql, catalog, entries)
+    return [] if "error" in reply or reply["unmatched"] or not reply["tables"] else reply["rows"]
+
+
+def _without_backticks(sql: str) -> str:
+    return _QUOTED.sub(lambda found: quoted(found[1]) if found[1] else found[0], sql)
+
+
+def only_naming(names: list[str]) -> str:
+    """A pattern for a SELECT whose backticks hold only `names`, as JSON spells them."""
+    spelled = (json.dumps(name, ensure_ascii=False)[1:-1] for name in names if "`" not in name)
+    known = "|".join(re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", name) for name in spelled)
+    known = known if 0 < len(known) < _LONGEST_PATTERN else r'[^`"\\\n]+'
+    name, other = f"`({known})`", r'[^`="\\\n]'
+    # A bare word after "=" would be a text that lacks its quotes.
+    value = rf"[0-9('-]|[a-z_0-9]+[(.]|true|false|date |{name}"
+    return rf"""^(SELECT|WITH) ({other}|{name}|= ?({value})){{5,400}}$"""
 
 
 async def offer_table(
@@ -266,7 +315,13 @@ def _listed(catalog: Catalog, unopened: list[str]) -> str:
 
 
 def _failure(
-    reply: dict[str, Any], catalog: Catalog, entries: dict[str, Entry], unopened: list[str]
+    sql: str,
+    reply: dict[str, Any],
+    catalog: Catalog,
+    entries: dict[str, Entry],
+    unopened: list[str],
+    *,
+    guided: bool,
 ) -> str:
     error, named = reply["error"], list({id(one): one for one in entries.values()}.values())
     if reply["kind"] == "PermissionException":
@@ -277,10 +332,31 @@ def _failure(
         names = [*(entry.name for entry in catalog.entries), *unopened]
         nearest = _nearest(slug(missing[1]), names)
         return f"There is no table {missing[1]}.{nearest}\n{_listed(catalog, unopened)}"
-    if missing := re.search(r'column (?:named )?"(.+?)"', error):
+    if loose := re.search(r'column "(.+?)" must appear in the GROUP BY', error):
+        error = f"{loose[1]} is not grouped. " + (
+            "Put it in sum() or max(), or leave out GROUP BY."
+            if "GROUP BY" in sql.upper()
+            else f"Keep the query as it is, and add GROUP BY `{loose[1]}` before any ORDER BY."
+        )
+    elif "growth(amount, period)" in error:
+        error = GROWTH_USAGE
+    elif missing := re.search(r'column (?:named )?"(.+?)"', error):
         columns = [name for entry in named for name in entry.parts[0].table.header]
-        error = error.partition("\n")[0] + _nearest(missing[1], columns)
+        hint = _elsewhere(missing[1], catalog, named) or _nearest(missing[1], columns)
+        error = error.partition("\n")[0] + hint
+    if guided:  # it has the tables in sight
+        return f"{as_data(error, 'DuckDB')}\nCorrect the query."
     return f"{as_data(error, 'DuckDB')}\n{as_data(catalog.described(named or None), 'tables')}"
+
+
+def _elsewhere(column: str, catalog: Catalog, named: list[Entry]) -> str:
+    """For a column that was sought in the wrong table."""
+    holders = [one.name for one in catalog.entries if column in one.parts[0].table.header]
+    lacking = [one for one in named if one.name not in holders]
+    if not (holders and lacking):
+        return ""
+    instead = ", ".join(f"`{name}`" for name in lacking[0].parts[0].table.header[:_LISTED])
+    return f" It is in `{holders[0]}`: JOIN that, or use those of `{lacking[0].name}`: {instead}."
 
 
 def _nearest(wanted: str, names: list[str]) -> str:

@@ -12,7 +12,7 @@ from PySide6.QtCore import QBuffer, QMimeData, Qt, QUrl, Signal
 from PySide6.QtGui import QActionGroup, QDropEvent, QIcon, QImage, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QToolButton
 
-from agent_core.commands import RunOptions
+from agent_core.commands import RunOptions, RunSpec
 from agent_core.config.settings import Settings
 from agent_core.events import Extraction
 from agent_core.file_names import escaped, unescaped
@@ -20,6 +20,7 @@ from desktop.chat.agent_picker import AgentPicker
 from desktop.chat.chips import Chip
 from desktop.chat.dictation import Dictation
 from desktop.chat.editor import Editor, holds_attachments
+from desktop.chat.read_ahead import ReadAhead
 from desktop.file_dialogs import choose_files, choose_folder
 from desktop.flow_layout import FlowLayout
 from desktop.formats import model_name
@@ -108,6 +109,7 @@ class Composer(QFrame):
         self.model_picker.setMenu(QMenu(self))
         self.send_button = icon_button("send", self.tr("Send"), self._send_or_stop)
         self.send_button.setProperty("role", "primary")
+        self.edited.connect(ReadAhead(session, self._without_question, self).edited)
 
         self.controls = row(attach, self.local_only, spacing=4)
         self.controls.addWidget(self._listening, 1)
@@ -224,6 +226,10 @@ class Composer(QFrame):
         self.agent_picker.set_narrow(self.width() < theme().scaled(ROOM_FOR_THE_AGENT))
         self._pick(self._model)
         self._refresh()
+
+    def _without_question(self) -> RunSpec | None:
+        is_begun = self.chips or not self.editor.document().isEmpty()
+        return RunSpec(files=tuple(self.chips), options=self.options) if is_begun else None
 
     def attach_from(self, data: QMimeData) -> bool:
         """Take files, a picture or a very long text. Says whether there was any."""

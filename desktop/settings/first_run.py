@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+import psutil
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QFrame, QWidget
 
 from agent_core.config.models import HOSTED_PROVIDERS, ModelSpec, Tiers
 from agent_core.errors import DeskhandError
-from agent_core.models.embedded.catalog import CATALOG, DEFAULT
+from agent_core.models.embedded.catalog import CATALOG, suggested
 from desktop.bridge import Bridge
 from desktop.settings.connection import ConnectionTest
 from desktop.settings.model_form import ModelForm
@@ -21,6 +22,7 @@ class FirstRun(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge = bridge
+        self._built_in = suggested(psutil.virtual_memory().total)
         self.ollama_test, self.local_test = ConnectionTest(bridge), ConnectionTest(bridge)
         self.form = ModelForm(bridge)
         self.form.test_button.setText(self.tr("Connect"))
@@ -54,7 +56,7 @@ class FirstRun(QWidget):
                     "chip",
                     self.tr("Use the built-in model"),
                     self.tr("No key, and nothing leaves this computer. {0}").format(
-                        CATALOG[DEFAULT].size_warning
+                        CATALOG[self._built_in].size_warning
                     ),
                     self.download,
                     below=self.local_test,
@@ -64,8 +66,8 @@ class FirstRun(QWidget):
 
     def _use_provider(self, spec: ModelSpec) -> None:
         usual = None if spec.api_base else HOSTED_PROVIDERS.get(spec.provider)
-        suggested = usual.suggested if usual else {}
-        specs = {tier: ModelSpec(model=f"{spec.provider}/{m}") for tier, m in suggested.items()}
+        others = usual.suggested if usual else {}
+        specs = {tier: ModelSpec(model=f"{spec.provider}/{m}") for tier, m in others.items()}
         self._save(Tiers(**specs | {"strong": spec}))
 
     def _use_ollama(self) -> None:
@@ -92,7 +94,7 @@ class FirstRun(QWidget):
         self.ollama.setText(self.tr("Use"))
 
     def _use_embedded(self) -> None:
-        self._adopt(ModelSpec(model=DEFAULT), self.local_test)
+        self._adopt(ModelSpec(model=self._built_in), self.local_test)
 
     def _adopt(self, spec: ModelSpec, test: ConnectionTest) -> None:
         def save(found: "Probe") -> None:

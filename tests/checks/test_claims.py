@@ -169,3 +169,21 @@ def test_a_table_that_python_printed_is_held_by_its_cells(trail, answer, verdict
     ]
     trail.python("print(sales)", "\n".join(["Done.", *lines]))
     assert [claim.verdict for claim in trail.check(answer).claims] == [verdict]
+
+
+def test_an_operand_is_not_worked_out_from_its_own_result(check):
+    doubts = check("Depreciation was 1,488 in 2024 and 1,544 in 2023. 1,944 - 1,488 = 456").doubts
+    assert "1,944" in [doubt.figure for doubt in doubts]
+
+
+def test_small_facts_do_not_pass_for_constants(check):
+    claims = check("There were 9 wins and 3 losses. 9 - 3 = 6").claims
+    assert "supported" not in {claim.verdict for claim in claims}
+
+
+@pytest.mark.parametrize(("kind", "is_supported"), [("Non-union", True), ("Union", False)])
+def test_a_column_that_begins_with_non_is_another_column(trail, kind, is_supported):
+    rows = "| | Union staff | Non-union staff |\n|-|-|-|\n| Wages | 27,728 | 2,899 |\n"
+    trail.file("pay.md", f"{rows}| Wages, non-cash | 373 | 410 |\n")
+    [claim] = trail.check(f"{kind} staff wages were 2,899.").claims
+    assert (claim.verdict == "supported") == is_supported

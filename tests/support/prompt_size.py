@@ -49,7 +49,7 @@ def weakened(desk, weak=True):
     connect = gateway.connect
 
     async def connect_as_asked(*arguments):
-        return replace(await connect(*arguments), weak=weak, native_tools=not weak)
+        return replace(await connect(*arguments), guided=weak, native_tools=not weak)
 
     return patch.object(gateway, "connect", connect_as_asked)
 

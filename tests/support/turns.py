@@ -61,3 +61,8 @@ def verdict(verdict, answer="", reason="Because.", claims=()):
     return say(
         json.dumps({"claims": claims, "verdict": verdict, "reason": reason, "answer": answer})
     )
+
+
+def guided(facts, tool, /, **arguments):
+    """A guided model's step."""
+    return say(json.dumps({"facts": facts, "function": {"tool": tool, "arguments": arguments}}))

@@ -1,5 +1,4 @@
 import asyncio
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import AsyncMock
 
@@ -21,7 +20,7 @@ from tests.support.samples import pdf_of, picture_of
 from tests.support.sandbox import descendants, is_gone, until
 from tests.support.systems import UNDER_WINE
 from tests.support.trees import plant
-from tests.support.turns import call, fail, say, step
+from tests.support.turns import call, fail, say
 
 
 @pytest.fixture(autouse=True)
@@ -242,31 +241,6 @@ async def test_without_isolation_each_call_shows_its_code_and_asks(desk, home):
     desk.use(local=True)
     assert "kept on this computer" in (await python(desk, code, local_only=True)).output
     assert (home / "made.txt").read_text() == "x"
-
-
-@pytest.mark.parametrize(
-    ("question", "file", "offered"),
-    [
-        ("Who signed it?", "memo.txt", set()),
-        ("Who earns most?", "pay.csv", {"run_python"}),
-        ("Rename it to old.txt", "memo.txt", {"move_file"}),
-    ],
-)
-async def test_a_weak_model_gets_only_what_the_chat_needs(
-    desk, provider, home, monkeypatch, question, file, offered
-):
-    gateway = desk.runtime._services.gateway
-    connect = gateway.connect
-
-    async def as_weak(*arguments):
-        return replace(await connect(*arguments), weak=True, native_tools=False)
-
-    monkeypatch.setattr(gateway, "connect", as_weak)
-    provider.script(step("final_answer", answer="Ana."))
-    await desk.ask(question, files=[plant(home, {file: "a,b\n1,2\n"}) / file], review=False)
-    sent = provider.seen()[0].text
-    ours = ("run_python", "write_file", "edit_file", "move_file", "delete_file")
-    assert {name for name in ours if f"- {name}(" in sent} == offered
 
 
 async def test_a_retry_after_a_rate_limit_does_not_run_the_code_again(desk, provider):

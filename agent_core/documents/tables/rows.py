@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 from typing import Any, NamedTuple, overload
 
 from agent_core.documents.tables.model import Cell, Column, Kind, Role, Row, Table
@@ -94,10 +95,16 @@ def gathered(
     return found
 
 
-def columns_to_compute(table: Table, all_rows: bool = False) -> list[ComputedColumn]:
-    """What SQL and Python get: its columns, then what only the layout said of its rows."""
+def columns_to_compute(
+    table: Table, all_rows: bool = False, sample: bool = False
+) -> list[ComputedColumn]:
+    """What SQL and Python get: its columns, then what only the layout said of its rows.
+
+    A `sample` is of the first page of rows.
+    """
     assert isinstance(table.rows, Rows)
-    table = replace(table, rows=Rows(table.columns, list(table.rows.pages), len(table.rows)))
+    pages = [*table.rows.pages] if not sample else [*islice(table.rows.pages, 1)]
+    table = replace(table, rows=Rows(table.columns, pages, len(table.rows)))
     computed = []
     for number, column in enumerate(table.columns):
         values = gathered(table, "values", all_rows, number)

@@ -1,21 +1,19 @@
 """In a helper process: fetch a model, and serve it with llama.cpp on loopback."""
 
-import os
-import secrets
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from agent_core.config.atomic import replacing
 from agent_core.errors import DeskhandError
 from agent_core.hub import download, require_space
+from agent_core.models.embedded import engine
 from agent_core.models.embedded.catalog import LocalModel
-from agent_core.models.embedded.convert import SOURCE_FILES, WEIGHTS, convert
+from agent_core.models.embedded.convert import convert
+from agent_core.models.embedded.prompt_cache import PromptCache
 
-# Below this many parameters a model needs short prompts and few tools.
-WEAK_BELOW = 3e9
-
-_servers: list[object] = []
+_caches: list[PromptCache] = []
 
 
 def install(model: dict[str, Any], folder: str) -> None:
@@ -31,59 +29,48 @@ def install(model: dict[str, Any], folder: str) -> None:
         fetched = sum(file.stat().st_size for file in source.glob("*"))
         converted = wanted.disk_bytes if wanted.quantize else 0
         require_space(models, wanted.download_bytes - fetched + converted)
+        for name, sha256 in wanted.sources.items():
+            download(wanted.repo, name, source, sha256)
         if wanted.quantize:
-            for name in SOURCE_FILES:
-                download(wanted.repo, name, source)
-            download(wanted.repo, WEIGHTS, source, wanted.sha256)
             with replacing(target) as draft:
                 convert(source, draft, wanted.quantize)
         else:
-            download(wanted.repo, wanted.file, source, wanted.sha256).replace(target)
+            (source / wanted.file).replace(target)
         shutil.rmtree(source)
 
 
-def serve(path: str, context_window: int) -> dict[str, Any]:
+def serve(path: str, context_window: int, prefixes: str) -> dict[str, Any]:
     """Start a server that lives as long as this process, and say how to reach it."""
-    # Threads that spin while they wait for one another waste a busy computer's time.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     import httpx
-    import xllamacpp
 
-    key = secrets.token_urlsafe(24)
-    params = xllamacpp.CommonParams()
-    params.model.path = path
-    params.hostnames = ["127.0.0.1"]
-    params.port = 0
-    params.api_keys = [key]
-    params.use_jinja = True
-    params.ui = False
-    params.n_ctx = min(context_window, _trained_window(path) or context_window)
-    # Keeps the chat's prompt warm across a call for something else, such as a review.
-    params.cache_ram_mib = 1024
-    if (cores := os.cpu_count() or 1) <= 4:
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
-    try:
-        server = xllamacpp.Server(params)
-    except RuntimeError as error:
-        raise DeskhandError(
-            f"{path} could not be loaded ({error}). It may be damaged, or too large for this "
-            "computer's memory. Download it again or choose another model.",
-            "no_model",
-        ) from error
-    _servers.append(server)
-    address = server.listening_address
-    headers = {"Authorization": f"Bearer {key}"}
-    with httpx.Client(base_url=address, headers=headers, trust_env=False) as client:
-        properties = client.get("/props").json()
-        parameters = client.get("/v1/models").json()["data"][0]["meta"]["n_params"]
-    return {
-        "api_base": f"{address}/v1",
-        "api_key": key,
-        "context_window": properties["default_generation_settings"]["n_ctx"],
-        # A template that ignores tools drops them in silence, and the model invents answers.
-        "native_tools": bool(properties.get("chat_template_caps", {}).get("supports_tools")),
-        "weak": parameters < WEAK_BELOW,
+    window = min(context_window, _trained_window(path) or context_window)
+    Path(prefixes).mkdir(parents=True, exist_ok=True)
+    server = engine.start(Path(path), window, Path(prefixes))
+    route: dict[str, Any] = {
+        "base_url": server.address,
+        "headers": {"Authorization": f"Bearer {server.key}"},
+        "trust_env": False,
+        "timeout": None,
     }
+    with httpx.Client(**route) as client:
+        properties = client.get("/props").json()
+    _caches.append(PromptCache(httpx.AsyncClient(**route), Path(path), Path(prefixes)))
+    template = properties.get("chat_template_caps", {})
+    return {
+        "api_base": f"{server.address}/v1",
+        "api_key": server.key,
+        "context_window": properties["default_generation_settings"]["n_ctx"],
+        # A template that lacks either drops tools or calls in silence, and the model invents.
+        "native_tools": all(map(template.get, ("supports_tools", "supports_tool_calls"))),
+        "device": server.device,
+    }
+
+
+async def read_ahead(request: dict[str, Any], fixed: int, is_open: bool) -> None:
+    import httpx
+
+    with suppress(httpx.HTTPError):  # the call itself then fails, and says why
+        await _caches[0].read(request, fixed, is_open)
 
 
 def _trained_window(path: str) -> int | None:

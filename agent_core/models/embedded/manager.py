@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_core.config.models import EMBEDDED_PREFIX, ModelSpec
 from agent_core.errors import DeskhandError
-from agent_core.models.embedded.catalog import CATALOG, DEFAULT, SMALL, LocalModel
+from agent_core.models.embedded.catalog import CATALOG, DEFAULT, MEDIUM, SMALL, Decoding, LocalModel
 from agent_core.workers.worker import OnProgress, Worker
 
 HELPER = "agent_core.models.embedded.helper"
@@ -21,25 +21,29 @@ OnNotice = Callable[[str], object]
 class EmbeddedModels:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._prefixes = folder / "prefixes"
         self._servers: dict[Path, tuple[Worker, dict[str, Any]]] = {}
         self._starting = asyncio.Lock()
 
     def is_installed(self, name: str) -> bool:
         return _listed(name).path(self._folder).exists()
 
+    def is_at_hand(self, spec: ModelSpec) -> bool:
+        """Whether it is a built-in model that needs no download."""
+        return self.is_installed(spec.model) if spec.model in CATALOG else spec.is_embedded
+
     async def install(self, name: str, on_progress: OnProgress, on_notice: OnNotice) -> str:
         """Download `name` unless it is here. Returns the model that was had in the end."""
         try:
             await self._install(name, on_progress, on_notice)
         except DeskhandError as error:
-            fall_back = error.code == "download_refused" or self.is_installed(SMALL)
-            if name != DEFAULT or not fall_back:
+            here = [other for other in (MEDIUM, SMALL) if self.is_installed(other)]
+            if name != DEFAULT or not (here or error.code == "download_refused"):
                 raise
-            on_notice(
-                f"{DEFAULT} can't be had: {error} Using {SMALL} instead. It is a weak model, so "
-                "check its answers."
-            )
-            return await self.install(SMALL, on_progress, on_notice)
+            other = here[0] if here else MEDIUM
+            warning = " It is a weak model, so check its answers." if CATALOG[other].weak else ""
+            on_notice(f"{DEFAULT} can't be had: {error} Using {other} instead.{warning}")
+            return await self.install(other, on_progress, on_notice)
         return name
 
     def remove(self, name: str) -> None:
@@ -66,14 +70,33 @@ class EmbeddedModels:
         async with self._starting:
             if path not in self._servers or not self._servers[path][0].running:
                 on_progress(label="Loading the model")
-                worker, window = Worker(HELPER), spec.context_window or CONTEXT_WINDOW
+                worker = Worker(HELPER, shared=True)
                 try:
-                    served = await worker.call("serve", path=str(path), context_window=window)
-                except DeskhandError:
+                    served = await worker.call(
+                        "serve",
+                        path=str(path),
+                        context_window=spec.context_window or CONTEXT_WINDOW,
+                        prefixes=str(self._prefixes),
+                    )
+                except BaseException:
                     worker.close()
                     raise
                 self._servers[path] = worker, served
-        return {**self._servers[path][1], "name": name}
+        served, listed = self._servers[path][1], CATALOG.get(name)
+        # The listed models do best, and are quickest, in guided steps.
+        native = served["native_tools"] and not listed
+        native = native if spec.native_tools is None else spec.native_tools
+        decoding = listed.decoding if listed else Decoding()
+        style = {"native_tools": native, "guided": not native, "decoding": decoding}
+        return {**served, **style, "name": name}
+
+    async def read_ahead(
+        self, address: str | None, on_progress: OnProgress, **arguments: Any
+    ) -> None:
+        """Have the server at `address` read a prompt. The arguments are `PromptCache.read`'s."""
+        for worker, served in list(self._servers.values()):
+            if served["api_base"] == address and worker.running:
+                await worker.call("read_ahead", on_progress, **arguments)
 
     def close(self) -> None:
         for worker, _ in self._servers.values():

@@ -1,0 +1,191 @@
+"""A guided model chooses and copies, and code counts and computes."""
+
+import json
+import re
+
+import pytest
+
+from agent_core.events import QueryRan, Reviewed, ToolFinished
+from tests.support.prompt_size import weakened
+from tests.support.turns import call, guided, say
+
+COSTS = "| | 2024 | 2023 |\n|-|-|-|\n| Freight | 1,911 | 1,812 |\n| Rent | 640 | 800 |\n"
+SALES = "Region,Amount (net)\n" + "North,100\nSouth,7\n" * 400
+NORTH = "SELECT sum(`Amount (net)`) FROM `sales` WHERE `Region` = 'North'"
+FREIGHT = "Freight was 1,911 in 2024 and 1,812 in 2023."
+SUM = guided("A sum.", "query_tables", sql=NORTH, answer="North sold {}.")
+
+
+@pytest.fixture
+def ask(desk, home):
+    (home / "costs.md").write_text(COSTS)
+    (home / "sales.csv").write_text(SALES)
+
+    async def ask(file, question="How much?", **options):
+        with weakened(desk):
+            return await desk.ask(question, files=[home / file], **options)
+
+    return ask
+
+
+def second(sql):
+    return say(json.dumps({"sql": sql}))
+
+
+def offered(request):
+    schema = request.body["response_format"]["json_schema"]["schema"]
+    calls = (one["properties"] for one in schema["properties"]["function"]["anyOf"])
+    return {call["tool"]["enum"][0]: call["arguments"]["properties"] for call in calls}
+
+
+@pytest.mark.parametrize(("exact", "start"), [(False, "Freight rose 5.46%."), (True, "5.46")])
+async def test_a_formula_is_worked_out_and_its_facts_are_checked(ask, provider, exact, start):
+    formula = "(1911 - 1812) / 1812 * 100"
+    provider.script(guided(FREIGHT, "calculate", formula=formula, answer="Freight rose {}%."))
+    result = await ask("costs.md", exact=exact)
+    assert result.answer.partition("\n")[0] == start
+    assert {"1,911", "1,812", "5.46"} <= {claim.figure for claim in result.claims}
+    assert {claim.verdict for claim in result.claims} == {"supported"}
+
+
+@pytest.mark.parametrize(
+    ("facts", "formula", "told"),
+    [
+        ("Freight was 1,812 in 2024 and 800 in 2023.", "1812 - 800", "In 2024 it is 1,911"),
+        (FREIGHT, "1991 - 1812", "1,991"),
+    ],
+)
+async def test_a_wrong_fact_or_a_miscopied_one_goes_back(ask, desk, provider, facts, formula, told):
+    provider.script(
+        guided(facts, "calculate", formula=formula, answer="{}"),
+        guided(FREIGHT, "calculate", formula="1911 - 1812", answer="{}"),
+    )
+    assert (await ask("costs.md", exact=True)).answer == "99"
+    assert [one.verdict for one in desk.events(Reviewed)] == ["send_back"]
+    assert told in provider.seen()[1].body["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize("formula", ["1 / 0", "(4 + ", "9 ** 9999", "1,5 + 2"])
+async def test_a_formula_that_has_no_value_is_an_error(ask, desk, provider, formula):
+    provider.script(
+        guided("", "calculate", formula=formula, answer="{}"),
+        guided("", "final_answer", answer="No idea."),
+    )
+    assert (await ask("costs.md")).answer == "No idea."
+    assert "can't be worked out" in desk.events(ToolFinished)[0].output
+
+
+async def test_a_result_is_the_answer_with_no_further_step(ask, desk, provider):
+    provider.script(SUM, second(NORTH.replace("sum(", "1 * sum(")))
+    result = await ask("sales.csv")
+    assert result.answer.startswith("North sold 40,000.")
+    assert [claim.verdict for claim in result.claims] == ["supported"]
+    assert len(desk.events(QueryRan)) == 1, "the second query is no step, and has no card"
+    assert NORTH not in provider.seen()[1].text
+
+
+@pytest.mark.parametrize(
+    ("sql", "verdicts"),
+    [
+        ("SELECT sum(`Amount (net)`) FROM `sales`", ["unsupported", "unchecked"]),
+        ("SELECT nothing FROM `sales`", ["unchecked"]),
+        ("SELECT 40000", ["unchecked"]),
+    ],
+)
+async def test_a_result_has_no_tick_unless_a_second_query_agrees(ask, provider, sql, verdicts):
+    provider.script(SUM, second(sql))
+    claims = (await ask("sales.csv")).claims
+    assert [claim.verdict for claim in claims] == verdicts
+    assert ("42800" in claims[0].reason) == claims[0].is_doubted
+
+
+async def test_a_name_that_two_queries_give_is_supported(ask, provider):
+    best = (
+        "SELECT `Region` FROM `sales` GROUP BY `Region` ORDER BY sum(`Amount (net)`) DESC LIMIT 1"
+    )
+    provider.script(guided("", "query_tables", sql=best, answer="{} sold the most."), second(best))
+    [claim] = (await ask("sales.csv")).claims
+    assert (claim.text, claim.verdict) == ("North sold the most.", "supported")
+
+
+async def test_several_rows_are_answered_as_a_table(ask, provider):
+    sql = "SELECT `Region`, sum(`Amount (net)`) AS sold FROM `sales` GROUP BY 1 ORDER BY 1"
+    provider.script(guided("", "query_tables", sql=sql, answer="{}"))
+    assert "| North | 40,000 |\n| South | 2800 |" in (await ask("sales.csv", review=False)).answer
+
+
+async def test_a_filter_that_matches_no_cell_is_no_answer_and_names_the_nearest(ask, provider):
+    miss = "SELECT count(*) FROM `sales` WHERE `Region` = 'north'"
+    provider.script(guided("", "query_tables", sql=miss, answer="{}"), SUM)
+    assert (await ask("sales.csv", exact=True, review=False)).answer == "40000"
+    assert "No cell of Region is 'north'. The nearest: North" in provider.seen()[1].text
+
+
+async def test_a_query_can_name_only_what_exists(ask, provider):
+    provider.script(SUM)
+    await ask("sales.csv", review=False)
+    [request] = provider.seen()
+    assert "`Region` ('North'/'South')" in request.text
+    pattern = offered(request)["query_tables"]["sql"]["pattern"]
+    assert re.match(pattern, NORTH)
+    for wrong in (("Region", "Town"), ("sales", "trips"), ("'North'", "north")):
+        assert not re.match(pattern, NORTH.replace(*wrong))
+
+
+async def test_a_long_text_is_shown_by_its_best_passages(ask, provider, home):
+    filler = "".join(f"Rule {n} concerns the canteen.\n\n" for n in range(400))
+    (home / "rules.txt").write_text(f"{filler}Parking costs 4 euros a day.\n\n{filler}")
+    provider.script(guided("", "final_answer", answer="Parking costs 4 euros a day."))
+    result = await ask("rules.txt", "What does parking cost?")
+    assert [claim.verdict for claim in result.claims] == ["supported"]
+    assert offered(provider.seen()[0])["read_file"]["path"]["enum"] == ["rules.txt"]
+
+
+async def test_other_tools_are_asked_for_in_any_language(ask, desk, provider, home):
+    desk.replies = ["once"]
+    provider.script(
+        guided("", "more_tools", to="change files"),
+        guided("", "move_file", source="~/costs.md", destination="~/Kosten.md"),
+        guided("", "final_answer", answer="Erledigt."),
+    )
+    await ask("costs.md", "Benenne die Datei um.")
+    before, after, _ = provider.seen()
+    assert set(offered(before)) == {"final_answer", "calculate", "cannot_answer", "more_tools"}
+    assert "move_file" in offered(after)
+    assert after.body["messages"][: len(before.body["messages"])] == before.body["messages"]
+    assert (home / "Kosten.md").exists()
+
+
+@pytest.mark.parametrize(("question", "calls"), [("What of fuel?", 1), ("What of Eastwick?", 2)])
+async def test_giving_up_on_a_long_table_waits_for_a_search(ask, provider, home, question, calls):
+    (home / "sales.csv").write_text(f"{SALES}Eastwick,55\n")
+    provider.script(then=guided("", "cannot_answer", reason="It is not there."))
+    assert (await ask("sales.csv", question)).unsolvable_reason == "It is not there."
+    assert len(provider.seen()) == calls
+    assert ("Eastwick | 55" in provider.seen()[-1].text) == (calls == 2)
+
+
+async def test_a_second_query_confirms_only_the_figures_that_it_gives(ask, provider):
+    sql = "SELECT `Region`, sum(`Amount (net)`) FROM `sales` GROUP BY 1 ORDER BY 2 LIMIT 1"
+    first = guided("", "query_tables", sql=sql, answer="{}")
+    provider.script(first, second("SELECT max(`Region`) FROM `sales`"))
+    assert [claim.verdict for claim in (await ask("sales.csv")).claims] == ["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("periods", "told"),
+    [((2023, 2024), "\n50\n"), (("Q1", "Q2"), "\n50\n"), (("Q4 2023", "Q1 2024"), "sort by time")],
+)
+async def test_growth_is_from_the_first_periods_sum_to_the_lasts(desk, home, periods, told):
+    rows = "When,Item,Sold\n{1},a,11\n{0},a,13\n{0},b,7\n{1},b,19\n".format(*periods)
+    (home / "sold.csv").write_text(rows)
+    query = call("query_tables", sql='SELECT growth(Sold, "When") FROM sold')
+    assert told in (await desk.tool(query, files=[home / "sold.csv"])).output
+
+
+async def test_a_column_that_is_sought_in_the_wrong_table_is_placed(desk, home):
+    (home / "orders.csv").write_text("Item,Count\ndesk,2\n")
+    (home / "prices.csv").write_text("Item,Price\ndesk,9\n")
+    query = call("query_tables", sql="SELECT sum(`Count` * `Price`) FROM `prices`")
+    failed = await desk.tool(query, files=[home / "orders.csv", home / "prices.csv"])
+    assert "It is in `orders`: JOIN that" in failed.output
