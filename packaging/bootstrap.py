@@ -57,7 +57,15 @@ FOR_THE_TESTS = [
     "pulseaudio",
     "pulseaudio-utils",
 ]
-FOR_THE_BUILD = ["binutils", "libwayland-client0", "libwayland-cursor0", "xz-utils"]
+FOR_THE_BUILD = [
+    "binutils",
+    "cmake",
+    "g++",
+    "libwayland-client0",
+    "libwayland-cursor0",
+    "make",
+    "xz-utils",
+]
 FOR_THE_SMOKE_TEST = ["debootstrap", "desktop-file-utils", "xdotool", "xvfb"]
 
 

@@ -3,6 +3,7 @@
 import argparse
 import sys
 
+import engine
 import for_linux
 import for_macos
 import for_windows
@@ -33,6 +34,7 @@ def freeze() -> None:
     run(sys.executable, "-m", "PyInstaller", "--noconfirm", *places, HERE / "deskhand.spec")
     if THIS_SYSTEM == "linux":
         for_linux.strip(frozen_folder(THIS_SYSTEM))
+        engine.build(frozen_folder(THIS_SYSTEM) / "engine")
     licences.write(frozen_folder(THIS_SYSTEM))
 
 

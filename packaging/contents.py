@@ -37,6 +37,7 @@ EXCLUDED = [
     *(*_NOT_THE_LIBRARY, *_TK, "pkg_resources", "PyInstaller", "setuptools"),
     *(f"PySide6.Qt{name}" for name in _UNUSED_QT),
     "matplotlib.backends.qt_compat",
+    *(["xllamacpp"] if sys.platform == "linux" else []),  # engine.py builds its server
 ]
 
 _CODE = re.compile(r"\.(py[cdix]?|pxd|pxi|so(\.\d+)*|dll|dylib|exe|[ch](pp)?|a|lib|typed)$")

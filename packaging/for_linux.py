@@ -29,8 +29,8 @@ ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(MACHINE, MACHINE)
 PACKAGE = DIST / f"deskhand_{VERSION}_{ARCHITECTURE}.deb"
 TARBALL = DIST / f"deskhand-{VERSION}-linux-{MACHINE}.tar.xz"
 
-# These keep 100 MB of symbols. Not all are stripped: that can break one that auditwheel patched.
-_WITH_SYMBOLS = ("xllamacpp/*.so", "libpython*", "python3*/lib-dynload/*.so")
+# These keep their symbols. Not all are stripped: that can break one that auditwheel patched.
+_WITH_SYMBOLS = ("libpython*", "python3*/lib-dynload/*.so")
 # GNOME's look is used where GTK is there, and the others are modules that Python has dropped.
 _OPTIONAL = re.compile(r"libqgtk3|nis\.|_crypt\.|_g?dbm\.")
 _NOT_LINKED = ("ca-certificates", "fonts-dejavu-core")
