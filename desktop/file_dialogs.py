@@ -1,7 +1,8 @@
-"""Dialogs for opening files. Each starts where the last one ended, also after a restart."""
+"""Dialogs for files. Each starts where the last of its kind ended, also after a restart."""
 
 from pathlib import Path
 
+from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from desktop.remembered import Remembered
@@ -21,12 +22,27 @@ def choose_folder(parent: QWidget, title: str) -> str:
     return _remember(QFileDialog.getExistingDirectory(parent, title, _last_folder()))
 
 
-def _last_folder() -> str:
-    folder = str(Remembered().value("folder", ""))
-    return folder if folder and Path(folder).is_dir() else str(Path.home())
+def choose_where(parent: QWidget, title: str, name: str, kinds: str = "") -> tuple[str, str]:
+    """The path to save to, or nothing, and which of `kinds` was chosen."""
+    chosen, kind = QFileDialog.getSaveFileName(parent, title, str(save_folder() / name), kinds)
+    return saved_at(chosen), kind
 
 
-def _remember(chosen: str) -> str:
+def save_folder() -> Path:
+    downloads = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
+    return Path(_last_folder("save_folder", downloads))
+
+
+def saved_at(chosen: str) -> str:
+    return _remember(chosen, "save_folder")
+
+
+def _last_folder(key: str = "folder", usual: str = "") -> str:
+    folders = (str(Remembered().value(key, "")), usual, str(Path.home()))
+    return next((folder for folder in folders if folder and Path(folder).is_dir()), "")
+
+
+def _remember(chosen: str, key: str = "folder") -> str:
     if chosen:
-        Remembered().setValue("folder", str(Path(chosen).parent))
+        Remembered().setValue(key, str(Path(chosen).parent))
     return chosen

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QPoint, QSize, QStandardPaths, Qt, QUrl, Signal
+from PySide6.QtCore import QMimeData, QPoint, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import (
     QDesktopServices,
     QDrag,
@@ -11,7 +11,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
 )
-from PySide6.QtWidgets import QApplication, QFileDialog, QFrame, QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QSizePolicy, QWidget
 
 from agent_core.changes.moving import copy_bytes
 from agent_core.config.atomic import replacing
@@ -21,6 +21,7 @@ from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
 from desktop.chat.checks import ChecksView
 from desktop.chat.pictures import PICTURES, decoded
+from desktop.file_dialogs import choose_where
 from desktop.formats import file_size
 from desktop.session import Session
 from desktop.widgets import (
@@ -122,7 +123,7 @@ class FileCard(QFrame):
         if not self.refresh():
             return
         source = self.path
-        chosen, _ = QFileDialog.getSaveFileName(self, "", _in_downloads(source.name))
+        chosen, _ = choose_where(self, "", source.name)
         if chosen:
             self._bridge.call(
                 lambda _: in_thread(_copy, source, Path(chosen)),
@@ -171,7 +172,7 @@ def save_answer(session: Session, run: str, status: Status) -> None:
     """Ask where, write the run's answer as a document, and say how that went."""
     kinds = {status.tr("Word document (*.docx)"): ".docx", status.tr("PDF (*.pdf)"): ".pdf"}
     name = safe_name(f"{session.title or status.tr('Answer')}.docx")
-    chosen, kind = QFileDialog.getSaveFileName(status, "", _in_downloads(name), ";;".join(kinds))
+    chosen, kind = choose_where(status, "", name, ";;".join(kinds))
     if not chosen:
         return
     chat, target = session.chat_id or "", Path(chosen)
@@ -184,11 +185,6 @@ def save_answer(session: Session, run: str, status: Status) -> None:
         lambda _: status.say(status.tr("Saved as {0}").format(target), "success"),
         status.failed,
     )
-
-
-def _in_downloads(name: str) -> str:
-    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
-    return str(Path(folder, name))
 
 
 def _warning(text: QWidget) -> QHBoxLayout:

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, QStandardPaths, QUrl, Signal
+from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from agent_core.errors import DeskhandError
 from desktop.bridge import Bridge
+from desktop.file_dialogs import choose_file, choose_where, save_folder
 from desktop.toasts import Toasts
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Transfers(QObject):
         def choose(title: str) -> None:
             from agent_core.safety.scratch import unused_path
 
-            name = unused_path(_downloads(), f"{title.strip('?.! ') or 'chat'}.{suffix}").name
+            name = unused_path(save_folder(), f"{title.strip('?.! ') or 'chat'}.{suffix}").name
             kind = f"{self._formats[suffix]} (*.{suffix})"
             if chat and (target := self._ask_where(self.tr("Export"), name, kind)):
                 self._run(
@@ -92,9 +93,7 @@ class Transfers(QObject):
         return QApplication.activeWindow() or self._window
 
     def _ask_where(self, title: str, name: str, kind: str) -> Path | None:
-        chosen, _ = QFileDialog.getSaveFileName(
-            self._in_front, title, str(_downloads() / name), kind
-        )
+        chosen, _ = choose_where(self._in_front, title, name, kind)
         if not chosen:
             return None
         # Not every system's dialog adds the suffix. None has asked about replacing that file.
@@ -102,7 +101,7 @@ class Transfers(QObject):
         return Path(chosen) if Path(chosen).suffix or completed.exists() else completed
 
     def _ask_which(self, title: str, kind: str) -> Path | None:
-        chosen, _ = QFileDialog.getOpenFileName(self._in_front, title, str(_downloads()), kind)
+        chosen = choose_file(self._in_front, title, kind)
         return Path(chosen) if chosen else None
 
     def _run(self, doing: str, job: Job, on_done: Callable[[Any], object]) -> None:
@@ -157,8 +156,3 @@ async def _export(runtime: "Runtime", chat: str, suffix: str, target: Path) -> N
         folders = [str(folder) for folder in runtime.profile.folders]
         await printer.call("write_pdf", folders=folders, chat=chat, path=str(target))
     return None
-
-
-def _downloads() -> Path:
-    folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation))
-    return folder if folder.is_dir() else Path.home()

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QFileDialog,
     QFrame,
     QLineEdit,
     QMenu,
@@ -22,7 +21,7 @@ from agent_core.config.models import TIERS
 from agent_core.events import ChildStarted, Event
 from agent_core.tracing.forks import fork_at
 from agent_core.tracing.spans import Span, SpanTree
-from desktop.file_dialogs import choose_file
+from desktop.file_dialogs import choose_file, choose_where
 from desktop.formats import tier_name
 from desktop.session import Session
 from desktop.trace.details import Details
@@ -290,7 +289,7 @@ class TracePanel(QFrame):
             self.fork_form.offer(fork)
 
     def _pick_target(self) -> None:
-        usual = str(Path.home() / f"trace-{self._session.chat_id}.jsonl")
+        usual = f"trace-{self._session.chat_id}.jsonl"
         kinds = self.tr("JSON Lines (*.jsonl)")
-        if name := QFileDialog.getSaveFileName(self, self.tr("Export the trace"), usual, kinds)[0]:
+        if name := choose_where(self, self.tr("Export the trace"), usual, kinds)[0]:
             self.export(Path(name))

@@ -2,6 +2,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QTableView
 
 from agent_core.assets import asset
+from desktop.file_dialogs import choose_where
 from desktop.theme import theme
 from desktop.widgets import Glyph
 from tests.support.turns import call, say
@@ -63,3 +64,11 @@ def test_the_file_dialog_starts_where_it_ended_before_a_restart(launch, home, mo
     for _ in range(2):
         launch().menu("File", "Attach files")
     assert starts == [str(home), str(folder)]
+
+
+def test_the_dialog_for_saving_starts_where_the_last_file_was_saved(app, home, monkeypatch):
+    (folder := home / "reports").mkdir()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(folder / "a.csv"), ""))
+    choose_where(app.window, "", "a.csv")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *given: (given[2], ""))
+    assert choose_where(app.window, "", "b.csv")[0] == str(folder / "b.csv")
