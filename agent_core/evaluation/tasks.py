@@ -19,6 +19,7 @@ ID, QUESTION, LEVEL, ANSWER, FILES, HOME, LOCAL_ONLY = COLUMNS = (
 )
 REQUIRED = (ID, QUESTION, ANSWER)
 FAULTS_LISTED = 10
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a\0]|(?:#|//)[^\r\n]*)++")
 
 Fields = Mapping[str, Any]
 
@@ -56,7 +57,7 @@ def read_rows(path: Path) -> list[tuple[str, Fields]]:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise DeskhandError("It is a workbook or an archive. Save the tasks as CSV or JSON Lines.")
     decoded = decode(content)
-    if decoded.text.lstrip("\ufeff \t\r\n")[:1] in ("{", "["):
+    if decoded.text.startswith(("{", "["), _gap_end(decoded.text, 0)):
         return list(_json_rows(decoded.text))
     sheet = delimited_sheet(decoded, path.stem)
     filled = [(n, row) for n, row in zip(sheet.lines or (), sheet.rows, strict=True) if any(row)]
@@ -126,11 +127,16 @@ def _text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
+def _gap_end(text: str, at: int) -> int:
+    """After the white space, commas and comment lines that may stand between objects."""
+    return found.end() if (found := _GAP.match(text, at)) else at
+
+
 def _json_rows(text: str) -> Iterator[tuple[str, Fields]]:
     """One object on a line; but an array, or objects over several lines, are as clear."""
-    decoder, gap, at, line = json.JSONDecoder(), re.compile(r"[\s,\ufeff\x1a\0]*"), 0, 1
+    decoder, at, line = json.JSONDecoder(), 0, 1
     text = re.sub(r"\r\n?", "\n", text)
-    while (start := gap.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+    while (start := _gap_end(text, at)) < len(text):
         line += text.count("\n", at, start)
         try:
             value, at = decoder.raw_decode(text, start)

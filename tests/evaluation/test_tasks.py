@@ -71,3 +71,8 @@ def third(**fields):
 def test_a_fault_is_named_with_its_row(load, content, message):
     with pytest.raises(DeskhandError, match=message):
         load(content)
+
+
+@pytest.mark.parametrize("mark", ["#", "//"])
+def test_comment_lines_in_json_lines_are_skipped(load, mark):
+    assert load(f"{mark} Our tests, {{draft}}\n{LINES}{mark} The end") == load(LINES)
