@@ -38,7 +38,3 @@ class CheckContext:
 async def in_helper(function: str, module: str = "agent_core.doctor.helper", **given: Any) -> Any:
     with closing(Worker(module)) as worker:
         return await worker.call(function, **given)
-
-
-def ignore(*arguments: object, **progress: object) -> None:
-    """For progress and notices."""

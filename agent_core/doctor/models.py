@@ -3,12 +3,13 @@
 from contextlib import closing
 
 from agent_core.config.models import EMBEDDED_PREFIX, TIERS, ModelSpec
-from agent_core.doctor.context import CheckContext, ignore, in_helper
+from agent_core.doctor.context import CheckContext, in_helper
 from agent_core.errors import DeskhandError, in_terminal
 from agent_core.models.embedded.catalog import CATALOG
 from agent_core.models.gateway import Gateway
 from agent_core.models.probe import probe
 from agent_core.runtime.services import Services
+from agent_core.workers.worker import ignore
 
 
 async def engine(context: CheckContext) -> str:

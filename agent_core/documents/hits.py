@@ -117,7 +117,7 @@ class Selection:
 def _best_lines(lines: dict[tuple[int, int], str], query: str) -> list[tuple[int, int]]:
     """Rows that match, and running text with the lines around it. If none does, the first."""
     texts, kept, size = list(lines.values()), dict[int, None](), 0
-    matching = rank(texts, query)[0]
+    matching = rank(texts, query)
     # A caption that matches speaks for the rows under it.
     following = range(min(matching, default=0), len(texts))
     for best in (*matching, *following):

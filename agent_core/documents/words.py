@@ -18,19 +18,16 @@ _STOP_WORDS = re.compile(
 TOKENIZER = "tokenize='porter unicode61 remove_diacritics 2'"
 
 
-def rank(texts: Iterable[str], query: str) -> tuple[list[int], list[set[int]]]:
-    """The numbers of the texts that match, best first, and of those that hold each word."""
+def rank(texts: Iterable[str], query: str) -> list[int]:
+    """The numbers of the texts that match, best first."""
+    if not terms_of(query):
+        return []
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE VIRTUAL TABLE words USING fts5(text, {TOKENIZER})")
         rows = enumerate(map(spaced, texts))
         database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", rows)
-
-        def matching(expression: str) -> list[int]:
-            found = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank"
-            return [number for (number,) in database.execute(found, (expression,))]
-
-        terms = terms_of(query)
-        return matching(any_of(query)) if terms else [], [{*matching(f'"{t}"')} for t in terms]
+        found = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank"
+        return [number for (number,) in database.execute(found, (any_of(query),))]
 
 
 def spaced(text: str) -> str:

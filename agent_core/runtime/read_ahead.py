@@ -13,6 +13,7 @@ from agent_core.storage.chats import ChatStore
 from agent_core.storage.database import Database
 from agent_core.storage.run_log import RunLog
 from agent_core.tools.glance import TABULAR
+from agent_core.workers.worker import ignore
 
 
 async def read_ahead(services: Services, spec: RunSpec) -> None:
@@ -28,7 +29,7 @@ async def read_ahead(services: Services, spec: RunSpec) -> None:
         run = Run(private, spec, log)
         agent, context = run.begin()
         # The question will need the model loaded, whatever becomes of this.
-        await asyncio.shield(services.gateway.connect(model, _ignore, _ignore))
+        await asyncio.shield(services.gateway.connect(model, ignore, ignore))
         if not (type(agent) is Assistant and (await context.models.capabilities()).guided):
             return
         await attach(run.files, context)
@@ -44,7 +45,3 @@ async def read_ahead(services: Services, spec: RunSpec) -> None:
         await context.models.read_ahead(messages[:end], fixed=len(await agent._opening()))
     finally:
         database.close()
-
-
-def _ignore(*_: object, **__: object) -> None:
-    pass

@@ -37,8 +37,10 @@ async def glance(
     else:
         room = int(budget * PASSAGES_SHARE)
         best = question and await context.services.finder.best_passages(document, question, room, 0)
-        start = excerpt(document, fitting(document.blocks(), room), "That is only the start.")
-        shown = best.excerpt() if best and best.blocks else start
+        if best and best.blocks:
+            shown = best.excerpt()
+        else:
+            shown = excerpt(document, fitting(document.blocks(), room), "That is only the start.")
     catalog = Catalog()
     if is_worth_querying(document):
         catalog.add_file(document)

@@ -91,12 +91,10 @@ class QueryTablesTool(BaseTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         sql = _without_backticks(self.sql)
         listing = bool(re.fullmatch(r"\s*show (all )?tables\W*", sql, re.I))
-        words = words_in(sql)
         await _offer_extractions(context)
-        catalog, unopened = await catalog_of(context, self.files, words)
+        catalog, entries, unopened = await _tables_named(context, sql, self.files)
         if listing:
             return advice(_listed(catalog, unopened))
-        entries = {word: entry for word in words if (entry := catalog.find(word))}
         session = await _session(context)
         reply, result = await _run(context, session, sql, catalog, entries)
         model = await context.models.capabilities()
@@ -140,10 +138,18 @@ class QueryTablesTool(BaseTool):
 async def rows_for(context: AgentContext, sql: str) -> list[list[Any]]:
     """The first rows of a query that is no step of the run. Empty if it fails or filters amiss."""
     sql = _without_backticks(sql)
-    catalog, _ = await catalog_of(context, [], words := words_in(sql))
-    entries = {word: entry for word in words if (entry := catalog.find(word))}
+    catalog, entries, _ = await _tables_named(context, sql, [])
     reply, _ = await _run(context, await _session(context), sql, catalog, entries)
     return [] if "error" in reply or reply["unmatched"] or not reply["tables"] else reply["rows"]
+
+
+async def _tables_named(
+    context: AgentContext, sql: str, files: list[str]
+) -> tuple[Catalog, dict[str, Entry], list[str]]:
+    """The catalog, those of its tables that `sql` may name, and what was left unopened."""
+    words = words_in(sql)
+    catalog, unopened = await catalog_of(context, files, words)
+    return catalog, {word: entry for word in words if (entry := catalog.find(word))}, unopened
 
 
 def _without_backticks(sql: str) -> str:

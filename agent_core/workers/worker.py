@@ -20,6 +20,10 @@ request_listener: ContextVar[Callable[..., object] | None] = ContextVar("request
 """Hears each `report_request` from the helpers that this task calls, however deep the call."""
 
 
+def ignore(*arguments: object, **progress: object) -> None:
+    """For progress and notices that nobody is to see."""
+
+
 class Worker:
     """Serves the functions of `module` from a process that starts, and restarts, on demand.
 
