@@ -28,6 +28,7 @@ from desktop.window import MainWindow
 # The window's thread gets the interpreter back this soon while the core's thread is busy.
 SWITCH_INTERVAL = 0.0005
 LONGEST_WAIT_FOR_PAINT_MS = 500
+USUALLY, RARELY = gc.get_threshold()[2], 10_000
 
 
 def run_window(application: QApplication, instance: Instance, launch: Launch) -> int:
@@ -79,7 +80,14 @@ def open_window(application: QApplication, launch: Launch) -> MainWindow:
     gc.freeze()
     gc.enable()
     bridge.call(lambda _: gc.freeze(), window, on_error=lambda _: None)
+    window.activity.changed.connect(lambda: _put_off_collecting(bool(window.activity.running)))
     return window
+
+
+def _put_off_collecting(is_busy: bool) -> None:
+    """A full collection holds up the window, for longer the more a long run has made."""
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, RARELY if is_busy else USUALLY)
 
 
 class _AfterFirstPaint(QObject):

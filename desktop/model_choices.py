@@ -1,10 +1,12 @@
 """The models that a question can be put to: those of the tiers, and the others in Settings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_core.commands import RunOptions
 from agent_core.config.models import PROVIDER_NAMES, TIERS, ModelSpec, Tier, Tiers
 from agent_core.config.settings import Settings
+from agent_core.events import Event, ModelStarted
 from desktop.formats import model_name, tier_name
 
 
@@ -34,3 +36,12 @@ def model_choices(settings: Settings) -> dict[str, ModelChoice]:
     of_tiers = {t: ModelChoice(spec, t) for t in TIERS if (spec := settings.tiers.get(t))}
     others = {f"{spec.model} {spec.api_base}": ModelChoice(spec) for spec in settings.models}
     return {**{str(tier): one for tier, one in of_tiers.items()}, **others}
+
+
+def last_used(choices: dict[str, ModelChoice], events: Sequence[Event]) -> str | None:
+    """The key of the one with which the chat's last run began. A later call may be a rescue."""
+    steps = [e for e in events if type(e) is ModelStarted and e.purpose == "step"]
+    if first := next((step for step in steps if step.run == steps[-1].run), None):
+        same = [key for key, choice in choices.items() if choice.spec.model == first.model]
+        return first.tier if first.tier in (same or choices) else next(iter(same), None)
+    return None

@@ -12,15 +12,17 @@ SIDEBAR_WIDTH = 248
 INSPECTOR_WIDTH = 400
 NARROWEST_CHAT = 400
 NARROWEST_PANE = 155
+NARROWEST_READABLE = 300
 
 
 class Panes(QSplitter):
-    """Where all three don't fit, the sidebar gives way, and comes back when there is room."""
+    """Where they don't fit, the sidebar gives way, and comes back when there is room."""
 
     def __init__(self, sidebar: QWidget, chat: QWidget, inspector: QWidget) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._sidebar, self._inspector = sidebar, inspector
         self._stored = Remembered()
+        self._is_sidebar_asked_for = False
         self._widths = {
             sidebar: self._stored.number("sidebar_width", SIDEBAR_WIDTH),
             inspector: self._stored.number("inspector_width", INSPECTOR_WIDTH),
@@ -51,6 +53,7 @@ class Panes(QSplitter):
 
     def reveal(self, pane: QWidget) -> None:
         self._wanted[pane] = True
+        self._is_sidebar_asked_for |= pane is self._sidebar
         if pane is self._sidebar and not self._all_fit(self.width()):
             self._wanted[self._inspector] = False
         self._arrange(self.width())
@@ -81,10 +84,13 @@ class Panes(QSplitter):
     def _arrange(self, width: int) -> None:
         shown = dict(self._wanted)
         shown[self._sidebar] &= self._all_fit(width) or not shown[self._inspector]
+        least = theme().scaled(NARROWEST_PANE)
+        for_the_chat = width - max(self._widths[self._sidebar], least)
+        is_readable = for_the_chat >= theme().scaled(NARROWEST_READABLE)
+        shown[self._sidebar] &= is_readable or self._is_sidebar_asked_for
         for pane, visible in shown.items():
             pane.setVisible(visible)
         widest = max(width - NARROWEST_CHAT, 0)
-        least = theme().scaled(NARROWEST_PANE)
         left, right = (min(max(self._widths[pane], least), widest) * shown[pane] for pane in shown)
         self.setSizes([left, width - left - right - sum(shown.values()), right])
 

@@ -280,6 +280,13 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 
+def line_button(glyph: Glyph, text: ElidedLabel) -> QPushButton:
+    line = button("", role="quiet")
+    text.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    line.setLayout(row(glyph, text, spacing=6, margins=(0, 0, 8, 0)))
+    return line
+
+
 class Status(QWidget):
     """A line that says how something is going, with a bar while that can be measured."""
 

@@ -1,6 +1,7 @@
 """The user's settings, in one JSON file that the window and the command line share."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,6 +19,7 @@ from agent_core.config.text import config_text, json_value
 from agent_core.errors import DeskhandError, explain
 
 SETTINGS_VERSION = 1
+GRANT_KINDS = ("read", "write", "host", "site", "search", "mcp")
 
 
 class Grant(BaseModel):
@@ -27,6 +29,15 @@ class Grant(BaseModel):
 
     kind: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
     target: str
+
+
+def fault_of(grant: Grant) -> str | None:
+    """Such a grant is kept, since earlier versions opened settings that had one."""
+    if grant.kind not in GRANT_KINDS:
+        return f"“{grant.kind}” is no kind of grant, so it allows nothing. Use read, write or host."
+    if grant.kind in ("read", "write") and not Path(os.path.expanduser(grant.target)).is_absolute():
+        return f"“{grant.target}” is not a full path, so it depends on where Deskhand was started."
+    return None
 
 
 class ProviderLimits(Section):

@@ -110,7 +110,8 @@ class Document:
     def _query(self, sql: str, *values: object) -> Iterator[sqlite3.Row]:
         address = f"{self.store.as_uri()}?mode=ro&immutable=1"
         try:
-            with closing(sqlite3.connect(address, uri=True)) as connection:
+            # A reading that was left halfway is closed by whichever thread frees it.
+            with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as connection:
                 yield from connection.execute(sql, values)
         except sqlite3.DatabaseError as error:
             raise self._damaged() from error

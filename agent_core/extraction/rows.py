@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from agent_core.checks.evidence import written_by
 from agent_core.checks.values import Value
@@ -98,15 +98,23 @@ def flat(value: Value) -> QueryValue:
 
 def tally(rows: Sequence[Row]) -> str:
     """ "40 files: 39 done, 1 failed. 117 cells: 98 supported, 4 doubted, 15 not found" """
-    files = Counter(row.status for row in rows if not row.number)
-    cells = Counter(_standing(cell) for row in rows for cell in row.cells.values())
-    order = ("done", "failed", "waiting", "supported", "doubted", "unchecked", "not found")
+    return in_words(counts_of(rows))
 
-    def line(counts: Counter[Any], noun: str) -> str:
-        parts = (f"{counts[name]:,} {name}" for name in order if counts[name])
-        return f"{counted(counts.total(), noun)}: {', '.join(parts)}." if counts else ""
 
-    return f"{line(files, 'file')} {line(cells, 'cell')}".strip()
+def counts_of(rows: Sequence[Row]) -> Counter[str]:
+    """Of files by their status, and of cells by their standing."""
+    files = Counter[str](row.status for row in rows if not row.number)
+    return files + Counter(_standing(cell) for row in rows for cell in row.cells.values())
+
+
+def in_words(counts: Counter[str]) -> str:
+    def line(names: tuple[str, ...], noun: str) -> str:
+        parts = [f"{counts[name]:,} {name}" for name in names if counts[name]]
+        total = sum(counts[name] for name in names)
+        return f"{counted(total, noun)}: {', '.join(parts)}." if parts else ""
+
+    cells = line(("supported", "doubted", "unchecked", "not found"), "cell")
+    return f"{line(get_args(Status), 'file')} {cells}".strip()
 
 
 def caveats(

@@ -19,7 +19,7 @@ from agent_core.agents.loop import work
 from agent_core.agents.reflection import reflect
 from agent_core.commands import Answer, RunSpec, Send
 from agent_core.config.layers import changed, layered
-from agent_core.config.settings import Settings
+from agent_core.config.settings import Settings, fault_of
 from agent_core.errors import DeskhandError, KnownError, StorageError, code_of, explain
 from agent_core.events import (
     Extraction,
@@ -142,11 +142,14 @@ class Run:
             self.steering.close()
             if self._parent:
                 self._services.sandbox.forget(session_name(self.log))
+                self._context = None  # a cycle, and thousands of children would wait to be freed
         return RunResult.of(self.log.own_events)
 
     def begin(self) -> tuple[BaseAgent, AgentContext]:
         """Make the run's parts. `execute` does this."""
         settings = self._parent.settings if self._parent else self._services.settings.load()
+        for fault in filter(None, map(fault_of, () if self._parent else settings.grants)):
+            self.log.emit(Notice(topic="settings", text=f"In the settings: {fault}", for_user=True))
         agent = self._agent = self._configured_agent(settings)
         self._context = self._new_context(settings, agent)
         return agent, self._context
@@ -177,7 +180,8 @@ class Run:
 
     async def _work_or_fail(self) -> RunFinished:
         """Whatever goes wrong, this returns a closing event. Only cancellation is raised."""
-        request_listener.set(lambda **request: self.log.emit(RequestSent(**request)))
+        log = self.log
+        request_listener.set(lambda **request: log.emit(RequestSent(**request)))
         try:
             agent, context = self.begin()
             if self._draft:

@@ -13,10 +13,10 @@ from agent_core.errors import DeskhandError
 from agent_core.events import ApprovalAsked, Choice
 from desktop.chat.diff import DiffColours, with_headings
 from desktop.chat.form_fields import FormFields
-from desktop.flow_layout import FlowLayout
 from desktop.formats import plain
 from desktop.tab_order import stops
 from desktop.widgets import Glyph, Status, button, code_box, column, frame, label, row
+from desktop.wrapping import FlowLayout
 
 Remedy = tuple[str, Callable[[], object]]
 

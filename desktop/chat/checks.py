@@ -13,7 +13,6 @@ from agent_core.documents.places import Place, number_in
 from agent_core.events import Citation, Claim, Findings
 from agent_core.models.addons import CHECKER, Addons
 from desktop.chat.cards import Card
-from desktop.chat.steps import line_button
 from desktop.clickable import Clickable
 from desktop.widgets import (
     STRETCH,
@@ -24,12 +23,14 @@ from desktop.widgets import (
     column,
     frame,
     label,
+    line_button,
     row,
     set_tip,
 )
 
 ROWS_AT_A_TIME = 20
 LONGEST_QUOTE = 160
+_LEFT_TO_RIGHT = "\u200e"  # or a file's Hebrew name would turn its whole line round
 
 
 class ChecksView(QWidget):
@@ -100,11 +101,11 @@ class ChecksView(QWidget):
             )
         unread = any(not (one.figure or one.by) for one in findings.claims)
         if self.is_open and unread and not Addons(Profile.current().models).is_installed(CHECKER):
-            offer = button(self.tr("Check sentences too…"), self.checker_wanted.emit, "link")
+            offer = button(self.tr("Check sentences…"), self.checker_wanted.emit, "link")
             self._list.addWidget(frame(row(offer, STRETCH)))
         # What was guessed or could not be read is never folded away.
         if lines := findings.coverage if self.is_open else findings.coverage[1:]:
-            coverage = label("\n".join(lines), "small", wrap=True)
+            coverage = label("\n".join(_LEFT_TO_RIGHT + line for line in lines), "small", wrap=True)
             self._list.addWidget(frame(column(coverage, margins=4)))
 
     def _tally(self, findings: Findings) -> str:
@@ -129,7 +130,8 @@ class ClaimRow(Clickable):
         if quoting and claim.is_doubted:
             words.addWidget(label(f"“{claim.text}”", wrap=True))
         if claim.is_doubted:
-            words.addWidget(label(f"{verdict}. {finding}".strip(), "danger", wrap=True))
+            about = f"{claim.figure} · " if claim.figure and not quoting else ""
+            words.addWidget(label(f"{about}{verdict}. {finding}".strip(), "danger", wrap=True))
         else:
             words.addWidget(
                 ElidedLabel(

@@ -65,7 +65,7 @@ class Chip(Clickable):
             )
         self.setLayout(layout)
         self.setProperty("role", "chip")
-        self.setMaximumWidth(WIDEST)
+        self.setMaximumWidth(theme().scaled(WIDEST))
         self.setAccessibleName(name)
         self.show_state(self.tr("Reading…"))
 
@@ -96,7 +96,7 @@ class Chip(Clickable):
     def add_button(self, text: str, on_click: Callable[[], object]) -> None:
         added = button(text, on_click, "link")
         self._layout.insertWidget(self._layout.indexOf(self.details), added)
-        self.setMaximumWidth(WIDEST + added.sizeHint().width())
+        self.setMaximumWidth(theme().scaled(WIDEST) + added.sizeHint().width())
 
     def show_state(self, label: str, fraction: float | None = None) -> None:
         if label.lower() == "folder":

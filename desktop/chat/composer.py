@@ -22,9 +22,8 @@ from desktop.chat.dictation import Dictation
 from desktop.chat.editor import Editor, holds_attachments
 from desktop.chat.read_ahead import ReadAhead
 from desktop.file_dialogs import choose_files, choose_folder
-from desktop.flow_layout import FlowLayout
 from desktop.formats import model_name
-from desktop.model_choices import ModelChoice, model_choices
+from desktop.model_choices import ModelChoice, last_used, model_choices
 from desktop.projects.slash import SlashList
 from desktop.session import Session
 from desktop.theme import icon, theme
@@ -40,6 +39,7 @@ from desktop.widgets import (
     row,
     set_tip,
 )
+from desktop.wrapping import FlowLayout
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -49,7 +49,8 @@ TALLEST_TRAY = 120
 ROOM_FOR_WORDS = 620
 ROOM_FOR_THE_AGENT = 470
 ROOM_FOR_THE_MODEL = 260
-NARROWEST = 340
+ROOM_FOR_THE_MICROPHONE = 200
+NARROWEST = 330
 
 
 class Composer(QFrame):
@@ -66,6 +67,7 @@ class Composer(QFrame):
         self._model = "strong"
         self.models: dict[str, ModelChoice] = {}
         self._model_group = QActionGroup(self)
+        self._chat: str | None = None
         self._readings: dict[str, Future[None]] = {}
         self.chips: dict[str, Chip] = {}
         self.editor = Editor(self.attach_from)
@@ -132,6 +134,7 @@ class Composer(QFrame):
         self.setFocusProxy(self.editor)
         session.changed.connect(self._refresh)
         session.switched.connect(self.dictation.cancel)
+        session.switched.connect(self._pick_the_chats_model)
         self._bridge.settings_changed.connect(self._list_models)
         self._refresh()
 
@@ -224,6 +227,7 @@ class Composer(QFrame):
         narrow = self.width() < theme().scaled(ROOM_FOR_WORDS)
         self.local_only.setText("" if narrow else self.local_only.accessibleName())
         self.agent_picker.set_narrow(self.width() < theme().scaled(ROOM_FOR_THE_AGENT))
+        self._microphone.setVisible(self.width() >= theme().scaled(ROOM_FOR_THE_MICROPHONE))
         self._pick(self._model)
         self._refresh()
 
@@ -357,7 +361,9 @@ class Composer(QFrame):
         self._tray.setVisible(bool(self.chips))
         self.check_button.setVisible(len(self.chips) > 1 and not running)
         height = self._chip_layout.heightForWidth(max(self.width() - 24, 300))
-        self._tray.setFixedHeight(min(height, TALLEST_TRAY))
+        self._tray.setFixedHeight(
+            min(height, theme().scaled(TALLEST_TRAY), self.window().height() // 4)
+        )
 
     def _list_models(self, settings: Settings) -> None:
         self.models = model_choices(settings)
@@ -370,13 +376,20 @@ class Composer(QFrame):
             action = menu.addAction(literal(choice.label), partial(self._pick, key))
             action.setActionGroup(self._model_group)
             action.setCheckable(True)
-            action.setChecked(key == self._model)
+            action.setData(key)
         menu.addSeparator()
         menu.addAction(self.tr("Choose models…"), self.settings_requested.emit)
         self._pick(self._model)
 
+    def _pick_the_chats_model(self) -> None:
+        before, self._chat = self._chat, self._session.chat_id
+        if before != self._chat and (key := last_used(self.models, self._session.events)):
+            self._pick(key)
+
     def _pick(self, key: str) -> None:
         self._model, choice = key, self.models.get(key)
+        for action in self._model_group.actions():
+            action.setChecked(action.data() == key)
         name = model_name(choice.spec.model) if choice else self.tr("No model")
         shortened = self.fontMetrics().elidedText(
             name, Qt.TextElideMode.ElideMiddle, theme().scaled(130)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from agent_core.forms import FormField, fields_of
-from desktop.widgets import column, frame, label, literal, named
+from desktop.widgets import column, frame, label, named
+from desktop.wrapping import Checkbox
 
 
 class FormFields(QWidget):
@@ -33,7 +34,7 @@ class FormFields(QWidget):
 
 def _input_for(field: FormField) -> tuple[QWidget, Callable[[], list[str]]]:
     if field.choices and field.takes_several:
-        boxes = {name: QCheckBox(literal(name)) for name in field.choices}
+        boxes = {name: Checkbox(name) for name in field.choices}
         for name, box in boxes.items():
             box.setChecked(name in field.default)
         return frame(column(*boxes.values())), lambda: [n for n in boxes if boxes[n].isChecked()]

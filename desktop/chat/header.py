@@ -1,13 +1,17 @@
 """The bar above the chat: its title, and what it has cost so far."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from agent_core.events import Event, ModelFinished
 from agent_core.results import usage_of
 from desktop.formats import spending
 from desktop.session import Session
+from desktop.theme import theme
 from desktop.widgets import STRETCH, ElidedLabel, button, icon_button, label, row
+
+ROOM_FOR_THE_COST = 420
 
 
 class Header(QWidget):
@@ -43,6 +47,9 @@ class Header(QWidget):
         session.changed.connect(self._refresh)
         session.added.connect(self._notice)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.cost.setVisible(self.width() >= theme().scaled(ROOM_FOR_THE_COST))
 
     def _notice(self, event: Event) -> None:
         if isinstance(event, ModelFinished):

@@ -20,6 +20,8 @@ from desktop.chat.snippets import Snippet
 from desktop.theme import theme
 
 CODE_PADDING = 10
+ABOVE_CODE = 16
+"""With room for the language's name."""
 """Around code, whose box the view paints: Qt lays a table cell out whole at every change."""
 
 _PICTURE = "\ufffc"
@@ -113,7 +115,8 @@ class Pieces:
         """Qt drops the margin above the first block."""
         root = self._document.rootFrame()
         form = root.frameFormat()
-        wanted = CODE_PADDING * self._document.firstBlock().blockFormat().hasProperty(_CODE)
+        starts_with_code = self._document.firstBlock().blockFormat().hasProperty(_CODE)
+        wanted = theme().scaled(ABOVE_CODE) * starts_with_code
         if form.topMargin() != wanted:
             form.setTopMargin(wanted)
             root.setFrameFormat(form)

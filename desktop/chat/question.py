@@ -12,7 +12,6 @@ from agent_core.file_names import escaped, unescaped
 from desktop.chat.chips import Chip
 from desktop.chat.editor import Editor
 from desktop.chat.fitted_text import FittedText
-from desktop.flow_layout import FlowLayout
 from desktop.session import Session
 from desktop.theme import icon, theme
 from desktop.widgets import (
@@ -26,6 +25,7 @@ from desktop.widgets import (
     label,
     row,
 )
+from desktop.wrapping import FlowLayout
 
 LONGEST_SHOWN = 4000
 WIDEST_BUBBLE = 560

@@ -3,8 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from desktop.chat.fitted_text import FittedText
-from desktop.chat.steps import line_button
-from desktop.widgets import ElidedLabel, Glyph, column, frame
+from desktop.widgets import ElidedLabel, Glyph, column, frame, line_button
 
 SHOWN_WHEN_FOLDED = 80
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from agent_core.errors import DeskhandError
 from desktop.chat.form_fields import FormFields
-from desktop.projects.forms import FormDialog
+from desktop.forms import FormDialog
 from desktop.session import Session
 from desktop.widgets import label, named
 

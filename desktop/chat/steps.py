@@ -3,13 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from agent_core.events import ToolStarted
 from agent_core.steps import Outcome, step_text
 from desktop.formats import duration
-from desktop.widgets import ElidedLabel, Glyph, button, clear, column, frame, row, set_tip
+from desktop.widgets import (
+    ElidedLabel,
+    Glyph,
+    clear,
+    column,
+    frame,
+    line_button,
+    set_tip,
+)
 
 State = Outcome | Literal["note"]
 
@@ -97,10 +105,3 @@ class Steps(QWidget):
             line.clicked.connect(lambda _=False, span=step.span: self.opened.emit(span))
             set_tip(line, step.text)
             self._rows.addWidget(line)
-
-
-def line_button(glyph: Glyph, text: ElidedLabel) -> QPushButton:
-    line = button("", role="quiet")
-    text.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-    line.setLayout(row(glyph, text, spacing=6, margins=(0, 0, 8, 0)))
-    return line

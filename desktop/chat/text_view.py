@@ -26,7 +26,7 @@ from desktop.chat import maths
 from desktop.chat.chunks import Chunker
 from desktop.chat.fitted_text import FittedText
 from desktop.chat.markdown import CITATION_SCHEME
-from desktop.chat.pieces import CODE_PADDING, Pieces, selected_text
+from desktop.chat.pieces import ABOVE_CODE, CODE_PADDING, Pieces, selected_text
 from desktop.chat.snippets import Snippet
 from desktop.theme import theme
 from desktop.widgets import confirm, icon_button, literal, set_tip
@@ -193,7 +193,8 @@ class TextView(FittedText):
     def _place_of(self, snippet: Snippet) -> QRect:
         place = self._pieces.bounds(snippet).toAlignedRect()
         place.setRight(self.viewport().width() - 1)
-        return place if snippet.rows else place.adjusted(0, -CODE_PADDING, 0, CODE_PADDING)
+        above = theme().scaled(ABOVE_CODE)
+        return place if snippet.rows else place.adjusted(0, -above, 0, CODE_PADDING)
 
     def _offer_copy(self, snippet: Snippet | None) -> None:
         self._pointed_at = snippet

@@ -56,22 +56,21 @@ from desktop.chat.text_view import TextView
 from desktop.formats import duration, model_name, plain, spending
 from desktop.session import Session
 from desktop.widgets import (
-    STRETCH,
     ElidedLabel,
     Status,
     column,
     confirm,
     discard,
     icon_button,
-    row,
 )
+from desktop.wrapping import flow
 
 if TYPE_CHECKING:
     from desktop.tables.card import ResultsCard
     from desktop.tables.extraction_card import ExtractionCard
     from desktop.tables.questions import PreviewCard
 
-ONCE_A_CHAT = ("agent", "mcp", "model")
+ONCE_A_CHAT = ("agent", "mcp", "model", "settings")
 """Topics of notices about the set-up. The others are about one answer."""
 SETTINGS_FOR = {
     "bad_key": "keys",
@@ -91,6 +90,7 @@ class TurnView(QWidget):
     settings_requested = Signal(str)
     continue_requested = Signal()
     password_answered = Signal()
+    finished = Signal()
 
     def __init__(self, started: RunStarted, session: Session) -> None:
         super().__init__()
@@ -101,7 +101,6 @@ class TurnView(QWidget):
         self._approvals: dict[str, ApprovalCard | PreviewCard] = {}
         self._ending: Card | None = None
         self.started = started
-        self._actions: list[QToolButton] = []
         self.question = Question(started, session)
         self.chips = self.question.chips
         self.remarks: list[Bubble] = []
@@ -126,7 +125,7 @@ class TurnView(QWidget):
         self._trace = trace = icon_button(
             "trace", self.tr("Show the trace"), lambda: self.trace_requested.emit(self.run)
         )
-        self.footer = row(self._copy, trace, self.cost, STRETCH, spacing=2)
+        self.footer = flow(self._copy, trace, self.cost, gap=2)
         self._copy.hide()
 
         parts = (self.steps, self.before_answer, self.answer, self.after_answer, self.status)
@@ -189,11 +188,9 @@ class TurnView(QWidget):
         return [*(bubble.text for bubble in self.bubbles), self.answer]
 
     def add_action(self, icon_name: str, name: str, act: Callable[[], object]) -> QToolButton:
-        """A button under the answer, once the run has ended."""
+        """A button under the answer. Add it on `finished`."""
         made = icon_button(icon_name, name, act)
         self.footer.insertWidget(self.footer.indexOf(self._trace), made)
-        made.setVisible(self.is_finished)
-        self._actions.append(made)
         return made
 
     def copy_answer(self) -> None:
@@ -362,8 +359,7 @@ class TurnView(QWidget):
         if not self.checks.findings:
             self.answer.set_text(event.answer)
         self._copy.setVisible(bool(event.answer))
-        for action in self._actions:
-            action.show()
+        self.finished.emit()
         attached = {e.path for e in self._events if isinstance(e, FileAttached)}
         for path in self.chips.keys() - attached:
             self.chips[path].show_state(self.tr("Not read yet"))

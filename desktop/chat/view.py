@@ -160,10 +160,14 @@ class ChatView(QWidget):
         turn.question.edited.connect(lambda text: self._ask_again(started, text))
         turn.question.source_chosen.connect(self.citation_clicked)
         turn.question.closed.connect(self.composer.setFocus)
+        turn.checks.checker_wanted.connect(lambda: self.settings_requested.emit("models"))
+        turn.finished.connect(lambda: self._add_actions(turn))
+
+    def _add_actions(self, turn: "TurnView") -> None:
+        started = turn.started
         retry = turn.add_action(
             "retry", self.tr("Retry"), lambda: self._offer_retry(started, retry)
         )
-        turn.checks.checker_wanted.connect(lambda: self.settings_requested.emit("models"))
         if draft := started.draft:
             turn.add_action(
                 "export",

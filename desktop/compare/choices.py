@@ -24,7 +24,8 @@ from agent_core.models.embedded.catalog import CATALOG
 from desktop.bridge import Bridge
 from desktop.file_dialogs import choose_file
 from desktop.settings.page import form
-from desktop.widgets import STRETCH, as_tip, button, column, frame, label, literal, named
+from desktop.widgets import STRETCH, as_tip, button, column, frame, label, named
+from desktop.wrapping import Checkbox
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
@@ -141,7 +142,7 @@ class Choices(QWidget):
 
     def _add(self, spec: ModelSpec, *, in_use: bool = False) -> QCheckBox:
         if spec.model not in self._boxes:
-            self._boxes[spec.model] = box = QCheckBox(literal(spec.model))
+            self._boxes[spec.model] = box = Checkbox(spec.model)
             box.setChecked(in_use)
             self._box_column.addWidget(box)
         if in_use or spec.model not in self._specs:  # a tier knows more of a model than its name

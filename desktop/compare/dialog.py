@@ -23,7 +23,8 @@ from desktop.compare.outcome import Outcome
 from desktop.session import Session
 from desktop.theme import theme
 from desktop.trace.panel import TracePanel
-from desktop.widgets import STRETCH, Status, button, column, frame, label, row
+from desktop.widgets import Status, button, column, frame, label, row
+from desktop.wrapping import flow
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
@@ -55,7 +56,7 @@ class CompareDialog(QDialog):
 
     def _lay_out(self) -> None:
         side = frame(column(self.choices, self._go, spacing=16, margins=16), "panel")
-        side.setFixedWidth(theme().scaled(280))
+        side.setFixedWidth(min(theme().scaled(280), 380))
         empty = label(
             self.tr(
                 "Choose tests and models, and press Run. Each model then answers each task, "
@@ -65,9 +66,9 @@ class CompareDialog(QDialog):
             wrap=True,
         )
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._pages.addWidget(frame(column(empty, margins=96)))
+        self._pages.addWidget(frame(column(empty, margins=24)))
         self._pages.addWidget(self.outcome)
-        heading = row(label(self.tr("Compare models"), "heading"), STRETCH, self._report)
+        heading = flow(label(self.tr("Compare models"), "heading"), self._report)
         main = column(heading, self._notices, self.status, self._pages, spacing=12, margins=20)
         self.setLayout(row(side, main, spacing=0))
         self.setWindowTitle(self.tr("Compare models"))

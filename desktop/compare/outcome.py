@@ -35,7 +35,7 @@ class Outcome(QWidget):
         self.tasks.header().setStretchLastSection(False)
         self.tasks.header().setDefaultSectionSize(120)
         self.tasks.itemActivated.connect(self._open)
-        hint = label(self.tr("Double-click a result to open its trace."), "small")
+        hint = label(self.tr("Double-click a result to open its trace."), "small", wrap=True)
         self.setLayout(column(self.plot, self._ranking, self.tasks, hint, spacing=12))
 
     def show_standings(self, ranked: list[Standing]) -> None:

@@ -1,35 +1,32 @@
 """Turning a question that was answered into one of the user's tests."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from agent_core.checks.exact import finalize
 from agent_core.events import RunFinished, RunStarted
+from desktop.forms import FormDialog, text_field
 from desktop.session import Session
 from desktop.settings.page import form
-from desktop.widgets import STRETCH, Status, button, column, label, row
+from desktop.widgets import label
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
 
 
-class SaveTestDialog(QDialog):
+class SaveTestDialog(FormDialog):
     def __init__(self, session: Session, started: RunStarted, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._bridge, self._local_only = session.bridge, session.local_only
+        super().__init__(session.bridge, parent.tr("Save as test"), parent)
+        self._local_only = session.local_only
         # A follow-up question is about what was attached before it, too.
         runs = [e for e in session.events if isinstance(e, RunStarted) and e.seq <= started.seq]
         self._files = list(dict.fromkeys(Path(file) for one in runs for file in one.files))
         ends = [e for e in session.events if isinstance(e, RunFinished) and e.run == started.run]
-        self.question = QPlainTextEdit(started.text, tabChangesFocus=True)
-        self.question.setProperty("role", "field")
+        self.question = text_field(started.text)
         self.answer = QLineEdit(finalize(ends[0].answer) if ends else "")
-        self._status = Status()
-        self._save = button(self.tr("Save"), self.save, "primary")
-        self._save.setDefault(True)
         fields = form(
             (self.tr("Question"), self.question),
             (self.tr("Right answer"), self.answer),
@@ -41,15 +38,10 @@ class SaveTestDialog(QDialog):
         )
         if self._local_only:
             advice += self.tr(" Like this chat, the test goes only to local models.")
-        buttons = row(STRETCH, button(self.tr("Cancel"), self.reject), self._save)
-        parts = (fields, label(advice, "small", wrap=True), self._status, buttons)
-        self.setLayout(column(*parts, spacing=12, margins=20))
-        self.setWindowTitle(self.tr("Save as test"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(560, 320)
+        self.lay_out(fields, label(advice, "small", wrap=True))
         self.answer.setFocus()
 
-    def save(self) -> None:
+    def saving(self) -> Callable[["Runtime"], object]:
         test = self.question.toPlainText(), self.answer.text(), self._files, self._local_only
 
         async def store(runtime: "Runtime") -> None:
@@ -58,12 +50,7 @@ class SaveTestDialog(QDialog):
 
             await in_thread(OwnTests(runtime.profile).add, *test)
 
-        def failed(error: Exception) -> None:
-            self._save.setEnabled(True)
-            self._status.failed(error)
-
-        self._save.setEnabled(False)
-        self._bridge.call(store, self, lambda _: self.accept(), failed)
+        return store
 
     def _about_files(self) -> str:
         names = ", ".join(file.name for file in self._files)

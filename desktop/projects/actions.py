@@ -33,7 +33,9 @@ class ProjectActions(QObject):
         window.chat_actions.menu_made.connect(self._add_moves)
         self._sidebar.jobs_requested.connect(lambda: window.show_settings("jobs"))
         self._bridge.call(lambda runtime: runtime.scheduler.serve(), self, on_error=lambda _: None)
-        window.chat.transcript.turn_added.connect(self._add_turn_actions)
+        window.chat.transcript.turn_added.connect(
+            lambda turn: turn.finished.connect(lambda: self._add_turn_actions(turn))
+        )
 
     def start_chat(self, project: str) -> None:
         self._session.start_new(project=project)

@@ -13,10 +13,11 @@ from agent_core.projects.jobs import Job
 from agent_core.projects.store import Project
 from agent_core.storage.chats import TITLE_LENGTH
 from desktop.bridge import Bridge
-from desktop.projects.forms import FolderList, FormDialog, text_field
+from desktop.forms import FolderList, FormDialog, text_field
 from desktop.projects.when import WhenPicker
 from desktop.session import Session
 from desktop.settings.page import form, section
+from desktop.theme import theme
 from desktop.widgets import STRETCH, label, named, row
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class JobDialog(FormDialog):
         self._job, spec = job, job.spec
         self.name = QLineEdit(job.name, maxLength=TITLE_LENGTH)
         self.question = text_field(spec.text)
-        self.question.setFixedHeight(88)
+        self.question.setFixedHeight(theme().scaled(88))
         own = spec.extraction.paths if spec.extraction else spec.files
         folders = [path if path.is_dir() else path.parent for path in map(Path, own)]
         self.when = WhenPicker(job.schedule, job.watch, str(folders[0]) if folders else "")

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from agent_core.projects.skills import Skill, skills_offered_by
 from agent_core.projects.store import Project
 from agent_core.storage.chats import TITLE_LENGTH
 from desktop.bridge import Bridge
-from desktop.projects.forms import FolderList, FormDialog, text_field
+from desktop.forms import FolderList, FormDialog, text_field
 from desktop.settings.page import form
 from desktop.widgets import label
+from desktop.wrapping import Checkbox
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
@@ -26,7 +27,7 @@ class ProjectDialog(FormDialog):
         self.folders = FolderList(project.folders)
         example = self.tr("For example: Amounts are in euros. The fiscal year starts in April.")
         self.instructions = text_field(project.instructions, example)
-        self.local_only = QCheckBox(self.tr("Keep on this computer: only local models, and no web"))
+        self.local_only = Checkbox(self.tr("Keep on this computer: only local models, and no web"))
         self.local_only.setChecked(project.local_only)
         about = self.tr(
             "Its chats can read and search these folders, and follow these instructions. What is "
@@ -37,7 +38,7 @@ class ProjectDialog(FormDialog):
             (self.tr("Folders"), self.folders),
             (self.tr("Instructions"), self.instructions),
         )
-        self.trusts_skills = QCheckBox(self.tr("Trust the skills in these folders"))
+        self.trusts_skills = Checkbox(self.tr("Trust the skills in these folders"))
         self.trusts_skills.setChecked(project.trusts_skills)
         self._skills = label(role="small", wrap=True)
         marks = (self.local_only, self.trusts_skills, self._skills)

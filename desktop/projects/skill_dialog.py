@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from agent_core.projects.skills import LONGEST_DESCRIPTION, LONGEST_NAME, save_skill
 from desktop.bridge import Bridge
-from desktop.projects.forms import FormDialog, text_field
+from desktop.forms import FormDialog, text_field
 from desktop.settings.page import form
 from desktop.widgets import frame, label
 
@@ -33,7 +33,6 @@ class SkillDialog(FormDialog):
             "Type / in the message box to pick one."
         )
         self.lay_out(label(about, "muted", wrap=True), self._fields)
-        self.resize(680, 520)
         if chat:
             self._fields.setEnabled(False)
             self.status.say(self.tr("Drafting it from this chat…"))

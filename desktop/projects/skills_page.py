@@ -14,6 +14,7 @@ from desktop.bridge import Bridge
 from desktop.projects.skill_dialog import SkillDialog
 from desktop.settings.page import Page
 from desktop.widgets import STRETCH, button, clear, column, frame, icon_button, label, row
+from desktop.wrapping import flow
 
 
 class SkillsPage(Page):
@@ -26,7 +27,7 @@ class SkillsPage(Page):
         self._rows = column()
         new = button(self.tr("Write a skill…"), self._write)
         own = button(self.tr("Open your skills folder"), lambda: _open(Profile.current().skills))
-        self.body.addLayout(column(row(new, own, STRETCH), self._rows, spacing=12))
+        self.body.addLayout(column(flow(new, own), self._rows, spacing=12))
 
     def show_settings(self, settings: Settings) -> None:
         if self.isVisible():

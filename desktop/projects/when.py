@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QTimeEdit, QWidget
 
 from agent_core.safety.path_gate import shown
 from desktop.file_dialogs import choose_folder
-from desktop.widgets import STRETCH, button, column, named, row
+from desktop.widgets import button, column, named, row
+from desktop.wrapping import flow
 
 _SCHEDULES = {
     "hour": "0 * * * *",
@@ -49,7 +50,7 @@ class WhenPicker(QWidget):
         path = watch or folder
         self.folder = named(QLineEdit(path and shown(Path(path))), self.tr("Folder"))
         self._browse = button(self.tr("Choose…"), self._pick_folder)
-        first = row(self.kind, self.weekday, self.day, self.time, self.cron, STRETCH)
+        first = flow(self.kind, self.weekday, self.day, self.time, self.cron)
         self.setLayout(column(first, row(self.folder, self._browse)))
         self.choose("watch" if watch else self._adopt(schedule) if schedule else "hand")
         self.kind.currentIndexChanged.connect(self._show_fields)

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QWidget
 from agent_core.models.addons import ADDONS
 from desktop.bridge import Bridge
 from desktop.formats import file_size
-from desktop.widgets import Status, button, column, label, row
+from desktop.widgets import Status, button, column, label
+from desktop.wrapping import SideBySide
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -25,9 +26,7 @@ class AddonRow(QWidget):
         words = column(
             label(addon.title, wrap=True), label(addon.purpose, "small", wrap=True), spacing=2
         )
-        line = row(words, self.action, spacing=16)
-        line.setStretch(0, 1)
-        self.setLayout(column(line, self.status))
+        self.setLayout(column(SideBySide(words, self.action), self.status))
         self._refresh()
 
     def _act(self) -> None:

@@ -12,7 +12,8 @@ from desktop.bridge import Bridge
 from desktop.chat.cards import Card
 from desktop.formats import plain
 from desktop.settings.page import Page
-from desktop.widgets import STRETCH, Status, button, clear, column, label, row
+from desktop.widgets import Status, button, clear, column, label
+from desktop.wrapping import flow
 
 if TYPE_CHECKING:
     from agent_core.doctor.examination import Finding
@@ -44,7 +45,7 @@ class DoctorPage(Page):
         self._copy.setEnabled(False)
         self._status = Status()
         self._problems, self._passes = column(), column()
-        self.body.addLayout(row(self._start, self._copy, STRETCH))
+        self.body.addLayout(flow(self._start, self._copy))
         self.body.addLayout(column(self._status, self._problems, self._passes))
 
     def show_settings(self, settings: Settings) -> None:

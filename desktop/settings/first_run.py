@@ -12,7 +12,8 @@ from agent_core.models.embedded.catalog import CATALOG, suggested
 from desktop.bridge import Bridge
 from desktop.settings.connection import ConnectionTest
 from desktop.settings.model_form import ModelForm
-from desktop.widgets import Glyph, Part, button, column, frame, label, named, row, set_role
+from desktop.widgets import Glyph, button, column, frame, label, named, row, set_role
+from desktop.wrapping import SideBySide
 
 if TYPE_CHECKING:
     from agent_core.models.probe import Probe
@@ -110,12 +111,9 @@ class FirstRun(QWidget):
         self._bridge.change_settings(lambda _: {"tiers": tiers})
 
 
-def _option(icon_name: str, title: str, about: str, *beside: Part, below: QWidget) -> QFrame:
-    top = row(*beside, spacing=12)
-    top.insertLayout(
-        0, column(label(title, "strong", wrap=True), label(about, "small", wrap=True), spacing=2), 1
-    )
+def _option(icon_name: str, title: str, about: str, *beside: QWidget, below: QWidget) -> QFrame:
+    words = column(label(title, "strong", wrap=True), label(about, "small", wrap=True), spacing=2)
     layout = row(spacing=12, margins=16)
     layout.addWidget(Glyph(icon_name, "accent", 22), alignment=Qt.AlignmentFlag.AlignTop)
-    layout.addLayout(column(top, below, spacing=10))
+    layout.addLayout(column(SideBySide(words, *beside), below, spacing=10))
     return frame(layout, "card")

@@ -1,12 +1,13 @@
 """Appearance, the tray, and the budgets of a run."""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QSpinBox, QSystemTrayIcon
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSpinBox, QSystemTrayIcon
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.settings.page import Page, form, section
 from desktop.theme import TEXT_SIZES, theme
 from desktop.widgets import label
+from desktop.wrapping import Checkbox
 
 
 class GeneralPage(Page):
@@ -29,9 +30,9 @@ class GeneralPage(Page):
         ):
             self.speech.addItem(text, model)
         self.speech.activated.connect(lambda: self._set(speech_model=self.speech.currentData()))
-        self.notifications = QCheckBox(self.tr("Notify me when a chat finishes or needs an answer"))
+        self.notifications = Checkbox(self.tr("Notify me when a chat finishes or needs an answer"))
         self.notifications.clicked.connect(lambda on: self._set(notifications=on))
-        self.tray = QCheckBox(self.tr("Stay in the tray when the window is closed"))
+        self.tray = Checkbox(self.tr("Stay in the tray when the window is closed"))
         self.tray.clicked.connect(lambda on: self._set(keep_in_tray=on))
         self._no_tray = label(
             self.tr(
@@ -49,7 +50,7 @@ class GeneralPage(Page):
         self.minutes = QSpinBox(minimum=1, maximum=1440, suffix=self.tr(" minutes"))
         self.cost = QDoubleSpinBox(maximum=1000, prefix="$")
         self.cost.setSpecialValueText(self.tr("No cap"))
-        self.review = QCheckBox(self.tr("Have a model check answers that used tools"))
+        self.review = Checkbox(self.tr("Have a model check answers that used tools"))
         self.steps.editingFinished.connect(lambda: self._save(max_iterations=self.steps.value()))
         self.minutes.editingFinished.connect(
             lambda: self._save(max_seconds=self.minutes.value() * 60)

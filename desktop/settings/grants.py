@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from agent_core.config.settings import Grant, Settings
+from agent_core.config.settings import Grant, Settings, fault_of
 from desktop.bridge import Bridge
 from desktop.file_dialogs import choose_folder
 from desktop.settings.page import Page
@@ -18,6 +18,7 @@ from desktop.widgets import (
     label,
     row,
 )
+from desktop.wrapping import flow
 
 
 class GrantsPage(Page):
@@ -30,7 +31,7 @@ class GrantsPage(Page):
         self.rows = column()
         read = button(self.tr("Allow reading…"), partial(self._pick, "read"), icon_name="plus")
         write = button(self.tr("Allow changes…"), partial(self._pick, "write"), icon_name="plus")
-        self.body.addLayout(row(read, write, STRETCH))
+        self.body.addLayout(flow(read, write))
         self.body.addLayout(self.rows)
 
     def show_settings(self, settings: Settings) -> None:
@@ -49,6 +50,8 @@ class GrantsPage(Page):
                 margins=(12, 8, 8, 8),
             )
             self.rows.addWidget(frame(line, "card"))
+            if fault := fault_of(grant):
+                self.rows.addWidget(label(fault, "danger", wrap=True))
         if not grants:
             self.rows.addWidget(label(self.tr("Nothing is allowed in advance."), "small"))
 

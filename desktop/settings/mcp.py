@@ -28,12 +28,12 @@ from desktop.widgets import (
     frame,
     icon_button,
     label,
-    literal,
     named,
     row,
     set_role,
     set_tip,
 )
+from desktop.wrapping import Checkbox
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -251,7 +251,7 @@ class ServerCard(QFrame):
             box.setEnabled(not whole)
 
     def _switch(self, text: str, tip: str) -> QCheckBox:
-        box = QCheckBox(literal(text))
+        box = Checkbox(text)
         set_tip(box, tip)
         return box
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
-from desktop.projects.forms import text_field
+from desktop.forms import text_field
 from desktop.settings.page import Page, section
 from desktop.widgets import (
     STRETCH,
@@ -22,6 +22,7 @@ from desktop.widgets import (
     named,
     row,
 )
+from desktop.wrapping import Checkbox
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
@@ -40,7 +41,7 @@ class MemoryPage(Page):
             "on how earlier tasks went. Incognito chats use neither."
         )
         super().__init__(bridge, self.tr("Memory"), about)
-        self.enabled = QCheckBox(self.tr("Remember across chats"))
+        self.enabled = Checkbox(self.tr("Remember across chats"))
         self.enabled.clicked.connect(lambda on: bridge.change_settings(lambda _: {"memory": on}))
         self.search = named(
             QLineEdit(placeholderText=self.tr("Search")), self.tr("Search memories")

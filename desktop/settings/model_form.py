@@ -129,7 +129,6 @@ class ModelForm(QWidget):
         )
         for box in (self.provider, self.model, self.vision, self.context, self.timeout):
             box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            box.setProperty("role", "shrinking")
         self.buttons = row(self._more, STRETCH, self.test_button)
         self.setLayout(column(self._form, self._hint, self._unsaved, self.buttons, self.test))
         ignore_wheel(self)

@@ -10,7 +10,8 @@ from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.formats import money
 from desktop.settings.page import Page, form, section
-from desktop.widgets import STRETCH, ElidedLabel, Status, clear, column, frame, label, named, row
+from desktop.widgets import ElidedLabel, Status, clear, column, frame, label, named
+from desktop.wrapping import flow
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
@@ -48,7 +49,7 @@ class SpendingPage(Page):
         )
         limit = form((self.tr("Daily cap"), self.cap))
         self.body.addWidget(section(self.tr("Today"), capping, limit, self.today))
-        choices = row(self.grouping, STRETCH, self.period)
+        choices = flow(self.grouping, self.period)
         listing = column(choices, self._table, self._note, spacing=12, margins=(16, 12, 16, 16))
         self.body.addWidget(frame(listing, "card"))
 

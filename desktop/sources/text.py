@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 MOST_BLANK_LINES = 3
 DEEPEST_HANGING = 24
 
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _HEADING = re.compile(r"#{1,6} ")
 _UNITS = {"page": "p. {0}", "slide": "slide {0}", "sheet": ""}
 
@@ -74,6 +75,9 @@ class PassageView(QTextEdit):
             self._wanted = self.textCursor().position()
         elif self._starts:
             self._wanted = self._starts[at or self.current or 0]
+            if not passage.marks:  # or Qt scrolls to the end, where writing left the cursor
+                (cursor := self.textCursor()).setPosition(self._wanted)
+                self.setTextCursor(cursor)
         self._place()
 
     def point_at(self, block: int) -> None:
@@ -107,7 +111,8 @@ class PassageView(QTextEdit):
             if not self._fixed_width:
                 spacing.setLineHeight(120, spacing.LineHeightTypes.ProportionalHeight.value)
                 spacing.setTopMargin(8 if number and block.place != before.place else 0)
-            elif number_in(block.place, "line"):  # or a wrapped line looks like a new one
+            elif number_in(block.place, "line") and not _RIGHT_TO_LEFT.search(block.text):
+                # Or a wrapped line looks like a new one.
                 indent = min(len(block.text) - len(block.text.lstrip(" ")) + 2, DEEPEST_HANGING)
                 spacing.setLeftMargin(self.fontMetrics().horizontalAdvance(" " * indent))
                 spacing.setTextIndent(-spacing.leftMargin())
@@ -158,7 +163,7 @@ class PassageView(QTextEdit):
         block = self.cursorForPosition(QPoint(0, 12)).block()
         block = block.previous() if block.previous().isValid() else block
         font = self.font()
-        font.setPixelSize(11)
+        font.setPixelSize(theme().scaled(11))
         with QPainter(self.margin) as painter:
             painter.setFont(font)
             while block.isValid() and self._rect_at(block.position()).top() < self.height():

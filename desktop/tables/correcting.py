@@ -9,7 +9,17 @@ from PySide6.QtWidgets import QFrame, QMenu
 from agent_core.documents.tables.corrections import with_role
 from agent_core.documents.tables.model import Correction, Role, Table
 from agent_core.documents.tables.outline import Outline
-from desktop.widgets import STRETCH, Status, button, column, icon_button, label, row, set_tip
+from desktop.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Status,
+    button,
+    column,
+    icon_button,
+    label,
+    row,
+    set_tip,
+)
 
 
 class CorrectionBar(QFrame):
@@ -22,7 +32,7 @@ class CorrectionBar(QFrame):
         self._table: Table | None = None
         self._rows: list[int] = []
         self.about, self.status = label(role="small", wrap=True), Status()
-        self._prompt = label(role="small")
+        self._prompt = ElidedLabel(role="small")
         choices: dict[Role, tuple[str, str]] = {
             "header": (self.tr("Header"), self.tr("The selected rows name the columns")),
             "data": (self.tr("Data"), self.tr("Count the selected rows in sums")),

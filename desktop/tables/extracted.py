@@ -1,7 +1,8 @@
 """An extraction's rows as they arrive, ready for a grid."""
 
+from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -9,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from agent_core.errors import DeskhandError
 from agent_core.events import Citation, Column, Extraction, ExtractionStarted, FileExtracted
 from agent_core.extraction.cells import Cell
-from agent_core.extraction.rows import Listing, Row
+from agent_core.extraction.rows import Listing, Row, counts_of, in_words
 from desktop.bridge import Bridge
 from desktop.tables.grid import Marked, TableGrid, from_memory
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from agent_core.runtime import Runtime
 
 REFRESH_MS = 300
-FILES_AT_ONCE = 250
+FILES_AT_ONCE = 100
 """More would hold up the window."""
 
 
@@ -63,10 +64,15 @@ class ExtractedRows(QObject):
     def rows(self) -> list[Row]:
         return [row for number in sorted(self._rows) for row in self._rows[number]]
 
+    @property
+    def tally(self) -> str:
+        return in_words(self._counts)
+
     def restart(self, started: ExtractionStarted) -> None:
         self.name, self._listing = started.name, Listing.of(started)
         self._rows: dict[int, list[Row]] = {}
         self._lines: dict[int, list[list[Marked]]] = {}
+        self._counts = Counter[str]()
         self._stale = set(range(len(started.listed)))
         self._timer.start(0)
 
@@ -77,12 +83,11 @@ class ExtractedRows(QObject):
             self._timer.start(REFRESH_MS)
 
     def show_in(self, grid: TableGrid, *, only_doubts: bool = False) -> None:
-        lines = [
-            line
-            for number in sorted(self._lines)
-            for row, line in zip(self._rows[number], self._lines[number], strict=True)
-            if not only_doubts or row.doubted or row.error
-        ]
+        lines = [line for number in sorted(self._lines) for line in self._lines[number]]
+        if only_doubts:
+            lines = [
+                one for one, row in zip(lines, self.rows, strict=True) if row.doubted or row.error
+            ]
         columns = self.extraction.columns
         names, kinds = [one.name for one in columns], [one.type for one in columns]
         grid.show_rows([self.tr("File"), *names], ["text", *kinds], len(lines), from_memory(lines))
@@ -114,6 +119,8 @@ class ExtractedRows(QObject):
         def arrived(found: dict[int, list[Row]]) -> None:
             self._is_loading = False
             if listing is self._listing:
+                self._counts -= counts_of([row for n in found for row in self._rows.get(n, ())])
+                self._counts += counts_of([row for rows in found.values() for row in rows])
                 self._rows |= found
                 self._lines |= {n: [self._line(n, row) for row in found[n]] for n in found}
                 self.changed.emit()
@@ -132,7 +139,8 @@ class ExtractedRows(QObject):
             "failed": ("alert", "danger", self.tr("Failed. {0}").format(row.error)),
             "waiting": ("clock", "muted", self.tr("Waiting.")),
         }[row.status]
-        line = [Marked(row.file.name, *look, Spot(file, row))]
+        folder = f"{PurePath(self.extraction.paths[0]).name}/" * (len(self.extraction.paths) == 1)
+        line = [Marked(row.file.name.removeprefix(folder), *look, Spot(file, row))]
         for column in self.extraction.columns:
             cell = row.cells.get(column.name)
             marks = self._look(cell) if cell else ("", "muted", look[2])

@@ -1,15 +1,14 @@
 """An extraction in the chat: its first rows, live."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame
 
 from agent_core.events import ExtractionStarted
-from agent_core.extraction.rows import tally
 from desktop.session import Session
 from desktop.tables.card import CARD_ROWS, choose_target
 from desktop.tables.extracted import ExtractedRows
-from desktop.tables.extraction_window import ExtractionWindow
 from desktop.tables.grid import Marked, TableGrid
 from desktop.widgets import (
     ElidedLabel,
@@ -21,6 +20,9 @@ from desktop.widgets import (
     icon_button,
     row,
 )
+
+if TYPE_CHECKING:
+    from desktop.tables.extraction_window import ExtractionWindow
 
 
 class ExtractionCard(QFrame):
@@ -46,7 +48,9 @@ class ExtractionCard(QFrame):
         self.rows.failed.connect(self.status.failed)
         self.grid.cell_chosen.connect(self._open_at)
 
-    def open(self) -> ExtractionWindow:
+    def open(self) -> "ExtractionWindow":
+        from desktop.tables.extraction_window import ExtractionWindow
+
         if self.large is None:
             self.large = ExtractionWindow(self._session, self.rows, self)
             self.large.save_requested.connect(self._choose_file)
@@ -66,7 +70,7 @@ class ExtractionCard(QFrame):
         choose_target(over, self.rows.name, self.save)
 
     def _show_rows(self) -> None:
-        self.title.setText(tally(self.rows.rows))
+        self.title.setText(self.rows.tally)
         self.rows.show_in(self.grid)
 
     def _open_at(self, cell: Marked) -> None:

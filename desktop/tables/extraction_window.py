@@ -2,11 +2,10 @@
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QSplitter, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QSplitter, QWidget
 
 from agent_core.documents.tables.sheet import plain
 from agent_core.events import Citation
-from agent_core.extraction.rows import tally
 from desktop.session import Session
 from desktop.sources.source import SourceView
 from desktop.tables.extracted import ExtractedRows, Spot
@@ -20,9 +19,9 @@ from desktop.widgets import (
     frame,
     label,
     named,
-    row,
     set_tip,
 )
+from desktop.wrapping import Checkbox, flow
 
 SETTLING_MS = 120
 """While an arrow key is held down, no page is drawn."""
@@ -66,10 +65,9 @@ class ExtractionWindow(QDialog):
 
     def _lay_out(self) -> None:
         self.title = ElidedLabel(role="small")
-        self.only_doubts = QCheckBox(self.tr("Only doubts"))
+        self.only_doubts = Checkbox(self.tr("Only doubts"))
         save = button(self.tr("Save…"), self.save_requested.emit, icon_name="export")
-        tools = row(self.title, self.only_doubts, save)
-        tools.setStretch(0, 1)
+        tools = column(self.title, flow(self.only_doubts, save))
 
         self._question, self.about = ElidedLabel(role="strong"), label(role="small", wrap=True)
         self.value = named(QLineEdit(), self.tr("The cell's value"))
@@ -77,7 +75,7 @@ class ExtractionWindow(QDialog):
         self._confirm = button(self.tr("Confirm"), self._confirm_or_correct, icon_name="check")
         set_tip(self._confirm, self.tr("Ctrl+Enter"))
         self._revert = button(self.tr("Undo"), self._undo, "quiet", "undo")
-        self._editing = frame(row(self.value, self._confirm, self._revert))
+        self._editing = frame(column(self.value, flow(self._confirm, self._revert)))
         cell = frame(column(self._question, self._editing, self.about, margins=12), "card")
         self._hint = label(self.tr("A cell's page appears here, with its quote."), "small")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -91,7 +89,7 @@ class ExtractionWindow(QDialog):
         self.setLayout(column(halves, margins=16))
 
     def _show_rows(self) -> None:
-        self.title.setText(tally(self._rows.rows))
+        self.title.setText(self._rows.tally)
         self._rows.show_in(self.grid, only_doubts=self.only_doubts.isChecked())
         cells, (line, position) = self.grid.cells, self._place
         if not self.grid.currentIndex().isValid():

@@ -98,6 +98,7 @@ class TableGrid(QTableView):
         self.setAccessibleName(self.tr("Table"))
         self.setTabKeyNavigation(False)
         self.setWordWrap(False)
+        self.setIconSize(QSize(theme().scaled(16), theme().scaled(16)))
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         rows, columns = self.verticalHeader(), self.horizontalHeader()
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -168,20 +169,23 @@ class TableGrid(QTableView):
             self.cell_chosen.emit(cell)
 
     def _fit_columns(self) -> None:
-        if self._widths:
-            return
-        cells, metrics = self.cells, self.fontMetrics()
+        """They only grow, as when a row that was waiting gets its values."""
+        cells, metrics, scaled, needed = self.cells, self.fontMetrics(), theme().scaled, []
         for column, name in enumerate(cells.columns):
-            first = (cells.at(cells.index(row, column)) for row in range(min(cells.count, 50)))
+            first = (cells.at(cells.index(row, column)) for row in cells.rows_in_view()[:50])
             widths = (
                 metrics.horizontalAdvance(cells.text(cell.value, column)[:80])
-                + 24 * bool(cell.icon)
+                + scaled(24) * bool(cell.icon)
                 for cell in first
                 if cell
             )
             width = max(metrics.horizontalAdvance(name) + 16, *widths, 0) + 24
-            self._widths.append(min(max(width, NARROWEST), WIDEST))
-        self._share_width()
+            needed.append(
+                min(max(width, NARROWEST, *self._widths[column : column + 1]), scaled(WIDEST))
+            )
+        if needed != self._widths:
+            self._widths = needed
+            self._share_width()
 
     def _share_width(self) -> None:
         spare = max(self.viewport().width() - sum(self._widths), 0)
@@ -206,6 +210,8 @@ class _Cells(QAbstractTableModel):
         self.kinds: tuple[str, ...] = ()
         self.count, self.order, self.fetch = 0, Order(), from_memory([])
         self._pages: OrderedDict[int, Rows] = OrderedDict()
+        self._outdated: dict[int, Rows] = {}
+        """The pages from before the rows changed. They are shown until the new ones arrive."""
         self._places: dict[int, int] = {}
         """By column, how many decimals all its figures are given."""
         self._grouped: set[int] = set()
@@ -217,17 +223,19 @@ class _Cells(QAbstractTableModel):
         reshaped = (columns, count) != (self.columns, self.count)
         if reshaped:
             self.beginResetModel()
+            self._places, self._grouped = {}, set()
         self.columns, self.kinds, self.count, self.fetch = columns, kinds, count, fetch
-        self._pages, self._places, self._grouped = OrderedDict(), {}, set()
+        self._outdated = {} if reshaped else self._outdated | self._pages
+        self._pages = OrderedDict()
         if reshaped:
             self.endResetModel()
-        self._load(0)
+        self._load_in_view()
 
     def at(self, index: Index) -> Marked | None:
         page, row = divmod(index.row(), PAGE_ROWS)
         if page not in self._pages:
             self._load(page)
-        rows = self._pages.get(page, ())
+        rows = self._pages.get(page) or self._outdated.get(page, ())
         return _marked(rows[row][index.column()]) if row < len(rows) else None
 
     def text(self, value: QueryValue, column: int) -> str:
@@ -267,31 +275,35 @@ class _Cells(QAbstractTableModel):
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         wanted = Order(column, order == Qt.SortOrder.DescendingOrder) if column >= 0 else Order()
         if wanted != self.order:
-            self.order, self._pages = wanted, OrderedDict()
-            self._load(0)
+            self.order, self._pages, self._outdated = wanted, OrderedDict(), {}
+            self._load_in_view()
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
         figures = self.kinds[column] == "number"
         side = Qt.AlignmentFlag.AlignRight if figures else Qt.AlignmentFlag.AlignLeft
         return side | Qt.AlignmentFlag.AlignVCenter
 
+    def rows_in_view(self) -> range:
+        grid = self._grid
+        last = grid.rowAt(grid.viewport().height())
+        return range(max(grid.rowAt(0), 0), self.count if last < 0 else last + 1)
+
+    def _load_in_view(self) -> None:
+        for row in self.rows_in_view()[:PAGE_ROWS]:
+            if row // PAGE_ROWS not in self._pages:
+                self._load(row // PAGE_ROWS)
+
     def _load(self, page: int) -> None:
-        """One at a time. The repaint that follows asks for whatever is in view by then."""
+        """One at a time, each followed by whatever is in view by then."""
         if self._fetching or not self.count:
             return
         self._fetching, pages, fetch, order = True, self._pages, self.fetch, self.order
 
         def arrived(rows: Rows) -> None:
             self._fetching, pages[page] = False, rows
-            if pages is not self._pages:  # it was sorted or replaced meanwhile
-                self._load(0)
-                return
-            if len(pages) > KEPT_PAGES:
-                pages.popitem(last=False)
-            self._note_notation(rows)
-            self.dataChanged.emit(
-                self.index(0, 0), self.index(self.count - 1, len(self.columns) - 1)
-            )
+            if pages is self._pages:  # or it was sorted or replaced meanwhile
+                self._show(page, rows)
+            self._load_in_view()
 
         def failed(error: DeskhandError) -> None:
             arrived([])
@@ -301,6 +313,23 @@ class _Cells(QAbstractTableModel):
         self._bridge.call(
             lambda rt: fetch(rt, page * PAGE_ROWS, count, order), self, arrived, failed
         )
+
+    def _show(self, page: int, rows: Rows) -> None:
+        """A repaint calls into Python for each cell, which is slow while the core is busy."""
+        if len(self._pages) > KEPT_PAGES:
+            self._pages.popitem(last=False)
+        before, notation = self._outdated.pop(page, ()), dict(self._places)
+        self._note_notation(rows)
+        seen = {*self.rows_in_view(), self._grid.currentIndex().row()}
+        pairs = enumerate(zip(before, rows, strict=False), page * PAGE_ROWS)
+        if (
+            not before
+            or notation != self._places
+            or any(a != b for n, (a, b) in pairs if n in seen)
+        ):
+            self.dataChanged.emit(
+                self.index(0, 0), self.index(self.count - 1, len(self.columns) - 1)
+            )
 
     def _note_notation(self, rows: Rows) -> None:
         """Figures line up at the point. Whole numbers may be years or ids, so get no commas."""

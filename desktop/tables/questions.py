@@ -11,6 +11,8 @@ from agent_core.errors import DeskhandError
 from agent_core.events import ApprovalAsked, Column, Extraction
 from agent_core.extraction.columns import TYPES, require_valid
 from desktop.chat.cards import Card
+from desktop.forms import lay_out_form
+from desktop.theme import theme
 from desktop.widgets import (
     STRETCH,
     Status,
@@ -23,6 +25,7 @@ from desktop.widgets import (
     named,
     row,
 )
+from desktop.wrapping import flow
 
 
 class _Line(NamedTuple):
@@ -41,8 +44,8 @@ class ColumnsEditor(QFrame):
         self.row_per.setPlaceholderText(self.tr("file, or such as: invoice line"))
         add = button(self.tr("Add a column"), lambda: self.add().name.setFocus(), "quiet", "plus")
         each = label(self.tr("One row for each"), "small")
-        self.setLayout(column(self._list, row(add, STRETCH, each, self.row_per), self._status))
-        self.row_per.setMinimumWidth(220)
+        self.setLayout(column(self._list, flow(add, frame(row(each, self.row_per))), self._status))
+        self.row_per.setMinimumWidth(theme().scaled(220))
         for one in extraction.columns or (None,):
             self.add(one)
 
@@ -109,9 +112,8 @@ class AskEveryFileDialog(QDialog):
         about = self.tr("Each file gets a row, and each cell the quote that it rests on.")
         ask = button(self.tr("Ask"), self._ask, "primary")
         ask.setDefault(True)
-        buttons = row(STRETCH, button(self.tr("Cancel"), self.reject), ask)
-        self.setLayout(column(label(about, "muted"), self.editor, STRETCH, buttons, margins=16))
-        self.setMinimumWidth(680)
+        lay_out_form(self, column(label(about, "muted", wrap=True), self.editor, STRETCH), ask)
+        self.editor.lines[0].name.setFocus()
 
     def _ask(self) -> None:
         if extraction := self.editor.edited():

@@ -152,6 +152,7 @@ class TracePanel(QFrame):
         self._below = QStackedWidget()
         for page in (self.hint, self.details, self.fork_form):
             self._below.addWidget(page)
+        self.timeline.setMinimumHeight(32)
         halves = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         halves.addWidget(self.timeline)
         halves.addWidget(self._below)

@@ -30,6 +30,7 @@ Index = QModelIndex | QPersistentModelIndex
 Test = Callable[[Span], bool]
 
 ROW, INDENT, GLYPH = 26, 14, 14
+ROOM_FOR_BARS = 260
 WIDE = 560
 """From this width on there is room for tokens and cost."""
 TIER_COLOURS = {"cheap": "tier_cheap", "strong": "accent", "extra_strong": "tier_extra_strong"}
@@ -98,8 +99,8 @@ class Timeline(QTableView):
         self.horizontalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(ROW)
-        self.verticalHeader().setDefaultSectionSize(ROW)
+        self._fit_rows()
+        theme().changed.connect(self._fit_rows)
 
     @property
     def spans(self) -> list[Span]:
@@ -144,7 +145,10 @@ class Timeline(QTableView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index = self.indexAt(event.position().toPoint())
         span = self.spans[index.row()] if index.isValid() else None
-        if span and span.children and event.position().x() < span.depth * INDENT + GLYPH + 8:
+        on_its_arrow = span and event.position().x() < span.depth * INDENT + theme().scaled(
+            GLYPH + 8
+        )
+        if span and span.children and on_its_arrow:
             self._fold(span, span.id not in self.folded)
         else:
             super().mousePressEvent(event)
@@ -154,6 +158,10 @@ class Timeline(QTableView):
             self._fold(self.current, event.key() == Qt.Key.Key_Left)
         else:
             super().keyPressEvent(event)
+
+    def _fit_rows(self) -> None:
+        self.verticalHeader().setMinimumSectionSize(theme().scaled(ROW))
+        self.verticalHeader().setDefaultSectionSize(theme().scaled(ROW))
 
     def _fold(self, span: Span, folded: bool) -> None:
         (self.folded.add if folded else self.folded.discard)(span.id)
@@ -195,36 +203,38 @@ class _Painter(QStyledItemDelegate):
         if (matches := self._timeline.matches) is not None and span not in matches:
             painter.setOpacity(0.55)
         figures = [(_time(span), 56)]
-        if rect.width() >= WIDE:
+        if rect.width() >= theme().scaled(WIDE):
             figures += zip(_spending(span), (56, 62), strict=True)
         font = QFont(option.font)
-        font.setPixelSize(12)
+        font.setPixelSize(theme().scaled(12))
         painter.setFont(font)
         painter.setPen(theme().color("muted"))
         rect.adjust(0, 0, -6, 0)
         for text, width in reversed(figures):
             painter.drawText(rect, _RIGHT, text)
-            rect.adjust(0, 0, -width, 0)
+            rect.adjust(0, 0, -theme().scaled(width), 0)
         track = rect.adjusted(round(rect.width() * 0.64), 0, -4, 0)
-        rect.setRight(track.left() - 8 if span.parent else track.right())
+        has_bar = span.parent and rect.width() >= theme().scaled(ROOM_FOR_BARS)
+        rect.setRight(track.left() - 8 if has_bar else track.right())
         self._name(painter, rect.adjusted(4 + span.depth * INDENT, 0, 0, 0), span)
-        if span.parent:
+        if has_bar:
             _bar(painter, track, span)
         painter.restore()
 
     def _name(self, painter: QPainter, rect: QRect, span: Span) -> None:
-        glyph = QRect(rect.left(), rect.center().y() - GLYPH // 2 + 1, GLYPH, GLYPH)
+        side = theme().scaled(GLYPH)
+        glyph = QRect(rect.left(), rect.center().y() - side // 2 + 1, side, side)
         if span.children:
             folded = span.id in self._timeline.folded and self._timeline.matches is None
             icon("chevron-right" if folded else "chevron-down").paint(painter, glyph)
         if span.parent or span.failed:
-            glyph.translate(GLYPH + 2, 0)
+            glyph.translate(side + 2, 0)
             name = "alert" if span.failed else _ICONS.get(kind_of(span), "info")
             icon(name, _colour(span)).paint(painter, glyph)
         rect.setLeft(glyph.right() + 7)
         for text, pixels, token in zip(title(span), (13, 12), ("text", "muted"), strict=True):
             font = painter.font()
-            font.setPixelSize(pixels)
+            font.setPixelSize(theme().scaled(pixels))
             font.setWeight(QFont.Weight.Normal if span.parent else QFont.Weight.DemiBold)
             metrics = QFontMetrics(font)
             if text and rect.width() > 24:

@@ -1,14 +1,26 @@
 """Time, tokens, cache hits and cost, by tier."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea
 
 from agent_core.config.models import TIERS
 from agent_core.tracing.spans import SpanTree, Tally
 from desktop.formats import duration, money, tier_name
-from desktop.theme import icon
+from desktop.theme import theme
 from desktop.trace.timeline import TIER_COLOURS
-from desktop.widgets import STRETCH, Glyph, button, clear, column, frame, label, row
+from desktop.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Glyph,
+    clear,
+    column,
+    frame,
+    label,
+    line_button,
+    row,
+)
+
+LINE = 17
 
 
 class Totals(QFrame):
@@ -17,13 +29,18 @@ class Totals(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self._tree = SpanTree()
-        self.toggle = button("", self._toggle, "quiet", "chevron-right")
+        self._arrow, self.summary = Glyph("chevron-right", size=14), ElidedLabel(role="muted")
+        self.toggle = line_button(self._arrow, self.summary)
+        self.toggle.clicked.connect(self._toggle)
         self.toggle.setAccessibleName(self.tr("Totals"))
         self._grid = QGridLayout()
         self._grid.setContentsMargins(10, 8, 10, 8)
-        self._grid.setHorizontalSpacing(8)
+        self._grid.setHorizontalSpacing(10)
         self._grid.setVerticalSpacing(4)
-        self.table = frame(self._grid, "card")
+        self.table = QScrollArea()
+        self.table.setWidget(frame(self._grid, "card"))
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._grid.setSizeConstraint(QGridLayout.SizeConstraint.SetFixedSize)
         self.table.hide()
         self.setLayout(column(self.toggle, self.table, spacing=2))
 
@@ -32,14 +49,14 @@ class Totals(QFrame):
         parts = [duration(tree.seconds)]
         if spent.tokens:
             parts += [self.tr("{0:,} tokens").format(spent.tokens), money(spent.cost_usd)]
-        self.toggle.setText(" · ".join(parts))
+        self.summary.setText(" · ".join(parts))
         if not self.table.isHidden():
             self._fill()
 
     def _toggle(self) -> None:
         opening = self.table.isHidden()
         self.table.setVisible(opening)
-        self.toggle.setIcon(icon("chevron-down" if opening else "chevron-right"))
+        self._arrow.change("chevron-down" if opening else "chevron-right")
         self._fill()
 
     def _fill(self) -> None:
@@ -50,8 +67,8 @@ class Totals(QFrame):
         for tier in (tier for tier in TIERS if tier in tree.by_tier):
             lines.append((tier_name(tier), TIER_COLOURS[tier], _figures(tree.by_tier[tier])))
         others = (
-            (self.tr("tools"), "muted", tree.tools),
-            (self.tr("waits"), "warning", tree.waits),
+            (self.tr("Tools"), "muted", tree.tools),
+            (self.tr("Waits"), "warning", tree.waits),
         )
         lines += [(name, token, _figures(one)[:2]) for name, token, one in others if one.calls]
         for line, (name, token, figures) in enumerate(lines):
@@ -61,6 +78,7 @@ class Totals(QFrame):
             for place, figure in enumerate(figures, 1):
                 cell = label(figure, "figure" if name else "small")
                 self._grid.addWidget(cell, line, place, Qt.AlignmentFlag.AlignRight)
+        self.table.setFixedHeight(len(lines) * theme().scaled(LINE) + 32)
 
 
 def _figures(tally: Tally) -> list[str]:

@@ -25,6 +25,7 @@ from agent_core.events import (
     ToolStarted,
     Waiting,
 )
+from agent_core.steps import outcome_of, step_text
 from agent_core.tracing.spans import Span, SpanTree
 from desktop.formats import model_name, tier_name
 
@@ -69,6 +70,7 @@ def kind_of(span: Span) -> str:
 def title(span: Span) -> tuple[str, str]:
     """Its name, and a few more words."""
     name, more = _call_title(span) or _event_title(span.start)
+    name = name[:1].upper() + name[1:] if span.parent else name
     return " ".join(name[:200].split()), " ".join(more[:200].split())
 
 
@@ -127,8 +129,9 @@ def _call_title(span: Span) -> tuple[str, str] | None:
             attempt = f"attempt {span.attempt}" if span.attempt > 1 else ""
             more = (attempt, purpose if purpose != "step" else "")
             return tier_name(tier), " · ".join(filter(None, more)) or model_name(model)
-        case ToolStarted(name=name, arguments=arguments):
-            return name, next((one for one in arguments.values() if isinstance(one, str)), "")
+        case ToolStarted(label=label, name=name):
+            outcome = outcome_of(span.end) if isinstance(span.end, ToolFinished) else "running"
+            return step_text(span.start, outcome) if span.start.subject else label, name
         case ApprovalAsked(title=asked):
             choice = getattr(span.end, "choice", None)
             return _CHOICES.get(choice, "allowed") if choice else "approval", asked
@@ -140,7 +143,7 @@ def _event_title(event: Event) -> tuple[str, str]:
         case Waiting(reason=reason):
             return "wait", reason
         case FileAttached(name=name):
-            return "attach", name
+            return "attached", name
         case RequestSent(host=host):
             return "request", host
         case Notice(topic=topic, text=text):

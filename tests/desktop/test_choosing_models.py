@@ -102,6 +102,11 @@ def test_an_added_model_is_picked_for_a_chat_and_named_under_its_answer(app, pro
     assert cost.startswith("team-chat · ")
     assert "price unknown" not in cost
     assert provider.seen()[-1].model == "team-chat"
+    chat = app.session.chat_id
+    app.chat.start_new()
+    app.composer.model_picker.menu().actions()[0].trigger()
+    app.window.show_chat(chat)
+    app.wait(lambda: app.composer.model_picker.text() == "team-chat")
     app.click("Remove this model", page)
     app.wait(lambda: list(app.composer.models) == ["strong"])
 

@@ -9,6 +9,8 @@ from desktop.trace.wording import title
 from tests.support.collector import FakeCollector
 from tests.support.turns import call, say, verdict
 
+SEARCH = "Searched notes.txt for “gate”"
+
 
 @pytest.fixture
 def trace(app, provider, home):
@@ -36,7 +38,7 @@ def choose(trace, name, which=0):
 
 
 def test_each_call_shows_exactly_what_went_in_and_came_out(app, trace, provider):
-    assert names(trace)[:5] == ["Which code?", "attach", "Standard", "grep", "Standard"]
+    assert names(trace)[:5] == ["Which code?", "Attached", "Standard", SEARCH, "Standard"]
     details = choose(trace, "Standard", 1)
     assert "321 in (0 cached), 45 out" in details.facts.text()
     assert "You are Deskhand" in details.input.toPlainText()
@@ -48,17 +50,17 @@ def test_each_call_shows_exactly_what_went_in_and_came_out(app, trace, provider)
         m.get("content") or "" for m in wire["messages"]
     ]
     app.click("JSON")
-    choose(trace, "tightened")
+    choose(trace, "Tightened")
     assert [details.tabs.tabText(n) for n in (0, 1)] == ["Before", "After"]
     assert details.output.toPlainText() == "It is quokka."
     app.click("Totals")
     app.see("Cached", trace.totals)
-    app.see("tools", trace.totals)
+    app.see("Tools", trace.totals)
 
 
 def test_filter_search_and_folding(app, trace):
     trace.kinds.setCurrentText("Tools")
-    assert names(trace) == ["Which code?", "grep"]
+    assert names(trace) == ["Which code?", SEARCH]
     trace.search.setText("QUOKKA")
     app.wait(lambda: trace.details.output.extraSelections())
     assert trace.details.output.extraSelections()[0].cursor.selectedText() == "quokka"
@@ -68,14 +70,14 @@ def test_filter_search_and_folding(app, trace):
     app.qtbot.keyClick(trace.timeline, Qt.Key.Key_Left)
     assert names(trace) == ["Which code?"]
     app.qtbot.keyClick(trace.timeline, Qt.Key.Key_Right)
-    assert "grep" in names(trace)
+    assert SEARCH in names(trace)
 
 
 def test_a_fork_takes_another_tier_and_runs_no_earlier_tool(app, trace, provider, profile):
     SettingsFile(profile).set_tier("extra_strong", provider.spec(model="openai/best"))
     app.bridge.refresh_settings()
     app.settle()
-    choose(trace, "tightened")
+    choose(trace, "Tightened")
     app.click("Fork from here")
     app.see("are not run again")
     trace.fork_form.tier.setCurrentIndex(trace.fork_form.tier.findData("extra_strong"))
@@ -95,7 +97,7 @@ def test_a_fork_takes_another_tier_and_runs_no_earlier_tool(app, trace, provider
     everything = app.core(lambda runtime: runtime.chats.events(app.session.chat_id))
     assert [sum(isinstance(e, k) for e in everything) for k in (RunStarted, ToolStarted)] == [2, 1]
     app.wait(lambda: "Best" in names(trace))
-    assert "tightened" not in names(trace)
+    assert "Tightened" not in names(trace)
 
     app.click("Earlier version")
     app.see("It is quokka.", app.chat)

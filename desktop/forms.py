@@ -1,17 +1,18 @@
-"""What the dialogs for projects, skills and jobs share."""
+"""Dialogs that save something, and their fields."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QDialog, QLayout, QPlainTextEdit, QPushButton, QScrollArea, QWidget
 
 from agent_core.errors import DeskhandError
 from agent_core.safety.path_gate import shown
 from desktop.bridge import Bridge
 from desktop.file_dialogs import choose_folder
+from desktop.theme import theme
 from desktop.widgets import (
     STRETCH,
     ElidedLabel,
@@ -23,11 +24,27 @@ from desktop.widgets import (
     column,
     frame,
     icon_button,
+    ignore_wheel,
     row,
 )
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
+
+WIDTH, LOWEST = 640, 220
+
+
+def lay_out_form(dialog: QDialog, fields: QLayout, go: QPushButton, *below: QWidget) -> None:
+    """The fields scroll where the screen is too small for them, and the buttons stay in view."""
+    buttons = row(STRETCH, button(dialog.tr("Cancel"), dialog.reject), go)
+    scrolling = QScrollArea(widgetResizable=True)
+    scrolling.setWidget(page := frame(fields))
+    scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    dialog.setLayout(column(scrolling, *below, buttons, spacing=12, margins=20))
+    ignore_wheel(dialog)
+    width = theme().scaled(WIDTH)
+    height = max(page.heightForWidth(width - 40), theme().scaled(LOWEST)) + theme().scaled(100)
+    dialog.resize(QSize(width, height).boundedTo(dialog.screen().availableSize()))
 
 
 class FormDialog(QDialog):
@@ -43,11 +60,9 @@ class FormDialog(QDialog):
         self.save_button.setDefault(True)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(560)
 
     def lay_out(self, *parts: Part) -> None:
-        buttons = row(STRETCH, button(self.tr("Cancel"), self.reject), self.save_button)
-        self.setLayout(column(*parts, self.status, buttons, spacing=12, margins=20))
+        lay_out_form(self, column(*parts, spacing=12), self.save_button, self.status)
 
     def saving(self) -> Callable[["Runtime"], object]:
         """Read the fields, and return the work for the core's thread."""
