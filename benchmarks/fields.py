@@ -71,7 +71,11 @@ def figures(name: str, rows: list[Row], labels: Labels) -> Iterator[Figure]:
         for row in rows
         for column, label in labels[Path(row.file.path)].items()
     ]
-    wrong = [c for c, label in cells if not c or comparable(c.value) != comparable(label)]
+    wrong = []
+    for cell, label in cells:
+        if not cell or comparable(cell.value) != comparable(label):
+            wrong.append(cell)
+            print(f"{name}: {label!r} is the label, not {cell!r}", file=sys.stderr)
     right = len(cells) - len(wrong)
     detail = f"{right} of {len(cells)}"
     yield Figure(f"{name}: cells right", 100 * right / len(cells), "%", None, 80, detail)

@@ -10,7 +10,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached, RunStarted
 from agent_core.queries.catalog import Catalog
 from agent_core.safety.path_rules import real_path
-from agent_core.tools.chat_tables import add_folder_of_data
+from agent_core.tools.chat_tables import add_folder_of_data, is_archive
 from agent_core.tools.context import AgentContext
 from agent_core.tools.glance import glance, is_seen_whole, tables_for_sql
 from agent_core.tools.media import DESCRIBE, look
@@ -67,6 +67,11 @@ async def attach(files: list[Path], context: AgentContext) -> None:
 
 async def _first_looks(document: Document, context: AgentContext, share: int) -> tuple[str, bool]:
     """What the model is given of it and of the few files inside it, and whether that is all."""
+    guided, tables = (await context.models.capabilities()).guided, Catalog()
+    if guided and is_archive(Path(document.origin)):
+        await add_folder_of_data(context, tables, Path(document.origin))
+    if any(len(entry.parts) == len(document.facts.members) > 1 for entry in tables.entries):
+        return ToolResult(await glance(context, document, share), tables_for_sql(tables)), False
     members = document.facts.members if document.facts.kind in ("archive", "mail") else []
     documents = [document]
     for member in members if len(members) <= min(MOST_MEMBERS, share // SMALLEST_SHARE) else ():
@@ -78,9 +83,8 @@ async def _first_looks(document: Document, context: AgentContext, share: int) ->
             continue
     shares = [share, *[share // len(documents)] * (len(documents) - 1)]
     sized = list(zip(documents, shares, strict=True))
-    if (await context.models.capabilities()).guided:
-        question, fits = context.log.of_type(RunStarted)[-1].text, is_seen_whole
-        parts = [await glance(context, one, own, question) for one, own in sized]
+    if guided:
+        parts, fits = [await glance(context, one, own) for one, own in sized], is_seen_whole
     else:
         parts, fits = [context.show(first_look(one, own)) for one, own in sized], fits_whole
     whole = len(documents) > len(members) and all(fits(one, own) for one, own in sized)

@@ -18,7 +18,7 @@ from agent_core.events import Findings, QueryRan, SourceShown
 from agent_core.tools.chat_tables import tables_in_sight
 from agent_core.tools.checking import evidence_for, safely
 from agent_core.tools.context import AgentContext
-from agent_core.tools.tables import only_naming, rows_for
+from agent_core.tools.tables import only_naming, second_query
 from agent_core.workers.threads import in_thread
 
 SAMPLE_ROWS = 2
@@ -28,6 +28,7 @@ class Checker:
     def __init__(self, context: AgentContext) -> None:
         self._context = context
         self._last: tuple[object, Evidence, Findings] | None = None
+        self._second: SecondQuery | None = None
         self._judgements: dict[str, Judgement] = {}
 
     async def check(self, answer: str, drafted: str) -> Findings:
@@ -48,12 +49,17 @@ class Checker:
         If that rests on tables, the question `ask_again` is put to a second query.
         """
         findings = await self.check(answer, drafted)
-        if ask_again and (second := await self._second_query(ask_again)):
+        if ask_again and (second := await self.second_query(ask_again)):
             findings = with_second_query(findings, second)
         if findings.claims or findings.citations or findings.coverage or findings.warnings:
             self._context.log.emit(as_event(findings))
 
-    async def _second_query(self, question: str) -> SecondQuery | None:
+    async def second_query(self, question: str) -> SecondQuery | None:
+        """None if the answer does not rest on tables. It is asked for once."""
+        self._second = self._second or await self._write_second_query(question)
+        return self._second
+
+    async def _write_second_query(self, question: str) -> SecondQuery | None:
         """It is written without sight of the first, or of the examples that led to it."""
         context = self._context
         tables, shown = await tables_in_sight(context), context.log.of_type(SourceShown)
@@ -65,10 +71,10 @@ class Checker:
         field = {"type": "string", "pattern": only_naming(tables.names())}
         schema = strict({"type": "object", "properties": {"sql": field}})
         reply = json_object(await ask(context, request, "review", schema=schema) or "")
-        sql, rows = str((reply or {}).get("sql", "")), []
+        sql = str((reply or {}).get("sql", ""))
         with suppress(DeskhandError):
-            rows = await rows_for(context, sql) if sql else []
-        return SecondQuery(sql, rows)
+            return await second_query(context, sql) if sql else SecondQuery(sql)
+        return SecondQuery(sql)
 
     async def _mechanical(self, answer: str, drafted: str) -> tuple[Evidence, Findings]:
         asked = (answer, drafted, self._context.iteration)

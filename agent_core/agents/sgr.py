@@ -14,14 +14,16 @@ from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_objec
 from agent_core.agents.conversation import tool_call
 from agent_core.agents.toolset import aids, described
 from agent_core.assets import asset_text, prompt
-from agent_core.events import FileAttached, Message, ToolFinished
+from agent_core.checks.second_query import MISREAD
+from agent_core.events import FileAttached, Message, QueryRan, Reviewed, SourceShown, ToolFinished
 from agent_core.models.history import clip
 from agent_core.storage.chats import new_id
 from agent_core.tools.answers import CalculateTool, CannotAnswerTool
 from agent_core.tools.base import BaseTool
-from agent_core.tools.files import A_PATH
-from agent_core.tools.glance import TABULAR
+from agent_core.tools.chat_tables import shown_tables
+from agent_core.tools.glance import TABULAR, is_seen_whole
 from agent_core.tools.more_tools import was_asked_for
+from agent_core.tools.needs import A_PATH
 from agent_core.tools.reasoning import (
     FACTS,
     NextStepToolsBuilder,
@@ -36,7 +38,7 @@ TRIES = 2
 # At 0 it would write the same again.
 RETRY_TEMPERATURE = 0.8
 
-_ONLY_OUTLINED = {"folder", "audio", "video", *TABULAR}
+_ONLY_OUTLINED = {"folder", "audio", "video"}
 _FINAL = FinalAnswerTool.tool_name
 _ENDINGS = (_FINAL, CalculateTool.tool_name, CannotAnswerTool.tool_name)
 
@@ -76,7 +78,7 @@ class SGRAgent(BaseAgent):
 
     async def _reasoning_phase(self) -> ReasoningTool:
         offered, model = await self._offered_tools(), await self.models.capabilities()
-        offered = self._worth_trying(offered) if model.guided else offered
+        offered = self._worth_trying(offered, model.reading_budget) if model.guided else offered
         step = NextStepToolsBuilder.build_NextStepTools(described(offered))
         asked = await self._guidance(step) if model.guided else {"schema": step.reply_schema()}
         reply = await self._ask(visible=answer_so_far, **asked)
@@ -89,6 +91,8 @@ class SGRAgent(BaseAgent):
         else:
             problem = CUT_OFF if reply.truncated else prompt("sgr_malformed")
             tool = InvalidCall(name="step", problem=problem)
+        if isinstance(tool, FinalAnswerTool) and tool.answer == CannotAnswerTool.tool_name:
+            tool = CannotAnswerTool(reason="I found no answer in the files.")
         with suppress(ValidationError):
             return step(**written, function=tool)
         return step(function=tool)
@@ -110,32 +114,48 @@ class SGRAgent(BaseAgent):
             "fixed": len(await self._opening()),
         }
         if self._context.iteration > 1:  # by the end of a result, it has forgotten the question
-            form = " Answer with the value alone." * self.config.execution.exact
+            form = " Give the answer alone." * self.config.execution.exact
             guidance["note"] = f"The question: {clip(self.task, LONGEST_REMINDER)}{form}"
         if any(call.status == "error" for call in self._calls()[-1:]):
             guidance["temperature"] = RETRY_TEMPERATURE
         return guidance
 
-    def _worth_trying(self, tools: list[type[BaseTool]]) -> list[type[BaseTool]]:
+    def _worth_trying(self, tools: list[type[BaseTool]], budget: int) -> list[type[BaseTool]]:
         """Left to itself, a small model answers from an outline, and repeats a call that failed."""
         calls = self._calls()
         failures = Counter(call.name for call in calls if call.status == "error")
         spent = {name for name, count in failures.items() if count >= TRIES}
         spent |= {call.name for call in calls if call.error_code == "repeat"}
         tools = [tool for tool in tools if tool.tool_name not in spent - {_FINAL}]
-        if len(calls) >= TRIES or any(call.status == "ok" for call in calls):
+        if len(calls) >= TRIES and any(call.status == "error" for call in calls):
             return tools
-        if calls and calls[-1].name != CannotAnswerTool.tool_name:
+        may_give_up = not calls or calls[-1].name == CannotAnswerTool.tool_name
+        if calls and not may_give_up and all(call.status == "error" for call in calls):
             # One call that failed says nothing of what the files hold.
             tools = [tool for tool in tools if tool is not CannotAnswerTool]
+        has_looked = any(call.status == "ok" for call in calls)
         attached = [e for e in self._context.log.own_events if isinstance(e, FileAttached)]
         outlined = {file.kind for file in attached if not file.whole} & _ONLY_OUTLINED
-        if outlined or (not attached and self._context.mentions(A_PATH)):
+        is_elsewhere = not attached and self._context.mentions(A_PATH)
+        must_look = not has_looked and bool(outlined or is_elsewhere)
+        if must_look or (len(calls) <= TRIES and self._has_unqueried_table(budget)):
             # A table's columns are known, so it may be plain that the answer is not there.
-            may_lack = bool(outlined) and outlined <= {*TABULAR}
+            may_lack = may_give_up and not must_look
             looking = [t for t in tools if not t.finishes or (may_lack and t is CannotAnswerTool)]
             return looking or tools
         return tools
+
+    def _has_unqueried_table(self, budget: int) -> bool:
+        """One of which this run has shown only the first rows, or that may have been misread."""
+        events = self._context.log.own_events
+        if any(isinstance(event, QueryRan) for event in events):
+            return False
+        shown = {event.document for event in events if isinstance(event, SourceShown)}
+        is_disputed = any(isinstance(e, Reviewed) and e.reason == MISREAD for e in events)
+        return is_disputed or any(
+            one.id in shown and one.facts.kind in TABULAR and not is_seen_whole(one, budget)
+            for one in shown_tables(self._context)
+        )
 
     def _calls(self) -> list[ToolFinished]:
         return [event for event in self._context.log.own_events if isinstance(event, ToolFinished)]

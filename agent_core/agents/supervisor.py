@@ -11,12 +11,14 @@ from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
 from agent_core.checks.exact import finalize
 from agent_core.checks.review import ClaimReview
+from agent_core.checks.second_query import MISREAD
 from agent_core.config.agent import ExecutionConfig
 from agent_core.documents.blocks import counted
-from agent_core.events import Findings, PythonRan, Reviewed, ToolStarted
+from agent_core.events import Findings, PythonRan, QueryRan, Reviewed, ToolStarted
 from agent_core.models.history import clip
 from agent_core.steps import finished_steps
 from agent_core.tools.checking import doubts_in
+from agent_core.tools.comparing import CompareDocumentsTool
 from agent_core.tools.context import AgentContext
 
 Ruling = Literal["accept", "tighten", "send_back"]
@@ -52,7 +54,7 @@ class Supervisor:
         """The last candidate that was sent back."""
         self._checker = Checker(context)
         self._grounds_used: set[str] = set()
-        """In a turn, an answer goes back once for the mechanical checks and once by the review."""
+        """In a turn, an answer goes back at most once on each of these grounds."""
 
     async def review(self, candidate: str) -> str | None:
         """The answer to give, or None if the candidate has gone back to the model."""
@@ -62,6 +64,9 @@ class Supervisor:
             if any(one.by != "review" for one in findings.doubts):
                 await self._return_doubts("checks", candidate, findings)
                 return None
+        if "query" not in self._grounds_used and (fault := await self._by_second_query(answer)):
+            self._send_back("query", candidate, *fault)
+            return None
         if not await self._is_wanted():
             return candidate
         dossier = await self._checker.dossier(answer, candidate, await self._room())
@@ -92,10 +97,7 @@ class Supervisor:
         """The answer as the user gets it. What the checks find in it is logged."""
         answer = self._final(candidate)
         context = self._context
-        is_a_finding = completed and not (context.unsolvable_reason or self._has_changed_files())
-        again = (
-            is_a_finding and self._limits.review and (await context.models.capabilities()).guided
-        )
+        again = completed and await self._needs_second_query()
         await self._checker.record(context.working or answer, candidate, self._task * again)
         return answer
 
@@ -107,9 +109,30 @@ class Supervisor:
         salvage = await ask_for(_Salvage, self._context, request, "review")
         return salvage.answer.strip() if salvage else None
 
-    def _has_changed_files(self) -> bool:
+    async def _needs_second_query(self) -> bool:
+        context = self._context
+        is_a_finding = not (context.unsolvable_reason or self._is_beyond_a_query())
+        return is_a_finding and self._limits.review and (await context.models.capabilities()).guided
+
+    async def _by_second_query(self, answer: str) -> tuple[str, str] | None:
+        """Why the answer goes back, and what the model is told. It is never told the result."""
+        second = await self._needs_second_query() and await self._checker.second_query(self._task)
+        if not second:
+            return None
+        # Asked about what a table lacks, a small model answers for another row.
+        if absent := second.lacks(self._task):
+            return f"No cell has “{absent}”", prompt("absent", text=absent)
+        was_queried = any(isinstance(event, QueryRan) for event in self._context.log.own_events)
+        is_misread = not was_queried and second.disputes(answer)
+        return (MISREAD, prompt("query_it")) if is_misread else None
+
+    def _is_beyond_a_query(self) -> bool:
+        """The run has changed files, or compared two."""
         calls = (event for event in self._context.log.own_events if isinstance(event, ToolStarted))
-        return any(call.effects and call.effects.writes for call in calls)
+        return any(
+            (call.effects and call.effects.writes) or call.name == CompareDocumentsTool.tool_name
+            for call in calls
+        )
 
     def _final(self, candidate: str) -> str:
         if not self._limits.exact:

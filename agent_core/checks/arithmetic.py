@@ -22,6 +22,10 @@ _CUES = {
     "ratio": r"\b(?:ratio|times|per)\b|\dx\b|multiple|proportion|fraction|margin|(?:share|%|ge) of",
     "product": r"\btimes\b|\beach\b|\bat\b|% of|multipl",
 }
+_A_CHANGE = re.compile(r"\b(?:chang\w+|gr[eo]w\w*|increas\w+|rose|rise)\b", re.I)
+_EITHER_WAY = re.compile(
+    r"(?<![(/])\b(?:decreas\w+|declin\w+|fell|fall|drop\w*|down|reduc\w+|difference|than)\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,17 @@ def by_formula(phrase: Phrase, formulas: Sequence[tuple[Formula, bool]]) -> Find
             reason = f"{formula.text} is {round(formula.values[-1], 4):,.10g}."
             return Finding("contradicted", "arithmetic", reason, is_traced=False)
     return None
+
+
+def reversed_change(first: Operand, second: Operand, wording: str) -> Finding | None:
+    """For `first - second`. Only a fall or a difference may be stated the other way round."""
+    is_backwards = (
+        first.row is not None and first.row == second.row and 0 < first.year < second.year
+    )
+    if not is_backwards or not _A_CHANGE.search(wording) or _EITHER_WAY.search(wording):
+        return None
+    reason = f"A change is the later figure less the earlier one: {second.text} − {first.text}."
+    return Finding("contradicted", "arithmetic", reason)
 
 
 def _worked_out(phrase: Phrase, working: str, is_supported: bool) -> Finding:

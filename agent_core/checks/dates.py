@@ -31,8 +31,9 @@ IN_FIGURES = re.compile(
 IN_WORDS = re.compile(
     rf"(?<![\w.,])(?P<day>{_DAY}){_ORDINAL}\.?[\s-]+(?:day\s+)?(?:of\s+|de\s+)?(?P<month>{_NAME})"
     rf"(?:\.?,?[\s-]+(?:de\s+)?(?P<year>{_YEAR})|-(?P<short>\d\d)\b)?"
-    rf"|\b(?P<month_first>{_NAME})\.?[\s-]+(?:(?P<day_after>{_DAY}){_ORDINAL}(?![\w%]|[.,]\d)"
-    rf"(?:,?\s+(?P<year_after>{_YEAR}))?|(?:of\s+|de\s+)?(?P<year_only>{_YEAR}))",
+    rf"|\b(?P<month_first>{_NAME})\.?[\s-]+(?:(?P<day_after>{_DAY}){_ORDINAL}"
+    rf"(?:(?:,\s*|\s+)(?P<year_after>{_YEAR})|(?![\w%]|[.,]\d))"
+    rf"|(?:of\s+|de\s+)?(?P<year_only>{_YEAR}))",
     re.IGNORECASE,
 )
 

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agent_core.checks.arithmetic import MOST_OPERANDS, by_formula, expected, work_out
+from agent_core.checks.arithmetic import (
+    MOST_OPERANDS,
+    by_formula,
+    expected,
+    reversed_change,
+    work_out,
+)
 from agent_core.checks.binding import bind, held_to_named_cell, named_cells
 from agent_core.checks.cells import Cells
 from agent_core.checks.corpus import Corpus
@@ -96,6 +102,8 @@ class FigureChecker:
     # Working out
 
     def _work_out(self, phrase: Phrase) -> Finding | None:
+        if backwards := self._reversed_change(phrase):
+            return backwards
         found = self._found[phrase.figure.start]
         formulas = [(one, all(map(self._is_supported, one.operands))) for one in self._formulas]
         if found.verdict == "supported":  # its own formula may still be wrong
@@ -110,6 +118,24 @@ class FigureChecker:
         beside = self._operands(phrase, in_its_sentence=True)
         worked = work_out(phrase, self._operands(phrase), len(beside))
         return worked or work_out(phrase, self._its_row(phrase))
+
+    def _reversed_change(self, phrase: Phrase) -> Finding | None:
+        """Of a formula's result, wherever the text states it."""
+        for formula in self._formulas:
+            result = formula.result
+            if formula.starts_with_difference and result and _are_twins(result, phrase.figure):
+                first, second = map(self._cell_of, formula.operands[:2])
+                stated = (p.statement.text for p in self._phrases if _are_twins(p.figure, result))
+                if first and second:
+                    return reversed_change(
+                        first, second, " ".join([self._evidence.question, *stated])
+                    )
+        return None
+
+    def _cell_of(self, figure: Figure) -> Operand | None:
+        twins = (one.figure for one in self._phrases if _are_twins(one.figure, figure))
+        found = (self._found.get(one.start, NOT_FOUND) for one in twins)
+        return next((one.operand for one in found if one.verdict == "supported"), None)
 
     def _is_supported(self, figure: Figure) -> bool:
         """In a formula it has no words of its own, so the same figure elsewhere vouches for it."""

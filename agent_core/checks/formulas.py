@@ -49,6 +49,7 @@ class Formula:
     """What its parts come to."""
     result: Figure | None
     """The figure after its equals sign."""
+    starts_with_difference: bool
 
     @property
     def is_certain(self) -> bool:
@@ -90,7 +91,8 @@ def _formula(text: str, chain: list[Figure], result: Figure | None) -> Formula |
                 tree = ast.parse(form.format(*(repr(one.value) for one in readings)), mode="eval")
                 values.append(_value(tree.body, steps))
     shown = _balanced(" ".join(text[start:end].split()))
-    return Formula(shown, chain, values, steps, result) if values else None
+    subtracts = gaps[1].lstrip(")").startswith("-")
+    return Formula(shown, chain, values, steps, result, subtracts) if values else None
 
 
 def evaluated(formula: str) -> float:

@@ -1,5 +1,6 @@
 """The one check: a text and its evidence go in, and claims with findings come out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from agent_core.checks.saved import false_claims
 from agent_core.checks.statements import Statement, statements_in
 from agent_core.documents.blocks import Block
 from agent_core.events import Citation, Claim, Findings, Verdict
+
+_ONLY_A_QUOTE = re.compile(r'[\s>*-]*(?:(.+?): )?[“"](.+ .+)[”"]')
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ def check_text(written: str, evidence: Evidence, drafted: str | None = None) -> 
         near = [note for note in notes if statement.start < note.at <= line_end]
         for phrase, finding in figures[statement]:
             finding, note = _with_footnotes(phrase, finding, figures[statement], near, end)
+            if whole := next((n for n in near if _is_its_whole_line(n, text, phrase.figure)), None):
+                finding, note = Finding("supported", "quote", evidence=whole.citation), whole
             unused = [one for one in unused if one is not note]
             claims.append(_figure_claim(phrase, finding))
             untraced += [] if finding.is_traced else [phrase.figure.text]
@@ -145,6 +150,17 @@ def _with_footnotes(
     if note and _quotes_another(note, figure, beside):
         return _denied_by(finding, note), note
     return finding, None
+
+
+def _is_its_whole_line(note: Note, text: str, figure: Figure) -> bool:
+    """The figure's line only quotes its source, perhaps by name, and so adds nothing to it."""
+    start, cited = text.rfind("\n", 0, note.at) + 1, note.citation
+    is_last = not text[note.at :].partition("\n")[0].strip()
+    quoted = _ONLY_A_QUOTE.fullmatch(text[start : note.at].replace("\\", ""))
+    if not (quoted and is_last and cited.verified and start <= figure.start < note.at):
+        return False
+    is_of_a_document = bool(cited.document) and not cited.via
+    return is_of_a_document and quoted[1] in (None, cited.source) and quoted[2] == cited.quote
 
 
 def _cited_by(finding: Finding, note: Note) -> Finding:

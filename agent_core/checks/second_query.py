@@ -14,12 +14,19 @@ from agent_core.documents.tables.sheet import plain
 from agent_core.events import Claim, Findings
 
 MOST_ROWS = 12
+MISREAD = "A query gives something else"
 
 
 @dataclass(frozen=True)
 class SecondQuery:
     sql: str
-    rows: Sequence[Sequence[Any]]
+    rows: Sequence[Sequence[Any]] = ()
+    absent: tuple[str, ...] = ()
+    """The texts that it sought, and that no cell has."""
+
+    def lacks(self, question: str) -> str:
+        """What the question asks about, if that is in none of the tables."""
+        return next((text for text in self.absent if _words(text) in _words(question)), "")
 
     @property
     def says_anything(self) -> bool:
@@ -28,6 +35,15 @@ class SecondQuery:
 
     def has(self, figure: str) -> bool:
         return not figure or any(_holds(figure, cell) for row in self.rows for cell in row)
+
+    def disputes(self, text: str) -> bool:
+        return self.says_anything and not (self.agrees_with(text) or self._only_lists(text))
+
+    def _only_lists(self, text: str) -> bool:
+        """It gives the rows whose sum or count `text` has, and so neither agrees nor disagrees."""
+        amounts = (one for one in zip(*self.rows, strict=True) if all(map(_is_amount, one)))
+        totals = (len(self.rows), *map(sum, amounts))
+        return len(self.rows) > 1 and any(_holds(text, total) for total in totals)
 
     def agrees_with(self, text: str) -> bool:
         """Whether `text` has what the query computed, or else one whole column of its result."""
@@ -47,14 +63,17 @@ def with_second_query(findings: Findings, second: SecondQuery) -> Findings:
             _confirmed(one, reason) if second.has(one.figure) else _unconfirmed(one)
             for one in claims
         ]
-    elif second.says_anything:
+    elif second.disputes(text):
         result = "; ".join(", ".join(plain(c) for c in row if c is not None) for row in second.rows)
         reason = f"A second query gives {result}: {second.sql}"
         line = text.partition("\n")[0]
-        doubt = claim_about(
-            line, 0, len(line), None, verdict="unsupported", by="review", reason=reason
+        computed = (one for one in claims if one.source == "query_tables")
+        about = next(computed, None) or claim_about(line, 0, len(line), None)
+        doubt = about.model_copy(
+            update={"verdict": "unsupported", "by": "review", "reason": reason}
         )
-        claims = [doubt, *(_unconfirmed(one) for one in claims if one.figure or one.is_doubted)]
+        others = (one for one in claims if one is not about and (one.figure or one.is_doubted))
+        claims = sorted([doubt, *map(_unconfirmed, others)], key=lambda one: one.start)
     else:
         claims = [_unconfirmed(one) if one.source == "query_tables" else one for one in claims]
     return findings.model_copy(update={"claims": tuple(claims)})

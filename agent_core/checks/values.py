@@ -14,7 +14,7 @@ from agent_core.checks.numbers import NUMBER, Reading, all_readings, decimal_mar
 from agent_core.checks.pipeline import check_text, claim_about
 from agent_core.checks.quotes import Haystack
 from agent_core.checks.spelling import spellings
-from agent_core.checks.terms import terms_in
+from agent_core.checks.terms import Terms, terms_in
 from agent_core.checks.wording import QUOTE_PROBLEMS
 from agent_core.documents.blocks import Block
 from agent_core.documents.tables.sheet import plain
@@ -50,6 +50,14 @@ def parse_value(text: str, kind: ValueType) -> Value:
     return value
 
 
+def whole_dates_in(text: str) -> list[str]:
+    """In ISO form, with both readings of a date such as 06/03/2018."""
+    found = (
+        _iso(reading) for one in _dates(_GLUED_MONTH.sub(r" \1 ", text)) for reading in one.readings
+    )
+    return sorted({one for one in found if one})
+
+
 class ValueChecker:
     """For the one document in `evidence`."""
 
@@ -82,6 +90,8 @@ class ValueChecker:
             outcome = (_date_in if column.type == "date" else _text_in)(str(value), quote)
         if outcome == STANDS and not _words(quote) - _words(str(value)):
             return "unchecked", "The quote has only the value, and does not say what it is."
+        if outcome == STANDS and not _asked(column) & terms_in(quote):
+            return "unchecked", "The quote has the value, but none of the question's words."
         return outcome
 
     def _number(self, column: Column, value: float, quote: str) -> Outcome:
@@ -95,7 +105,7 @@ class ValueChecker:
             return claim.verdict, claim.reason
         shown = "\n".join(block.text for block in self.source.shown.values())
         outcome = _number_in(value, quote, shown)
-        if outcome == STANDS and _has_rival(value, quote, shown):
+        if outcome == STANDS and _has_rival(value, quote, shown, _asked(column)):
             return "unchecked", "Another line has the same words, and another number."
         is_bound = claim.verdict == "supported" and claim.by == "table"
         return STANDS if outcome == ONE_OF_SEVERAL and is_bound else outcome
@@ -126,13 +136,24 @@ def _number_in(value: float, quote: str, around: str) -> Outcome:
     return ONE_OF_SEVERAL if len(same) < len(tokens) else STANDS
 
 
-def _has_rival(value: float, quote: str, around: str) -> bool:
-    """As "Total 295.00" has in "Grand total 343.95": the quote can't say which is meant."""
-    words = _words(quote)
+def _asked(column: Column) -> Terms:
+    return terms_in(f"{column.name} {column.question}")
+
+
+def _has_rival(value: float, quote: str, around: str, asked: Terms) -> bool:
+    """A line with all of its words, or one that fits the question better.
+
+    "Total 295.00" has a rival in "Grand total 343.95", and "Sub total 5.00" in "Total 5.30".
+    """
+    words, own = _words(quote), terms_in(" ".join(_words(quote)))
+
+    def is_alike(line: str) -> bool:
+        terms = terms_in(" ".join(_words(line)))
+        fits_better = own & asked <= terms and len(terms - asked) < len(own - asked)
+        return all(word in line for word in words) or (bool(own & asked) and fits_better)
+
     alike = (
-        _without_dates(line)
-        for line in around.casefold().splitlines()
-        if words and all(word in line for word in words)
+        _without_dates(one) for one in around.casefold().splitlines() if words and is_alike(one)
     )
     marks = decimal_marks(NUMBER.findall(around))
     return any(NUMBER.search(line) and not _equal_readings(value, line, marks) for line in alike)
@@ -204,8 +225,12 @@ def _number(text: str) -> float | None:
 
 def _date(text: str) -> str | None:
     found = {reading for one in _dates(text) for reading in one.readings}
+    return _iso(found.pop()) if len(found) == 1 else None
+
+
+def _iso(reading: Date) -> str | None:
     try:
-        return date(*found.pop()).isoformat() if len(found) == 1 else None
+        return date(*reading).isoformat()
     except ValueError:
         return None
 

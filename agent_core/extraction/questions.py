@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from agent_core.assets import prompt
-from agent_core.checks.values import ValueChecker, parse_value
+from agent_core.checks.terms import terms_in
+from agent_core.checks.values import ValueChecker, parse_value, whole_dates_in
 from agent_core.errors import DeskhandError
 from agent_core.events import Claim, Column, ValueType
 from agent_core.extraction.cells import Answers, Cell
@@ -24,26 +26,58 @@ _WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported")
 
 
 def request(columns: Sequence[Column], row_per: str, text: str, doubts: str = "") -> str:
-    asked = (f"- {key} ({_FORMS[c.type]}): {c.question}" for key, c in _keyed(columns).items())
     parts = [
-        prompt("extract", questions="\n".join(asked)),
+        _about(text, prompt("extract_quotes", questions=_listed(columns))),
         prompt("extract_rows", row_per=row_per) if row_per else "",
-        text,
         prompt("extract_again", doubts=doubts) if doubts else "",
     ]
     return "\n\n".join(filter(None, parts))
 
 
-def reply_schema(columns: Sequence[Column], row_per: str) -> Schema:
-    """The quote comes first, so that the value is written with it in view."""
-    answer = _closed({"quote": {"type": "string"}, "value": {"type": "string"}})
-    row = _closed(
-        {
-            key: {"type": "array", "items": answer} if column.type == "list" else answer
-            for key, column in _keyed(columns).items()
-        }
-    )
+def reply_schema(columns: Sequence[Column], row_per: str, only_from: str | None = None) -> Schema:
+    """The quote comes first, so that the value is written with it in view.
+
+    With the text `only_from`, a date is one of its own. A small model rewrites 2014 as 2024.
+    """
+
+    def answer(column: Column) -> Schema:
+        value: Schema = {"type": "string"}
+        if column.type == "date" and only_from is not None:
+            value["enum"] = ["", *whole_dates_in(only_from)]
+        one = _closed({"quote": {"type": "string"}, "value": value})
+        return {"type": "array", "items": one} if column.type == "list" else one
+
+    row = _closed({key: answer(column) for key, column in _keyed(columns).items()})
     return _closed({"rows": {"type": "array", "items": row}}) if row_per else row
+
+
+def second_request(columns: Sequence[Column], text: str) -> tuple[str, Schema]:
+    """For the values alone. It starts as `request` does, so the text need not be read again."""
+    rows = reply_schema(columns, "", text)["properties"]
+    schema = _closed({key: one["properties"]["value"] for key, one in rows.items()})
+    return _about(text, prompt("extract_values", questions=_listed(columns))), schema
+
+
+def with_second_reading(answers: Answers, reply: dict[str, Any] | None) -> Answers:
+    """The checks show that a value is in the file, and not that it is the one asked for."""
+    doubted: Answers = {}
+    for key, column in _keyed([*answers]).items():
+        [cell], again = answers[column], str((reply or {}).get(key) or "")
+        with suppress(DeskhandError):
+            value = None if _NOTHING.fullmatch(again) else parse_value(again, column.type)
+            if value is not None and not _agree(value, cell.value):
+                reason = f"Asked again, the model gave {again[:200]}."
+                doubted[column] = [
+                    cell.model_copy(update={"verdict": "unsupported", "reason": reason})
+                ]
+    return doubted
+
+
+def _agree(one: object, other: object) -> bool:
+    if isinstance(one, str) and isinstance(other, str):
+        shorter, longer = sorted((terms_in(one), terms_in(other)), key=len)
+        return one == other or (bool(shorter) and shorter <= longer and not one[:4].isdigit())
+    return one == other
 
 
 def checked_answers(
@@ -57,6 +91,16 @@ def checked_answers(
     ):
         raise DeskhandError("The model's reply did not answer each question. Try another model.")
     return {c: [_cell(row[key], c, checker) for row in rows] for key, c in keyed.items()}
+
+
+def _about(text: str, asked: str) -> str:
+    return f"{prompt('extract')}\n\n{text}\n\n{asked}"
+
+
+def _listed(columns: Sequence[Column]) -> str:
+    return "\n".join(
+        f"- {key} ({_FORMS[c.type]}): {c.question}" for key, c in _keyed(columns).items()
+    )
 
 
 def _keyed(columns: Sequence[Column]) -> dict[str, Column]:

@@ -1,5 +1,6 @@
 """In a helper process: the work on Office files that tools ask for."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +40,35 @@ def describe_replacement(original: str, edited: str) -> list[str]:
     return lines or ["The text is the same. Formats, pictures and the like may differ."]
 
 
-def compare(old: str, new: str) -> list[dict[str, Any]]:
-    """Of two stored documents: each difference, with the number of its block in each."""
+def compare(old: str, new: str) -> dict[str, Any]:
+    """Of two stored documents: each difference, with its block and its words in each."""
     from agent_core.office.drafts import clauses, differences
 
     drafts = (clauses(Document(Path(store), "", "").blocks()) for store in (old, new))
-    return [
-        {"kind": one.kind, "text": str(one), "blocks": [c and c.block for c in (one.old, one.new)]}
+    found = [
+        {"kind": one.kind, "text": str(one), "sides": [one.old, one.new]}
         for one in differences(*drafts)
     ]
+    counts = Counter(one["kind"] for one in found)
+    said = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "none differs"
+    return {"summary": f"Paragraphs: {said}.", "differences": found}
+
+
+def reconcile(stores: list[str], names: list[str]) -> dict[str, Any]:
+    """As `compare`, for the rows of two tables."""
+    from agent_core.office import reconciling
+
+    documents = (Document(Path(s), name, "") for s, name in zip(stores, names, strict=True))
+    result, found = reconciling.reconcile(*documents), []
+    for rows in result.open_items:
+        kind = "the amounts differ" if all(rows) else f"only in {names[rows[0] is None]}"
+        places = " and ".join(row.place for row in rows if row)
+        sides = [
+            row and (row.block, row.place, " | ".join(cell.text for cell in row.cells))
+            for row in rows
+        ]
+        found.append({"kind": kind, "text": f"{kind} [{places}]", "sides": sides})
+    return {"summary": result.summary, "differences": found}
 
 
 def write_report(

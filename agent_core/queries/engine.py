@@ -59,15 +59,24 @@ def run_query(
 
 def _unmatched(
     connection: Any, tables: list[str], sought: list[tuple[str, str]]
-) -> Iterator[tuple[str, str, list[str]]]:
-    """Each column and text that no cell equals, with the nearest cells. A count would just be 0."""
+) -> Iterator[tuple[str, str, list[str], list[str]]]:
+    """Each column and text that no cell equals, for which a count would just be 0.
+
+    With the nearest cells, and the columns that have that text somewhere.
+    """
+    texts = [
+        (name, f"SELECT {quoted(name)} AS cell FROM {quoted(table)}")
+        for table in (tables if sought else ())
+        for name, kind, *_ in connection.execute(f"DESCRIBE {quoted(table)}").fetchall()
+        if kind == "VARCHAR"
+    ]
+
+    def has(cells: str, text: str) -> bool:
+        within = f"FROM ({cells}) WHERE contains(lower(cell), ?) LIMIT 1"
+        return bool(connection.execute(within, [text.lower()]).fetchall())
+
     for column, text in dict.fromkeys(sought):
-        holders = [
-            f"SELECT {quoted(name)} AS cell FROM {quoted(table)}"
-            for table in tables
-            for name, kind, *_ in connection.execute(f"DESCRIBE {quoted(table)}").fetchall()
-            if name.lower() == column.lower() and kind == "VARCHAR"
-        ]
+        holders = [cells for name, cells in texts if name.lower() == column.lower()]
         cells = f"FROM ({' UNION ALL '.join(holders)})"
         if holders and not connection.execute(f"{cells} WHERE cell = ? LIMIT 1", [text]).fetchall():
             nearest = connection.execute(
@@ -76,7 +85,12 @@ def _unmatched(
                 f"cell LIMIT {NEAREST}",
                 [text.lower()],
             ).fetchall()
-            yield column, text, [cell[:200] for (cell,) in nearest]
+            yield (
+                column,
+                text,
+                [cell[:200] for (cell,) in nearest],
+                [n for n, c in texts if has(c, text)],
+            )
 
 
 def _select(loader: Loader, entry: dict[str, Any], inputs: Path) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_core.agents.calls import json_object
+from agent_core.agents.side_calls import ask
 from agent_core.checks.coverage import coverage
 from agent_core.checks.evidence import Evidence
 from agent_core.checks.values import ValueChecker
@@ -21,7 +22,13 @@ from agent_core.events import (
     RunFinished,
 )
 from agent_core.extraction.cells import Answers, Cell
-from agent_core.extraction.questions import checked_answers, reply_schema, request
+from agent_core.extraction.questions import (
+    checked_answers,
+    reply_schema,
+    request,
+    second_request,
+    with_second_reading,
+)
 from agent_core.extraction.rows import tally
 from agent_core.models.failures import TRANSIENT, UNUSABLE
 from agent_core.tools.context import AgentContext
@@ -33,7 +40,7 @@ SMALLEST_SHARE = 1200
 """Of a long file, the characters that each question gets at least."""
 ROWS_IN_CHARACTERS = 8000
 """Several rows are asked of this much at a time, since each is quoted in the reply."""
-GUIDED_TOKENS_PER_COLUMN = 250
+GUIDED_TOKENS_PER_COLUMN, GUIDED_SHARE = 250, 0.7
 DOUBTS_NAMED = 20
 
 _NOT_THE_FILES_FAULT = {*UNUSABLE, *TRANSIENT, "over_budget", "daily_cap"} - {"empty"}
@@ -134,7 +141,7 @@ class _Questions:
                 [{"role": "user", "content": request(columns, row_per, part.text, doubts)}],
                 purpose="extraction",
                 tier=tier,
-                schema=reply_schema(columns, row_per),
+                schema=reply_schema(columns, row_per, part.text if guided else None),
                 max_tokens=limit,
             )
             if reply.refused or reply.finish_reason == "length":
@@ -143,13 +150,32 @@ class _Questions:
             checker = ValueChecker(Evidence(shown[-1:], lambda *_: self.document))
             given = json_object(context.services.redact(reply.text))
             found = await in_thread(checked_answers, given, columns, row_per, checker)
+            if guided and not row_per:
+                found |= await self._read_again(found, part.text, tier)
             for column, cells in found.items():
                 answers[column] += cells
         return await in_thread(_with_coverage, answers, Evidence(shown, lambda *_: self.document))
 
+    async def _read_again(self, found: Answers, text: str, tier: Tier) -> Answers:
+        """The cells that a second reading puts in doubt."""
+        standing = {
+            column: cells
+            for column, cells in found.items()
+            if column.type != "list" and cells[0].value is not None and not cells[0].is_doubted
+        }
+        if not standing:
+            return {}
+        asked, schema = second_request([*standing], text)
+        reply = await ask(self.context, asked, "extraction", tier, schema)
+        return with_second_reading(standing, json_object(self.context.services.redact(reply or "")))
+
     async def _room(self, tier: Tier) -> int:
-        """The file has the window to itself, so it gets twice what a tool's result would."""
-        return 2 * (await self.context.models.capabilities(tier)).reading_budget
+        """The file has the window to itself, so it gets twice what a tool's result would.
+
+        A guided model reads slowly, and loses its way in a long text.
+        """
+        model = await self.context.models.capabilities(tier)
+        return int(model.reading_budget * (GUIDED_SHARE if model.guided else 2))
 
     async def _parts(self, columns: Sequence[Column], room: int) -> AsyncIterator[Excerpt]:
         document = self.document

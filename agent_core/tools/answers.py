@@ -62,7 +62,7 @@ class CalculateTool(BaseTool):
         working = f"{facts} {formula} = {_written(value, grouped_from=1000)}".strip()
         result = _written(value, grouped_from=inf if exact else 1000)
         context.working = working if exact else None
-        _finish(context, result if exact else f"{self.answer.replace(GAP, result)}\n\n{working}")
+        finish(context, result if exact else f"{self.answer.replace(GAP, result)}\n\n{working}")
         return "Delivered."
 
 
@@ -82,7 +82,7 @@ class CannotAnswerTool(BaseTool):
         if not any(isinstance(event, ToolFinished) for event in context.log.own_events):
             await _search_unseen_rows(context)
         context.unsolvable_reason = self.reason
-        _finish(context, self.reason)
+        finish(context, self.reason)
         return "Delivered."
 
 
@@ -115,11 +115,11 @@ def answer_from_query(context: AgentContext, ran: QueryRan, answer: str, *, exac
     if len(rows) == len(ran.columns) == 1:
         [[cell]], printed = rows, ran.printed.splitlines()[-1]
         cited = f'{answer.replace(GAP, cell)}[^1]\n\n[^1]: query_tables "{printed}"'
-        _finish(context, cell if exact else cited)
+        finish(context, cell if exact else cited)
     elif not exact:
         lines = [ran.columns, ["---"] * len(ran.columns), *rows]
         cells = ([" ".join(one.replace("|", "\\|").split()) for one in line] for line in lines)
-        _finish(context, "\n".join(f"| {' | '.join(line)} |" for line in cells))
+        finish(context, "\n".join(f"| {' | '.join(line)} |" for line in cells))
 
 
 def _written(value: Any, grouped_from: float) -> str:
@@ -131,5 +131,5 @@ def _written(value: Any, grouped_from: float) -> str:
     return f"{value:{grouping}.2f}".rstrip("0").rstrip(".")
 
 
-def _finish(context: AgentContext, answer: str) -> None:
+def finish(context: AgentContext, answer: str) -> None:
     context.execution_result, context.state = answer, AgentStatesEnum.COMPLETED

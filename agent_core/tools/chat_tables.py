@@ -1,5 +1,6 @@
 """Finding the tables that a query can name: the chat's files, its folders, and offered tables."""
 
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -42,6 +43,8 @@ async def catalog_of(
     paths = [
         p for p in dict.fromkeys(attached + seen) if p in brought or gate.rules.judge(p) == "allow"
     ]
+    for archive in (one for one in paths if is_archive(one) and is_named(stem_of(one.name))):
+        await _add_folder(context, catalog, archive.stem, await _members(context, archive), True)
     for folder in [path for path in paths if path.is_dir()]:
         inside, whole = await in_thread(_files_in, context, folder)
         for group in dict.fromkeys([folder, *(file.parent for file in inside)]):
@@ -61,17 +64,18 @@ async def catalog_of(
                     raise
         else:
             unopened.append(stem_of(path.name))
-    for origin, event in shown.items():
-        stored = context.services.library.stored(event.document, event.name, origin)
-        if stored and origin.startswith(("http://", "https://")):
-            catalog.add_file(stored)
+    _add_fetched(context, catalog, shown.values())
     return catalog, unopened
 
 
 def may_hold_data(path: Path) -> bool:
     """By its name, or by those of a folder's first files."""
     files = islice(path.glob("*"), OPENED_UNASKED) if path.is_dir() else [path]
-    return any(file.suffix.lower() in DATA_SUFFIXES for file in files)
+    return any(file.suffix.lower() in DATA_SUFFIXES or is_archive(file) for file in files)
+
+
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
 
 
 def shown_tables(context: AgentContext) -> list[Document]:
@@ -85,7 +89,7 @@ async def tables_in_sight(context: AgentContext) -> Catalog:
     """Those that a guided model has been told of."""
     catalog = Catalog()
     _add_offered(context, catalog)
-    for folder in (path for path in context.paths.attachments if path.is_dir()):
+    for folder in (path for path in context.paths.attachments if path.is_dir() or is_archive(path)):
         await add_folder_of_data(context, catalog, real_path(folder))
     for document in shown_tables(context):
         catalog.add_file(document)
@@ -93,11 +97,35 @@ async def tables_in_sight(context: AgentContext) -> Catalog:
 
 
 async def add_folder_of_data(context: AgentContext, catalog: Catalog, folder: Path) -> None:
-    """Unless it has other documents too, or so many files that opening them would be a wait."""
-    files, whole = await in_thread(_files_in, context, folder)
+    """Or an archive. Unless it has other documents too, or so many that they would be a wait."""
+    if folder.is_dir():
+        name, (files, whole) = folder.name, await in_thread(_files_in, context, folder)
+    else:
+        name, files, whole = folder.stem, await _members(context, folder), True
     is_data = all(file.suffix.lower() in DATA_SUFFIXES for file in files)
     if whole and is_data and len(files) <= OPENED_UNASKED:
-        await _add_folder(context, catalog, folder.name, files, whole)
+        await _add_folder(context, catalog, name, files, whole)
+
+
+async def _members(context: AgentContext, archive: Path) -> list[Path]:
+    """Those that may hold tables."""
+    try:
+        names = (await context.open_document(archive, "quick")).facts.members
+    except DeskhandError:
+        return []
+    return [archive / name for name in names if _may_hold_tables(Path(name))]
+
+
+def _may_hold_tables(file: Path) -> bool:
+    is_known = file.suffix.lower() in (*DATA_SUFFIXES, *DOCUMENT_SUFFIXES)
+    return is_known and not file.name.startswith(("~$", "."))
+
+
+def _add_fetched(context: AgentContext, catalog: Catalog, shown: Iterable[SourceShown]) -> None:
+    for event in shown:
+        stored = context.services.library.stored(event.document, event.name, event.origin)
+        if stored and event.origin.startswith(("http://", "https://")):
+            catalog.add_file(stored)
 
 
 def _add_offered(context: AgentContext, catalog: Catalog) -> None:
@@ -130,8 +158,7 @@ def _held(context: AgentContext) -> set[str]:
 def _files_in(context: AgentContext, folder: Path) -> tuple[list[Path], bool]:
     """Those that may hold tables, and whether that is all of them."""
     walk = Walk([folder], context.paths.rules.also_reading(folder), WALK_SECONDS)
-    suffixes = (*DATA_SUFFIXES, *DOCUMENT_SUFFIXES)
-    found = (p for p in walk if p.suffix.lower() in suffixes and not p.name.startswith(("~$", ".")))
+    found = filter(_may_hold_tables, walk)
     files = [real_path(path) for path in islice(filter(Path.is_file, found), FOLDER_FILES)]
     return files, not (next(found, None) or walk.timed_out or walk.unlisted)
 

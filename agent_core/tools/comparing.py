@@ -1,6 +1,5 @@
-"""Comparing two drafts, clause by clause."""
+"""Comparing two drafts clause by clause, or two lists row by row."""
 
-from collections import Counter
 from pathlib import PurePath
 from typing import Any
 
@@ -10,7 +9,10 @@ from agent_core.config.agent import AgentConfig
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Numbered, as_data, excerpt
 from agent_core.events import Effects, FileAttached
-from agent_core.tools.base import BaseTool, Step
+from agent_core.markdown import literal
+from agent_core.tools.answers import finish
+from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.tools.chat_tables import shown_tables
 from agent_core.tools.context import AgentContext
 from agent_core.tools.files import locate_document
 from agent_core.tools.glance import TABULAR
@@ -18,10 +20,11 @@ from agent_core.tools.result import ToolResult, advice
 
 
 class CompareDocumentsTool(BaseTool):
-    """List every clause that differs between two drafts, with its text in both, to cite."""
+    """List what differs between two drafts, or reconcile two lists of amounts, row by row."""
 
     tool_family = "office"
     read_only = True
+    terse_arguments = ()
     tool_effects = Effects(reads=True, origin="source")
 
     old: str
@@ -31,7 +34,12 @@ class CompareDocumentsTool(BaseTool):
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
         kinds = [file.kind for file in context.log.of_type(FileAttached)]
-        return len(kinds) == 2 and kinds[0] == kinds[1] not in TABULAR
+        return len(kinds) == 2 and (kinds[0] == kinds[1] or len(shown_tables(context)) == 2)
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        names = [file.name for file in context.log.of_type(FileAttached)]
+        return {"old": {"enum": names}, "new": {"enum": names}} if cls.is_needed(context) else {}
 
     @property
     def call_step(self) -> Step:
@@ -44,16 +52,20 @@ class CompareDocumentsTool(BaseTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         paths = [await locate_document(context, name) for name in self.call_paths]
         old, new = drafts = [await context.open_document(path, "full") for path in paths]
-        found = await context.services.office.call(
-            "compare", old=str(old.store), new=str(new.store)
-        )
-        counts = ", ".join(f"{n:,} {kind}" for kind, n in Counter(d["kind"] for d in found).items())
-        summary = f"Paragraphs from {old.name} to {new.name}: {counts or 'none differs'}."
+        office, stores = context.services.office, [str(one.store) for one in drafts]
+        if all(one.tables() for one in drafts) and any(one.facts.kind in TABULAR for one in drafts):
+            reply = await office.call("reconcile", stores=stores, names=[old.name, new.name])
+        else:
+            reply = await office.call("compare", old=stores[0], new=stores[1])
+        summary, found = reply["summary"], reply["differences"]
         unread = [f"{one.name}: {gap.cause}" for one in drafts for gap in one.facts.unread]
         if unread:
             summary += f" Not compared: {'; '.join(dict.fromkeys(unread))}."
         lines, blocks = _fitting(found[self.offset :], drafts, await context.reading_budget())
         end = self.offset + len(lines)
+        is_guided = (await context.models.capabilities()).guided
+        if is_guided and not config.execution.exact and len(lines) == len(found):
+            finish(context, _as_answer(summary, found, drafts))
         return ToolResult(
             summary,
             advice(as_data("\n".join(lines), "differences")) if lines else "",
@@ -73,7 +85,7 @@ def _fitting(
     lines: list[str] = []
     shown: list[set[Numbered]] = [set(), set()]
     for one in found:
-        numbers = one["blocks"] if one["kind"] != "renumbered" else ()
+        numbers = [side and side[0] for side in one["sides"]] * (one["kind"] != "renumbered")
         blocks = {
             side: next(drafts[side].blocks(n)) for side, n in enumerate(numbers) if n is not None
         }
@@ -85,3 +97,16 @@ def _fitting(
         for side, block in fresh.items():
             shown[side].add(block)
     return lines, shown
+
+
+def _as_answer(summary: str, found: list[dict[str, Any]], drafts: list[Document]) -> str:
+    """A small model that retells the differences leaves some out."""
+    lines, notes = [literal(summary), ""], list[str]()
+    for one in (one for one in found if one["kind"] != "renumbered"):
+        lines.append(f"- {literal(one['kind'][0].upper() + one['kind'][1:])}:")
+        for draft, side in zip(drafts, one["sides"], strict=True):
+            if side:
+                words = " ".join(side[2].split())
+                notes.append(f'[^{len(notes) + 1}]: {draft.name}#{side[1]} "{words}"')
+                lines.append(f"  - {literal(draft.name)}: “{literal(words)}”[^{len(notes)}]")
+    return "\n".join([*lines, "", *notes]).strip()

@@ -14,19 +14,19 @@ from agent_core.documents.library import split_member
 from agent_core.documents.places import Place
 from agent_core.documents.source import PAGES_AT_ONCE
 from agent_core.errors import DeskhandError
-from agent_core.events import Compacted, Effects, FileAttached, ToolFinished
+from agent_core.events import Effects
 from agent_core.safety.scratch import SCRATCH
 from agent_core.tools.base import BaseTool, Schema, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.glance import TABULAR, glance
+from agent_core.tools.needs import attached_names, has_more_to_read, looks_beyond_attachments
 from agent_core.tools.result import quoted
+from agent_core.tools.search import SearchFilesTool
 from agent_core.tools.walking import (
     list_folder,
     listing,
     walk,
 )
-
-A_PATH = r"~|[/\\]\w+[/\\.]"
 
 
 class ReadFileTool(BaseTool):
@@ -118,7 +118,7 @@ class LsTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        return _looks_beyond_attachments(context)
+        return looks_beyond_attachments(context)
 
     @property
     def call_step(self) -> Step:
@@ -181,7 +181,7 @@ class FindFilesTool(BaseTool):
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
-        return _looks_beyond_attachments(context)
+        return looks_beyond_attachments(context)
 
     @property
     def call_step(self) -> Step:
@@ -190,39 +190,10 @@ class FindFilesTool(BaseTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         root, rules = await context.paths.searchable(self.root)
         found = await walk(context, "list_entries", [root], rules, name=self.name)
+        if not found["entries"] and (await context.models.capabilities()).guided:
+            # It often gives words of the content, and then gives up.
+            return await SearchFilesTool(query=self.name, path=self.root)(context, config)
         return await listing(context, found, "No name contains that. Try a shorter part of it.")
-
-
-def _looks_beyond_attachments(context: AgentContext) -> bool:
-    attached = context.log.of_type(FileAttached)
-    return not attached or has_folders(context) or context.mentions(A_PATH)
-
-
-def attached_names(context: AgentContext) -> dict[str, Schema]:
-    """As the choices for `path`, where no other file can be meant."""
-    attached = context.log.of_type(FileAttached)
-    has_members = any(file.kind in ("archive", "mail") for file in attached)
-    if has_members or _looks_beyond_attachments(context) or context.log.of_type(ToolFinished):
-        return {}
-    return {"path": {"enum": list(dict.fromkeys(file.name for file in attached))}}
-
-
-def has_folders(context: AgentContext) -> bool:
-    project, attached = context.scope.project, context.log.of_type(FileAttached)
-    return bool(project and project.folders) or any(file.kind == "folder" for file in attached)
-
-
-def has_more_to_read(context: AgentContext) -> bool:
-    """Offered a way to read what it has just been shown, a small model reads it again."""
-    attached = context.log.of_type(FileAttached)
-    # A recording has its own tool, and so has a table.
-    has_own_tool = ("audio", "video", *TABULAR)
-    in_part = any(not e.whole and e.kind not in has_own_tool for e in attached)
-    # A long transcript or page goes on in read_file, and compaction takes back what was shown.
-    # A result of this run doesn't count: a changed list of tools has the prompt read again.
-    log = context.log
-    more = log.of_type(Compacted) or any(e.run != log.run for e in log.of_type(ToolFinished))
-    return in_part or bool(more) or _looks_beyond_attachments(context) or context.mentions("http")
 
 
 def _known_places(context: AgentContext) -> list[Path]:

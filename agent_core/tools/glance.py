@@ -2,6 +2,7 @@
 
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import as_data, excerpt, fits_whole, fitting
+from agent_core.events import RunStarted
 from agent_core.queries.catalog import Catalog
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import ToolResult, advice
@@ -25,9 +26,7 @@ def is_seen_whole(document: Document, budget: int) -> bool:
     return fits_whole(document, int(budget * share))
 
 
-async def glance(
-    context: AgentContext, document: Document, budget: int, question: str = ""
-) -> ToolResult:
+async def glance(context: AgentContext, document: Document, budget: int) -> ToolResult:
     """All of a short one. Of a long table its first rows, and of a long text the best passages."""
     if is_seen_whole(document, budget):
         shown = excerpt(document, list(document.blocks()))
@@ -35,7 +34,7 @@ async def glance(
         first = fitting(document.blocks(), int(budget * SAMPLE_SHARE))
         shown = excerpt(document, first, "Those are only the first rows.")
     else:
-        room = int(budget * PASSAGES_SHARE)
+        room, question = int(budget * PASSAGES_SHARE), context.log.of_type(RunStarted)[-1].text
         best = question and await context.services.finder.best_passages(document, question, room, 0)
         if best and best.blocks:
             shown = best.excerpt()

@@ -17,7 +17,9 @@ from agent_core.file_names import unescaped
 from agent_core.models.vision import ask_about
 from agent_core.tools.base import BaseTool, Schema, Step
 from agent_core.tools.context import AgentContext
-from agent_core.tools.files import attached_names, locate_document
+from agent_core.tools.files import locate_document
+from agent_core.tools.glance import glance
+from agent_core.tools.needs import attached_names
 from agent_core.tools.result import ToolResult, advice
 from agent_core.tools.search import FOOTER_CHARACTERS, MOST_CHARACTERS
 
@@ -107,6 +109,8 @@ class TranscribeAudioTool(BaseTool):
         except DeskhandError:
             library.choose(path, language=before)
             raise
+        if (await context.models.capabilities()).guided:
+            return await glance(context, document, await context.reading_budget())
         return context.show(page(document, await context.reading_budget()))
 
 

@@ -16,7 +16,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Effects
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
-from agent_core.tools.files import has_more_to_read
+from agent_core.tools.needs import has_more_to_read
 from agent_core.tools.result import ToolResult
 from agent_core.tools.walking import each_file, not_searched, note_search, shortfalls, walk
 

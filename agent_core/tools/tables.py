@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from agent_core.checks.second_query import SecondQuery
 from agent_core.config.agent import AgentConfig
 from agent_core.documents.blocks import Facts, counted
 from agent_core.documents.document import Document, bulk_file, write_document
@@ -49,6 +50,8 @@ MEMORY_MB = 1024
 _LISTED = 20
 _GUIDED_RESULT = 600
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`""")
+_NOT_GROUPED = re.compile(r'column "(.+?)" must appear in the GROUP BY')
+_UNGROUPED_RANKING = re.compile(r"(?!.*\bGROUP BY\b)(.+) (ORDER BY .*\w\(.+)", re.I | re.S)
 _LONGEST_PATTERN = 20_000
 
 
@@ -98,6 +101,9 @@ class QueryTablesTool(BaseTool):
         session = await _session(context)
         reply, result = await _run(context, session, sql, catalog, entries)
         model = await context.models.capabilities()
+        if model.guided and (grouped := _with_missing_group(sql, reply)):
+            sql = grouped
+            reply, result = await _run(context, session, sql, catalog, entries)
         if "error" in reply:
             problem = _failure(sql, reply, catalog, entries, unopened, guided=model.guided)
             raise DeskhandError(problem, "invalid_call")
@@ -120,10 +126,7 @@ class QueryTablesTool(BaseTool):
             backend=session.backend.name,
         )
         context.log.emit(ran)
-        unmatched = [
-            f"No cell of {column} is '{text}'. The nearest: {'; '.join(nearest)}"
-            for column, text, nearest in reply["unmatched"]
-        ]
+        unmatched = [_about_unmatched(*one) for one in reply["unmatched"]]
         # A result that only repeats what was filtered for answers nothing.
         is_echo = f"'{printed.splitlines()[-1]}'" in sql and reply["count"] == 1
         if GAP in self.answer and not (unmatched or is_echo):
@@ -135,12 +138,24 @@ class QueryTablesTool(BaseTool):
         )
 
 
-async def rows_for(context: AgentContext, sql: str) -> list[list[Any]]:
-    """The first rows of a query that is no step of the run. Empty if it fails or filters amiss."""
+async def second_query(context: AgentContext, sql: str) -> SecondQuery:
+    """It is no step of the run. It has no rows if it fails, or filters amiss."""
     sql = _without_backticks(sql)
     catalog, entries, _ = await _tables_named(context, sql, [])
-    reply, _ = await _run(context, await _session(context), sql, catalog, entries)
-    return [] if "error" in reply or reply["unmatched"] or not reply["tables"] else reply["rows"]
+    session = await _session(context)
+    reply, _ = await _run(context, session, sql, catalog, entries)
+    if grouped := _with_missing_group(sql, reply):
+        sql, (reply, _) = grouped, await _run(context, session, grouped, catalog, entries)
+    if "error" in reply or not reply["tables"]:
+        return SecondQuery(sql)
+    absent = tuple(text for _, text, _, holders in reply["unmatched"] if not holders)
+    return SecondQuery(sql, [] if reply["unmatched"] else reply["rows"], absent)
+
+
+def _about_unmatched(column: str, text: str, nearest: list[str], holders: list[str]) -> str:
+    if holders and column.lower() not in map(str.lower, holders):
+        return f"No cell of {column} is '{text}'. It is in the column {holders[0]}."
+    return f"No cell of {column} is '{text}'. The nearest: {'; '.join(nearest)}"
 
 
 async def _tables_named(
@@ -154,6 +169,14 @@ async def _tables_named(
 
 def _without_backticks(sql: str) -> str:
     return _QUOTED.sub(lambda found: quoted(found[1]) if found[1] else found[0], sql)
+
+
+def _with_missing_group(sql: str, reply: dict[str, Any]) -> str | None:
+    """To rank names by an aggregate means to group by them. Small models often leave that out."""
+    ranking = _UNGROUPED_RANKING.fullmatch(sql)
+    if ranking and _NOT_GROUPED.search(reply.get("error", "")):
+        return f"{ranking[1]} GROUP BY ALL {ranking[2]}"
+    return None
 
 
 def only_naming(names: list[str]) -> str:
@@ -338,7 +361,7 @@ def _failure(
         names = [*(entry.name for entry in catalog.entries), *unopened]
         nearest = _nearest(slug(missing[1]), names)
         return f"There is no table {missing[1]}.{nearest}\n{_listed(catalog, unopened)}"
-    if loose := re.search(r'column "(.+?)" must appear in the GROUP BY', error):
+    if loose := _NOT_GROUPED.search(error):
         error = f"{loose[1]} is not grouped. " + (
             "Put it in sum() or max(), or leave out GROUP BY."
             if "GROUP BY" in sql.upper()
@@ -361,6 +384,8 @@ def _elsewhere(column: str, catalog: Catalog, named: list[Entry]) -> str:
     lacking = [one for one in named if one.name not in holders]
     if not (holders and lacking):
         return ""
+    if close := get_close_matches(column, lacking[0].parts[0].table.header, 1, cutoff=0.75):
+        return f" In `{lacking[0].name}` it is `{close[0]}`. Keep the query, and use that there."
     instead = ", ".join(f"`{name}`" for name in lacking[0].parts[0].table.header[:_LISTED])
     return f" It is in `{holders[0]}`: JOIN that, or use those of `{lacking[0].name}`: {instead}."
 

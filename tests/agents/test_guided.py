@@ -2,10 +2,14 @@
 
 import json
 import re
+import zipfile
 
 import pytest
+from openpyxl.styles import PatternFill
 
+from agent_core.evaluation.desk import files
 from agent_core.events import QueryRan, Reviewed, ToolFinished
+from tests.support.extraction import RENT, START, extract, reader, write_leases
 from tests.support.prompt_size import weakened
 from tests.support.turns import call, guided, say
 
@@ -65,6 +69,18 @@ async def test_a_wrong_fact_or_a_miscopied_one_goes_back(ask, desk, provider, fa
     assert told in provider.seen()[1].body["messages"][-1]["content"]
 
 
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [("What was the change in rent?", "-160"), ("How far did it fall?", "160")],
+)
+async def test_a_change_that_is_the_wrong_way_round_goes_back(ask, provider, question, answer):
+    rent = "Rent was 640 in 2024 and 800 in 2023."
+    steps = (guided(rent, "calculate", formula=f, answer="{}") for f in ("800 - 640", "640 - 800"))
+    provider.script(*steps)
+    result = await ask("costs.md", question, exact=True)
+    assert (result.answer, {claim.verdict for claim in result.claims}) == (answer, {"supported"})
+
+
 @pytest.mark.parametrize("formula", ["1 / 0", "(4 + ", "9 ** 9999", "1,5 + 2"])
 async def test_a_formula_that_has_no_value_is_an_error(ask, desk, provider, formula):
     provider.script(
@@ -87,7 +103,11 @@ async def test_a_result_is_the_answer_with_no_further_step(ask, desk, provider):
 @pytest.mark.parametrize(
     ("sql", "verdicts"),
     [
-        ("SELECT sum(`Amount (net)`) FROM `sales`", ["unsupported", "unchecked"]),
+        ("SELECT sum(`Amount (net)`) FROM `sales`", ["unsupported"]),
+        (
+            "SELECT `Amount (net)` * 200 FROM `sales` WHERE `Region` = 'North' LIMIT 2",
+            ["unchecked"],
+        ),
         ("SELECT nothing FROM `sales`", ["unchecked"]),
         ("SELECT 40000", ["unchecked"]),
     ],
@@ -96,13 +116,12 @@ async def test_a_result_has_no_tick_unless_a_second_query_agrees(ask, provider, 
     provider.script(SUM, second(sql))
     claims = (await ask("sales.csv")).claims
     assert [claim.verdict for claim in claims] == verdicts
-    assert ("42800" in claims[0].reason) == claims[0].is_doubted
+    assert ('42800: SELECT sum("Amount (net)")' in claims[0].reason) == claims[0].is_doubted
 
 
-async def test_a_name_that_two_queries_give_is_supported(ask, provider):
-    best = (
-        "SELECT `Region` FROM `sales` GROUP BY `Region` ORDER BY sum(`Amount (net)`) DESC LIMIT 1"
-    )
+@pytest.mark.parametrize("grouping", ["GROUP BY `Region` ", ""])
+async def test_a_name_that_two_queries_give_is_supported(ask, provider, grouping):
+    best = f"SELECT `Region` FROM `sales` {grouping}ORDER BY sum(`Amount (net)`) DESC LIMIT 1"
     provider.script(guided("", "query_tables", sql=best, answer="{} sold the most."), second(best))
     [claim] = (await ask("sales.csv")).claims
     assert (claim.text, claim.verdict) == ("North sold the most.", "supported")
@@ -189,3 +208,78 @@ async def test_a_column_that_is_sought_in_the_wrong_table_is_placed(desk, home):
     query = call("query_tables", sql="SELECT sum(`Count` * `Price`) FROM `prices`")
     failed = await desk.tool(query, files=[home / "orders.csv", home / "prices.csv"])
     assert "It is in `orders`: JOIN that" in failed.output
+
+
+async def test_an_extracted_date_is_one_of_the_files_own(desk, provider, home):
+    (folder := write_leases(home / "leases", 1)).joinpath("0000.txt").write_text("Due 06/03/2018.")
+    provider.script(purpose="extract", then=reader)
+    with weakened(desk):
+        await extract(desk, folder, START)
+    schema = provider.seen("extract")[0].body["response_format"]["json_schema"]["schema"]
+    value = schema["properties"]["start"]["properties"]["value"]
+    assert value["enum"] == ["", "2018-03-06", "2018-06-03"]
+
+
+async def test_a_file_that_is_sought_by_its_content_is_found(ask, desk, provider, home):
+    desk.replies = ["once", "once"]
+    provider.script(
+        guided("", "find_files", name="freight", root="~"), guided("", "final_answer", answer="Ok.")
+    )
+    await ask("sales.csv", "What was freight? It is under ~.", review=False)
+    assert "1,911" in provider.seen()[1].last
+
+
+async def test_an_answer_about_what_no_table_has_goes_back(ask, provider):
+    provider.script(SUM, second(NORTH.replace("North", "Atlantis")))
+    provider.script(then=guided("", "final_answer", answer="cannot_answer"))
+    assert (await ask("sales.csv", "What did Atlantis sell?")).unsolvable_reason
+    assert "No cell of the tables has “Atlantis”" in provider.seen()[2].last
+
+
+async def test_a_long_table_that_was_only_glanced_at_has_to_be_queried(ask, desk, provider, home):
+    desk.replies = ["once"]
+    provider.script(guided("", "read_file", path="~/sales.csv"), SUM)
+    await ask("costs.md", "What did the North sell, by ~/sales.csv?", review=False)
+    assert ["final_answer" in offered(one) for one in provider.seen()[:2]] == [True, False]
+
+
+async def test_an_archives_like_files_are_one_table(ask, provider, home):
+    with zipfile.ZipFile(home / "all.zip", "w") as archive:
+        for name in ("a.csv", "b.csv"):
+            archive.writestr(name, SALES)
+    provider.script(guided("", "query_tables", sql=NORTH.replace("sales", "all"), answer="{}"))
+    assert (await ask("all.zip", exact=True, review=False)).answer == "80000"
+    assert "`all`, 1,600 rows" in provider.seen()[0].text
+
+
+async def test_rows_are_picked_by_their_fill(desk, home):
+    book = files.book({"Claims": [["Claim", "Amount"], ["a", 5], ["b", 70], ["c", 900]]})
+    for cell in ("A2", "A3", "A4", "B2", "B4"):
+        book.active[cell].fill = PatternFill(
+            "solid", start_color="FF0000" if "B" in cell else "DDDDDD"
+        )
+    book.save(home / "claims.xlsx")
+    query = call("query_tables", sql="SELECT sum(Amount) FROM claims WHERE _fill = 'red'")
+    assert "\n905\n" in (await desk.tool(query, files=[home / "claims.xlsx"])).output
+
+
+@pytest.mark.parametrize(("again", "verdict"), [("1,000", "supported"), ("20", "unsupported")])
+async def test_a_cell_that_a_second_reading_disputes_is_doubted(
+    desk, provider, home, again, verdict
+):
+    def reply(seen):
+        return reader(seen) if "`quote`" in seen.last else say(json.dumps({"rent": again}))
+
+    provider.script(purpose="extract", then=reply)
+    with weakened(desk):
+        _, [row] = await extract(desk, write_leases(home / "leases", 1), RENT)
+    assert (row.cells["Rent"].value, row.cells["Rent"].verdict) == (1000, verdict)
+
+
+async def test_a_reading_that_a_query_disputes_is_worked_out_again(ask, provider, home):
+    (home / "sales.csv").write_text("Region,Amount (net)\nNorth,100\nSouth,7\nNorth,20\n")
+    provider.script(guided("", "final_answer", answer="North sold 100."), second(NORTH), SUM)
+    result = await ask("sales.csv")
+    assert (result.answer[:15], result.claims[0].verdict) == ("North sold 120.", "supported")
+    assert "final_answer" not in offered(again := provider.seen()[2])
+    assert NORTH not in again.text

@@ -1,5 +1,7 @@
 """A cell's verdict."""
 
+import re
+
 import pytest
 
 from agent_core.checks.evidence import Evidence
@@ -26,6 +28,7 @@ CASES = [
     ("number", 8.2, "8.20", "unchecked"),
     ("number", 2, "The term is two years", "unchecked"),
     ("date", "2001-04-18", "made this 18th day of April, 2001", "supported"),
+    ("date", "2014-12-11", "made on December 11,2014", "supported"),
     ("date", "2018-03-05", "Date 05MAR2018", "supported"),
     ("date", "2018-03-18", "Date 18/03/18", "supported"),
     ("date", "2018-06-03", "Date 06/03/2018", "unchecked"),
@@ -47,10 +50,11 @@ def checker_of(document):
     return ValueChecker(evidence)
 
 
-def check(home, text, kind, value, quote):
+def check(home, text, kind, value, quote, question=""):
     write_document(home / "a.sqlite", [Block("page=2", text)], Facts("pdf"))
     checker = checker_of(Document(home / "a.sqlite", "a.pdf", "/a.pdf"))
-    return checker.check(Column(name="Answer", type=kind, question="?"), value, quote)
+    question = question or re.sub(r"\S*\d\S*", "", quote)
+    return checker.check(Column(name="Answer", type=kind, question=question), value, quote)
 
 
 @pytest.mark.parametrize(("kind", "value", "quote", "verdict"), CASES)
@@ -66,9 +70,17 @@ def test_a_false_quote_is_a_doubt_and_one_that_drops_the_scale_is_no_support(hom
     assert check(home, text, "number", 1.5, "The price is $1.5").verdict == "unchecked"
 
 
+def test_a_quote_about_something_else_is_no_support(home):
+    quotes = ("Our office is in Ohio.", "The laws of Ohio govern it.")
+    verdicts = [check(home, q, "text", "Ohio", q, "Which law governs it?").verdict for q in quotes]
+    assert verdicts == ["unchecked", "supported"]
+
+
 def test_a_quote_whose_words_fit_another_line_too_is_no_support(home):
     text = "Total 295.00\nTax 48.95\nGrand total 343.95"
     assert check(home, text, "number", 295, "Total 295.00").verdict == "unchecked"
+    subtotal = check(home, "Sub total 5\nTotal 6", "number", 5, "Sub total 5", "The total?")
+    assert subtotal.verdict == "unchecked"
     assert check(home, text, "number", 343.95, "Grand total 343.95").verdict == "supported"
 
 

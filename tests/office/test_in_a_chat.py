@@ -19,7 +19,9 @@ from agent_core.events import (
 )
 from agent_core.office.rendering import draw_page, libreoffice
 from tests.support.http import LoopbackServer
-from tests.support.turns import call, calls, say
+from tests.support.prompt_size import weakened
+from tests.support.turns import call, calls, guided, say
+from tests.support.whole_jobs import contract
 
 SIX_PERCENT = """
 book = open_workbook("loan.xlsx")
@@ -216,3 +218,15 @@ async def test_a_what_if_can_be_cited(desk, loan):
         True,
         "computed",
     )
+
+
+async def test_a_guided_model_answers_with_the_clauses_that_differ(desk, provider, home):
+    drafts = [
+        contract(home / "Draft 2.docx", ("30", "90"), "500,000"),
+        contract(home / "Draft 3.docx", ("90", "60"), "750,000"),
+    ]
+    provider.script(guided("", "compare_documents", old="Draft 2.docx", new="Draft 3.docx"))
+    with weakened(desk):
+        result = await desk.ask("What differs?", files=drafts, review=False)
+    assert {"60", "500,000", "750,000"} <= {claim.figure for claim in result.claims}
+    assert [(one.figure, one.reason) for one in result.claims if one.is_doubted] == []

@@ -28,6 +28,7 @@ from agent_core.documents.tables.shapes import (
     names_a_period,
 )
 from agent_core.documents.tables.sheet import Sheet, Span, Value, address, letters, plain, texts_of
+from agent_core.documents.tables.styles import colour_name
 from agent_core.documents.tables.totals import SMALL_TABLE
 
 _LONGEST_TITLE = 300
@@ -316,7 +317,15 @@ class _Analysis:
             boxes=[
                 [sheet.box(p, left + n) for p in positions] if sheet.boxes else [] for n in used
             ],
+            fills=self._fills(positions, used),
         )
+
+    def _fills(self, positions: list[int], used: list[int]) -> list[str]:
+        """A colour that a whole column has marks no row."""
+        columns = (self._sheet.fills.get(self._region.left + n) for n in used)
+        codes = ([fills.get(p, "") for p in positions] for fills in columns if fills)
+        rows = zip(*(column for column in codes if len(set(column)) > 1), strict=True)
+        return [", ".join(sorted({*map(colour_name, filter(None, r))} - {"white"})) for r in rows]
 
     def _head(self, used: list[int]) -> RowData:
         kinds: list[Role] = ["header" if n in self._header else "note" for n in range(self._start)]

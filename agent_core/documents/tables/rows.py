@@ -1,7 +1,7 @@
 """A table's rows, held by column, which is compact to store and quick to compute on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 from typing import Any, NamedTuple, overload
 
@@ -27,6 +27,8 @@ class RowData:
     """Each cell's unit and scale. Empty for a column whose numbers all have the column's."""
     boxes: list[list[Box | None]]
     """Empty for a column that is on no page."""
+    fills: list[str] = field(default_factory=list)
+    """The name of each row's colour. Empty for a sheet that has none."""
 
     def part(self, start: int, end: int) -> "RowData":
         by_column = ("texts", "values", "measures", "boxes")
@@ -91,6 +93,7 @@ def gathered(
     found = []
     for page in table.rows.pages:
         items = getattr(page, name) if column is None else getattr(page, name)[column]
+        items = items or [""] * len(page.roles)
         found += [item for item, role in zip(items, page.roles, strict=True) if role in wanted]
     return found
 
@@ -118,12 +121,14 @@ def columns_to_compute(
         ("_section", "sections", "text"),
         ("_hidden", "hidden", "boolean"),
         ("_struck", "struck", "boolean"),
+        ("_fill", "fills", "text"),
     ]
     if all_rows:
         extras.append(("_role", "roles", "text"))
     for name, source, kind in extras:
         values = gathered(table, source, all_rows)
-        if name not in table.header and (any(values) or source == "roles"):
+        tells_apart = len(set(values)) > 1 if source == "fills" else any(values)
+        if name not in table.header and (tells_apart or source == "roles"):
             values = [None if value == "" else value for value in values]
             computed.append(ComputedColumn(Column(-1, name, kind=kind), values))
     return computed

@@ -1,50 +1,13 @@
-import random
 import re
-import wave
 
 import pytest
-from pypdf import PdfWriter
 from PySide6.QtCore import Qt
 
 from agent_core.config.settings import SettingsFile
-from agent_core.evaluation.desk import files
-from agent_core.evaluation.desk.files import Revised
 from tests.support.turns import call, say
+from tests.support.whole_jobs import DECISIONS, SCANNED, TERMS, contract, meeting, report
 
 pytestmark = pytest.mark.timeout(1200)
-
-TERMS = {
-    44: "The term loan of 250 million euros matures in June 2031.",
-    117: "The loan bears interest at Euribor plus 2.15 percent.",
-    163: "The loan covenant caps net debt at 3.5 times EBITDA.",
-}
-SCANNED = range(101, 131)
-DECISIONS = {
-    3: "We decided to move the launch to October.",
-    11: "We decided to hire two more engineers.",
-    18: "We decided to close the office in London.",
-}
-
-
-def talk(chance):
-    who = ("The team", "Our group", "The board", "The sales staff", "The new manager")
-    did = ("talked about", "looked at", "asked about", "will study", "reported on")
-    what = ("the budget", "customer service", "the website", "safety training", "travel costs")
-    when = ("last week", "this morning", "in the spring", "again", "in some detail")
-    return " ".join(map(chance.choice, (who, did, what, when))) + "."
-
-
-def report(path):
-    chance, writer = random.Random(3), PdfWriter()
-    for number in range(1, 201):
-        lines = [f"Annual report, part {number}", *(talk(chance) for _ in range(14))]
-        lines[7] = TERMS.get(number, lines[7])
-        page = path.with_name("page.pdf")
-        writer.append(
-            files.scan(page, lines, 0.6) if number in SCANNED else files.pdf(page, [lines])
-        )
-    writer.write(path)
-    return path
 
 
 def cited(source, found):
@@ -88,14 +51,6 @@ def test_debt_terms_in_a_partly_scanned_report(app, provider, home, record):
             record(app)
 
 
-def contract(path, notice, cap):
-    chance = random.Random(5)
-    clauses = [f"{number}. {talk(chance)} {talk(chance)}" for number in range(1, 81)]
-    clauses[11] = Revised("12. Either party may end this with ", *notice, " days of notice.")
-    clauses[46] = f"47. Liability is limited to {cap} euros."
-    return files.word(path, "Supply agreement", *clauses)
-
-
 def test_comparing_drafts_with_tracked_changes(app, provider, home, record):
     theirs = contract(home / "Draft 2.docx", ("30", "90"), "500,000")
     ours = contract(home / "Draft 3.docx", ("90", "60"), "750,000")
@@ -116,20 +71,6 @@ for lines in zip(*drafts.values()):
     figures = re.findall(r"\d\d[\d,]*", turn.answer.toPlainText())
     assert figures == ["12", "30", "90", "12", "90", "60", "47", "500,000", "47", "750,000"]
     assert turn.checks.findings.untraced == ()
-
-
-def meeting(path):
-    """Twenty minutes of speech. Returns the second at which each decision starts."""
-    chance, starts, part = random.Random(6), [], path.with_name("part.wav")
-    with wave.open(str(path), "wb") as whole:
-        whole.setparams((1, 2, rate := 22_050, 0, "NONE", ""))
-        pending = dict(DECISIONS)
-        while (second := whole.getnframes() / rate) < 20 * 60:
-            decision = pending.pop(int(second // 60), None)
-            starts += [second] * bool(decision)
-            with wave.open(str(files.recording(part, decision or talk(chance)))) as spoken:
-                whole.writeframes(spoken.readframes(spoken.getnframes()) + bytes(rate))
-    return starts
 
 
 @pytest.mark.qt_log_ignore("PulseAudio|pipewire|No audio device", extend=True)

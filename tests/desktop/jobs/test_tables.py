@@ -1,38 +1,12 @@
-import random
 import re
-from collections import Counter
-from datetime import date, timedelta
 
 import openpyxl
 import pytest
 
-from agent_core.evaluation.desk import files
 from tests.support.turns import call, say
+from tests.support.whole_jobs import bank_and_ledger, invoices, sales_workbook
 
 pytestmark = pytest.mark.timeout(1200)
-
-REGIONS = ("EMEA", "NA", "APAC", "LATAM")
-FIRMS = ("Müller & Söhne", "Bäckerei Weiß", "Nordlicht AG", "Öko-Druck", "Hafen; Logistik")
-
-
-def sales_workbook(path):
-    """Returns each region's revenue in cents."""
-    chance, truth, hidden = random.Random(1), Counter(), []
-    rows = [["Sales 2026"], [], ["Date", "Region", "Order", "Units", "Revenue"]]
-    for region in REGIONS:
-        first = len(rows) + 1
-        for _ in range(20_000):
-            truth[region] += (cents := chance.randrange(-5_000, 900_000))
-            day = date(2026, 1, 1) + timedelta(chance.randrange(365))
-            rows.append([day, region, f"{len(rows):07}", chance.randrange(1, 40), cents / 100])
-            hidden += [len(rows)] * (chance.random() < 0.01)
-        rows.append([None, f"{region} Total", None, None, f"=SUBTOTAL(9,E{first}:E{len(rows)})"])
-    rows.append([None, "Grand Total", None, None, f"=SUBTOTAL(9,E4:E{len(rows)})"])
-    book = files.book({"Orders": rows})
-    for number in hidden:
-        book["Orders"].row_dimensions[number].hidden = True
-    book.save(path)
-    return truth
 
 
 def test_revenue_by_region(app, provider, home, record):
@@ -57,26 +31,6 @@ for region, revenue in orders.groupby("Region").Revenue.sum().items():
     shown = re.findall(r"([A-Z]{2,}|Total)\s+([\d,]+\.\d\d)", turn.answer.toPlainText())
     assert dict(shown) == {region: f"{cents / 100:,.2f}" for region, cents in truth.items()}
     assert turn.checks.findings.untraced == ()
-
-
-def bank_and_ledger(folder):
-    """Returns the references that differ: missing from either side, or with swapped digits."""
-    chance = random.Random(2)
-    bank = [["Kontonummer:", "DE02 1203 0000 0000 2020 51"], ["Zeitraum:", "01.03. - 31.03.2026"]]
-    bank += [[], ["Buchungstag", "Empfänger", "Verwendungszweck", "Betrag (€)"]]
-    ledger = [["Date", "Reference", "Party", "Amount"]]
-    for number in range(1, 241):
-        day, firm = date(2026, 3, 1 + number // 8), chance.choice(FIRMS)
-        cents, reference = chance.randrange(-480_000, 350_000), f"RE-{number:05}"
-        if number != 57:
-            purpose = f"Rechnung {reference}\nKd-Nr. 00{number}"
-            paid = -123_450 if number == 200 else cents
-            bank.append([f"{day:%d.%m.%Y}", firm, purpose, files.in_german(paid)])
-        if number != 131:
-            ledger.append([day, reference, firm, -1324.5 if number == 200 else cents / 100])
-    files.table(folder / "Umsätze März.csv", bank, ";", "cp1252")
-    files.workbook(folder / "ledger.xlsx", {"March": ledger})
-    return ["RE-00057", "RE-00131", "RE-00200"]
 
 
 def test_reconciling_a_german_bank_statement(app, provider, home, record):
@@ -104,24 +58,6 @@ for _, row in odd.iterrows():
     assert (turn.checks.findings.untraced, turn.checks.findings.warnings) == ((), ())
     [card] = turn.files.cards.values()
     assert openpyxl.load_workbook(card.path).active.max_row == 1 + len(differing)
-
-
-def invoices(folder):
-    """Returns each file's total, or None for a damaged one. Three are scans."""
-    chance, truth = random.Random(4), {}
-    folder.mkdir()
-    for number in range(1, 61):
-        path, total = folder / f"invoice-{number:02}.pdf", chance.randrange(5_000, 900_000) / 100
-        lines = [f"Invoice 2026-{number:03}", "Payable in 30 days", f"Total due: {total:,.2f} EUR"]
-        if number % 20 == 7:
-            files.scan(path, lines, tilt=0.8)
-        else:
-            files.pdf(path, [lines])
-        truth[path.name] = total
-    for name, length in (("invoice-13.pdf", 300), ("invoice-41.pdf", 0)):
-        (folder / name).write_bytes((folder / name).read_bytes()[:length])
-        truth[name] = None
-    return truth
 
 
 def test_a_folder_of_invoices_becomes_a_workbook(app, provider, home, record):

@@ -6,16 +6,15 @@ from agent_core.config.settings import SettingsFile
 from agent_core.events import ModelStarted, RequestSent, ToolFinished
 from tests.support.provider import FakeProvider
 from tests.support.samples import pdf_of
-from tests.support.trees import plant, snapshot
+from tests.support.trees import snapshot
 from tests.support.turns import call, calls, say
+from tests.support.whole_jobs import downloads
 
 pytestmark = pytest.mark.timeout(1200)
 
 
 def test_sorting_a_folder_and_undoing_it(app, launch, provider, home, record):
-    kinds = ("jpg", "PDF", "txt", "docx")
-    names = [f"Scan {number} (Köln).{kinds[number % 4]}" for number in range(120)]
-    folder = plant(home / "Downloads", {name: name for name in names})
+    folder = downloads(home / "Downloads")
     before = snapshot(folder)
 
     def sort(seen):
