@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 from agent_core.extraction.rows import listings
 from agent_core.projects.store import Project
 from desktop.chat.form_fields import FormFields
-from desktop.projects.forms import FormDialog
+from desktop.forms import FormDialog
 from tests.support.extraction import reader
 from tests.support.mcp_office import Accounts, browse, office_server
 from tests.support.mcp_setup import pasted
