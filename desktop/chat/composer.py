@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from PySide6.QtCore import QBuffer, QMimeData, Qt, QUrl, Signal
-from PySide6.QtGui import QActionGroup, QDropEvent, QIcon, QImage, QResizeEvent, QTextCursor
+from PySide6.QtGui import (
+    QAction,
+    QActionGroup,
+    QDropEvent,
+    QIcon,
+    QImage,
+    QResizeEvent,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QToolButton
 
 from agent_core.commands import RunOptions, RunSpec
@@ -67,6 +75,7 @@ class Composer(QFrame):
         self._model = "strong"
         self.models: dict[str, ModelChoice] = {}
         self._model_group = QActionGroup(self)
+        self._model_actions: dict[str, QAction] = {}
         self._chat: str | None = None
         self._readings: dict[str, Future[None]] = {}
         self.chips: dict[str, Chip] = {}
@@ -361,9 +370,7 @@ class Composer(QFrame):
         self._tray.setVisible(bool(self.chips))
         self.check_button.setVisible(len(self.chips) > 1 and not running)
         height = self._chip_layout.heightForWidth(max(self.width() - 24, 300))
-        self._tray.setFixedHeight(
-            min(height, theme().scaled(TALLEST_TRAY), self.window().height() // 4)
-        )
+        self._tray.setFixedHeight(min(height, theme().scaled(TALLEST_TRAY)))
 
     def _list_models(self, settings: Settings) -> None:
         self.models = model_choices(settings)
@@ -371,12 +378,13 @@ class Composer(QFrame):
         if self._model not in self.models:
             self._model = "strong" if "strong" in self.models else next(iter(self.models), "strong")
         menu = self.model_picker.menu()
+        self._model_actions.clear()
         menu.clear()
         for key, choice in self.models.items():
             action = menu.addAction(literal(choice.label), partial(self._pick, key))
             action.setActionGroup(self._model_group)
             action.setCheckable(True)
-            action.setData(key)
+            self._model_actions[key] = action
         menu.addSeparator()
         menu.addAction(self.tr("Choose models…"), self.settings_requested.emit)
         self._pick(self._model)
@@ -388,8 +396,8 @@ class Composer(QFrame):
 
     def _pick(self, key: str) -> None:
         self._model, choice = key, self.models.get(key)
-        for action in self._model_group.actions():
-            action.setChecked(action.data() == key)
+        if action := self._model_actions.get(key):
+            action.setChecked(True)
         name = model_name(choice.spec.model) if choice else self.tr("No model")
         shortened = self.fontMetrics().elidedText(
             name, Qt.TextElideMode.ElideMiddle, theme().scaled(130)

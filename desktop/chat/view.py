@@ -75,7 +75,9 @@ class ChatView(QWidget):
         self.composer.model_needed.connect(self._ask_for_model)
         bridge.settings_changed.connect(self._settings_changed)
         style = theme().tokens["code_style"]
-        bridge.call(lambda _: _warm_up(style), self, on_error=lambda _: None)
+        # PySide can crash on a widget class that was defined in another thread.
+        define_turns = partial(import_module, "desktop.chat.turn")
+        bridge.call(lambda _: _warm_up(style), self, lambda _: define_turns(), lambda _: None)
 
     def start_new(self, incognito: bool = False) -> None:
         self.session.start_new(incognito=incognito)
@@ -238,5 +240,5 @@ def _warm_up(code_style: str) -> None:
     """In the core's thread: the imports that neither the start nor the first answer can afford."""
     from desktop.chat.markdown import to_html
 
-    import_module("desktop.chat.turn")
+    import_module("agent_core.checks.marks")
     to_html("```python\npass\n```", code_style)
