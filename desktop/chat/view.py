@@ -76,6 +76,7 @@ class ChatView(QWidget):
         bridge.settings_changed.connect(self._settings_changed)
         style = theme().tokens["code_style"]
         # PySide can crash on a widget class that was defined in another thread.
+        import_module("desktop.chat.maths")
         define_turns = partial(import_module, "desktop.chat.turn")
         bridge.call(lambda _: _warm_up(style), self, lambda _: define_turns(), lambda _: None)
 
