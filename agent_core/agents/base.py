@@ -23,8 +23,9 @@ from agent_core.models.gateway import Reply
 from agent_core.models.history import estimate_tokens
 from agent_core.models.recording import Visible
 from agent_core.results import RunResult
+from agent_core.schemas import Schema
 from agent_core.storage.chats import new_id
-from agent_core.tools.base import BaseTool, Schema
+from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext, AgentStatesEnum
 from agent_core.tools.reasoning import NextStepToolStub, ReasoningTool
 from agent_core.tools.run import with_final_answer

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from agent_core.agents.calls import json_object
-from agent_core.agents.side_calls import ask, strict
+from agent_core.agents.side_calls import ask
 from agent_core.assets import prompt
 from agent_core.checks.evidence import Evidence
 from agent_core.checks.marks import as_event
@@ -15,6 +15,7 @@ from agent_core.checks.second_query import SecondQuery, with_second_query
 from agent_core.checks.sentences import Judgement, with_judgements
 from agent_core.errors import DeskhandError
 from agent_core.events import Findings, QueryRan, SourceShown
+from agent_core.schemas import closed
 from agent_core.tools.chat_tables import tables_in_sight
 from agent_core.tools.checking import evidence_for, safely
 from agent_core.tools.context import AgentContext
@@ -69,7 +70,7 @@ class Checker:
             return None
         request = prompt("second_query", tables=tables.sampled(SAMPLE_ROWS), question=question)
         field = {"type": "string", "pattern": only_naming(tables.names())}
-        schema = strict({"type": "object", "properties": {"sql": field}})
+        schema = closed({"sql": field})
         reply = json_object(await ask(context, request, "review", schema=schema) or "")
         sql = str((reply or {}).get("sql", ""))
         with suppress(DeskhandError):

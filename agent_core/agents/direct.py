@@ -4,12 +4,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import SpokenAnswer, json_object
-from agent_core.agents.side_calls import strict
 from agent_core.assets import prompt
 from agent_core.errors import DeskhandError
 from agent_core.events import Message
 from agent_core.models.gateway import Reply
-from agent_core.tools.base import compact_schema
+from agent_core.schemas import compact_schema, strict
 
 
 class Verdict(BaseModel):

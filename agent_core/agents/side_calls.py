@@ -8,7 +8,7 @@ from agent_core.agents.calls import json_object
 from agent_core.config.models import Tier
 from agent_core.errors import DeskhandError
 from agent_core.events import Notice
-from agent_core.tools.base import Schema, compact_schema
+from agent_core.schemas import Schema, compact_schema, strict
 from agent_core.tools.context import AgentContext
 
 M = TypeVar("M", bound=BaseModel)
@@ -45,19 +45,3 @@ async def ask_for(
     except ValidationError:
         context.log.emit(Notice(topic=purpose, text=f"The {purpose} reply made no sense."))
         return None
-
-
-def strict(schema: Schema) -> Schema:
-    """Closed objects with every field required: the form that all providers accept."""
-    schema = {key: value for key, value in schema.items() if key != "default"}
-    if "items" in schema:
-        return {**schema, "items": strict(schema["items"])}
-    if "properties" in schema:
-        fields = {name: strict(field) for name, field in schema["properties"].items()}
-        return {
-            **schema,
-            "properties": fields,
-            "required": [*fields],
-            "additionalProperties": False,
-        }
-    return schema

@@ -11,8 +11,7 @@ from agent_core.checks.values import ValueChecker, parse_value, whole_dates_in
 from agent_core.errors import DeskhandError
 from agent_core.events import Claim, Column, ValueType
 from agent_core.extraction.cells import Answers, Cell
-
-Schema = dict[str, Any]
+from agent_core.schemas import Schema, closed
 
 _FORMS: dict[ValueType, str] = {
     "text": "short text",
@@ -44,17 +43,17 @@ def reply_schema(columns: Sequence[Column], row_per: str, only_from: str | None 
         value: Schema = {"type": "string"}
         if column.type == "date" and only_from is not None:
             value["enum"] = ["", *whole_dates_in(only_from)]
-        one = _closed({"quote": {"type": "string"}, "value": value})
+        one = closed({"quote": {"type": "string"}, "value": value})
         return {"type": "array", "items": one} if column.type == "list" else one
 
-    row = _closed({key: answer(column) for key, column in _keyed(columns).items()})
-    return _closed({"rows": {"type": "array", "items": row}}) if row_per else row
+    row = closed({key: answer(column) for key, column in _keyed(columns).items()})
+    return closed({"rows": {"type": "array", "items": row}}) if row_per else row
 
 
 def second_request(columns: Sequence[Column], text: str) -> tuple[str, Schema]:
     """For the values alone. It starts as `request` does, so the text need not be read again."""
     rows = reply_schema(columns, "", text)["properties"]
-    schema = _closed({key: one["properties"]["value"] for key, one in rows.items()})
+    schema = closed({key: one["properties"]["value"] for key, one in rows.items()})
     return _about(text, prompt("extract_values", questions=_listed(columns))), schema
 
 
@@ -110,11 +109,6 @@ def _keyed(columns: Sequence[Column]) -> dict[str, Column]:
         key = re.sub(r"[^a-z0-9]+", "_", column.name.lower()).strip("_")[:40]
         keyed[key if key and key not in keyed else f"{key}__{number}"] = column
     return keyed
-
-
-def _closed(fields: Schema) -> Schema:
-    shape = {"properties": fields, "required": [*fields], "additionalProperties": False}
-    return {"type": "object", **shape}
 
 
 def _cell(given: Any, column: Column, checker: ValueChecker) -> Cell:

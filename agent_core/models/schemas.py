@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_core.events import Message
-
-Schema = dict[str, Any]
+from agent_core.schemas import Schema
 
 # Anthropic compiles a reply's schema into a grammar, and refuses one with more than these.
 MOST_OPTIONAL = 24

@@ -12,7 +12,8 @@ from agent_core.config.agent import AgentConfig
 from agent_core.documents.tables.sheet import plain
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects, MessageAdded, QueryRan, RunStarted, ToolFinished
-from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.schemas import Schema
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.chat_tables import shown_tables
 from agent_core.tools.context import AgentContext, AgentStatesEnum
 from agent_core.tools.glance import is_seen_whole

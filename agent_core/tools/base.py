@@ -2,21 +2,19 @@
 
 import inspect
 import re
-from functools import cache
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from agent_core.config.agent import AgentConfig
 from agent_core.events import Effects, Verb
+from agent_core.schemas import Schema, compact_schema
 from agent_core.tools.context import AgentContext
 
-Schema = dict[str, Any]
 Step = tuple[Verb, str]
 """A verb and what follows it: ("read", "lease.pdf")."""
 
 _ABOUT_THE_TOOL = ("tool_name", "description")
-_NOT_FOR_A_MODEL = ("title", "$schema", "$defs", "definitions")
 
 
 class BaseTool(BaseModel):
@@ -108,43 +106,3 @@ class BaseTool(BaseModel):
     def call_paths(self) -> tuple[str, ...] | None:
         """The only files that this call reads, as the model named them. None if it may read any."""
         return None
-
-
-@cache
-def compact_schema(model: type[BaseModel]) -> Schema:
-    """Pydantic's schema without what costs tokens and tells a model nothing."""
-    return compacted(model.model_json_schema())
-
-
-def compacted(schema: Schema) -> Schema:
-    """Any JSON schema of arguments, with its references written out."""
-    top = _compact(schema, schema, ())
-    top.pop("description", None)
-    return top
-
-
-def _compact(schema: Schema | bool, root: Schema, inside: tuple[str, ...]) -> Schema:
-    if isinstance(schema, bool):
-        return {}
-    schema = {key: value for key, value in schema.items() if key not in _NOT_FOR_A_MODEL}
-    if reference := schema.pop("$ref", None):
-        if reference in inside:  # providers reject recursive schemas
-            return {"type": "object"}
-        target: Any = root
-        for step in reference.split("/")[1:]:
-            target = target[int(step) if isinstance(target, list) else step]
-        return _compact({**target, **schema}, root, (*inside, reference))
-    if schema.get("default", ...) is None:
-        del schema["default"]
-        choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
-        if len(choices) == 1:
-            del schema["anyOf"]
-            return _compact({**choices[0], **schema}, root, inside)
-    for key, value in schema.items():
-        if key == "properties":
-            schema[key] = {name: _compact(one, root, inside) for name, one in value.items()}
-        elif key in ("allOf", "anyOf", "oneOf", "prefixItems"):
-            schema[key] = [_compact(one, root, inside) for one in value]
-        elif key in ("items", "additionalProperties") and isinstance(value, dict):
-            schema[key] = _compact(value, root, inside)
-    return schema

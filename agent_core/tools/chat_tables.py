@@ -13,7 +13,7 @@ from agent_core.safety.path_rules import real_path
 from agent_core.safety.walk import Walk
 from agent_core.sandbox.inputs import WALK_SECONDS
 from agent_core.tools.context import AgentContext
-from agent_core.tools.glance import is_worth_querying
+from agent_core.tools.glance import is_worth_querying, with_every_page
 from agent_core.workers.threads import in_thread
 
 FOLDER_FILES, OPENED_UNASKED = 2000, 60
@@ -138,11 +138,9 @@ def _add_offered(context: AgentContext, catalog: Catalog) -> None:
 async def _opened(
     context: AgentContext, path: Path, held: set[str], named: bool = True
 ) -> Document:
-    """A sum needs every page, also those that were left to be recognised later."""
     document = await context.open_document(path)
-    waiting = any(one.deferred for one in document.facts.unread)
-    if named and waiting and document.facts.kind == "pdf":
-        document = await context.open_document(path, "full")
+    if named:  # a sum needs every page
+        document = await with_every_page(context, document)
     if document.id not in held:
         context.log.emit(DocumentOpened(document=document.id))
         held.add(document.id)

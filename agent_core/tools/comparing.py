@@ -10,8 +10,9 @@ from agent_core.documents.document import Document
 from agent_core.documents.excerpts import Numbered, as_data, excerpt
 from agent_core.events import Effects, FileAttached
 from agent_core.markdown import literal
+from agent_core.schemas import Schema
 from agent_core.tools.answers import finish
-from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.chat_tables import shown_tables
 from agent_core.tools.context import AgentContext
 from agent_core.tools.files import locate_document

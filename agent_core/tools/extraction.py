@@ -7,7 +7,8 @@ from pydantic import Field, field_validator
 from agent_core.config.agent import AgentConfig
 from agent_core.events import Effects, Extraction, FileAttached
 from agent_core.extraction.columns import TYPES, parse_column
-from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.schemas import Schema, closed
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction_job import Job, summary
 
@@ -48,10 +49,9 @@ class ExtractTableTool(BaseTool):
     @classmethod
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
         folders = [e.name for e in context.log.of_type(FileAttached) if e.kind == "folder"]
-        words = {"type": "string", "pattern": r'^[^:="\\\n]{2,80}$'}
+        words: Schema = {"type": "string", "pattern": r'^[^:="\\\n]{2,80}$'}
         fields = {"name": words, "question": words, "type": {"type": "string", "enum": [*TYPES]}}
-        column = {"type": "object", "properties": fields, "required": [*fields]}
-        columns = {"items": column | {"additionalProperties": False}, "minItems": 1, "maxItems": 8}
+        columns = {"items": closed(fields), "minItems": 1, "maxItems": 8}
         return {
             "path": {"enum": folders} if folders else {},
             "columns": {"type": "array", **columns},

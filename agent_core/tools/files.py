@@ -16,7 +16,8 @@ from agent_core.documents.source import PAGES_AT_ONCE
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects
 from agent_core.safety.scratch import SCRATCH
-from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.schemas import Schema
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.glance import TABULAR, glance
 from agent_core.tools.needs import attached_names, has_more_to_read, looks_beyond_attachments

@@ -1,5 +1,7 @@
 """The first sight of a document for a guided model, which reads slowly and seldom looks further."""
 
+from pathlib import Path
+
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import as_data, excerpt, fits_whole, fitting
 from agent_core.events import RunStarted
@@ -35,6 +37,8 @@ async def glance(context: AgentContext, document: Document, budget: int) -> Tool
         shown = excerpt(document, first, "Those are only the first rows.")
     else:
         room, question = int(budget * PASSAGES_SHARE), context.log.of_type(RunStarted)[-1].text
+        if question:
+            document = await with_every_page(context, document)
         best = question and await context.services.finder.best_passages(document, question, room, 0)
         if best and best.blocks:
             shown = best.excerpt()
@@ -44,6 +48,13 @@ async def glance(context: AgentContext, document: Document, budget: int) -> Tool
     if is_worth_querying(document):
         catalog.add_file(document)
     return ToolResult(context.show(shown), tables_for_sql(catalog))
+
+
+async def with_every_page(context: AgentContext, document: Document) -> Document:
+    """With the scanned pages that were left to be recognised later."""
+    if document.facts.kind == "pdf" and any(one.deferred for one in document.facts.unread):
+        return await context.open_document(Path(document.origin), "full")
+    return document
 
 
 def tables_for_sql(catalog: Catalog) -> ToolResult:

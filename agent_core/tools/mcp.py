@@ -17,7 +17,8 @@ from agent_core.events import Effects, Notice, RequestSent
 from agent_core.mcp.connection import Connection, RemoteTool
 from agent_core.safety.addresses import host_of, special_host
 from agent_core.safety.mcp_gate import may_use, require_call
-from agent_core.tools.base import BaseTool, Schema, Step, compacted
+from agent_core.schemas import Schema, compacted
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import ToolResult, advice, picture, quoted
 

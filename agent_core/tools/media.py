@@ -15,7 +15,8 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Effects, FileAttached, Notice
 from agent_core.file_names import unescaped
 from agent_core.models.vision import ask_about
-from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.schemas import Schema
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.files import locate_document
 from agent_core.tools.glance import glance

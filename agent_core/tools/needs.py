@@ -1,7 +1,7 @@
 """What a chat has in it, by which a small model's tools and their choices are picked."""
 
 from agent_core.events import Compacted, FileAttached, ToolFinished
-from agent_core.tools.base import Schema
+from agent_core.schemas import Schema
 from agent_core.tools.context import AgentContext
 from agent_core.tools.glance import TABULAR
 

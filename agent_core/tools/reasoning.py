@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from agent_core.config.agent import AgentConfig
 from agent_core.events import Effects
-from agent_core.tools.base import BaseTool, Schema
+from agent_core.schemas import Schema, closed
+from agent_core.tools.base import BaseTool
 from agent_core.tools.context import AgentContext
 
 FACTS = "facts"
@@ -92,24 +93,15 @@ def signature(tool: type[BaseTool], *, terse: bool) -> str:
 
 def _step(reasoning: dict[str, Schema], arguments: dict[type[BaseTool], Schema]) -> Schema:
     calls = [
-        _closed({"tool": {"type": "string", "enum": [tool.tool_name]}, "arguments": own})
+        closed({"tool": {"type": "string", "enum": [tool.tool_name]}, "arguments": own})
         for tool, own in arguments.items()
     ]
-    return _closed({**reasoning, "function": {"anyOf": calls}})
+    return closed({**reasoning, "function": {"anyOf": calls}})
 
 
 @lru_cache(maxsize=64)  # MCP tools are new classes in each run
 def _next_step(tools: tuple[type[BaseTool], ...]) -> type[NextStepToolStub]:
     return type("NextStep", (NextStepToolStub,), {"tools": tools, "__module__": __name__})
-
-
-def _closed(properties: dict[str, Any]) -> Schema:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 def _plain(name: str, field: Schema, *, terse: bool) -> Schema:

@@ -38,8 +38,9 @@ from agent_core.queries.names import ALL_ROWS, slug, words_in
 from agent_core.queries.results import table_of
 from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.session import Session
+from agent_core.schemas import Schema
 from agent_core.tools.answers import GAP, answer_from_query, with_a_gap
-from agent_core.tools.base import BaseTool, Schema, Step
+from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.chat_tables import catalog_of, may_hold_data, shown_tables, tables_in_sight
 from agent_core.tools.context import AgentContext
 from agent_core.tools.result import ToolResult, advice, table
@@ -98,11 +99,10 @@ class QueryTablesTool(BaseTool):
         catalog, entries, unopened = await _tables_named(context, sql, self.files)
         if listing:
             return advice(_listed(catalog, unopened))
-        session = await _session(context)
-        reply, result = await _run(context, session, sql, catalog, entries)
-        model = await context.models.capabilities()
-        if model.guided and (grouped := _with_missing_group(sql, reply)):
-            sql = grouped
+        session, model = await _session(context), await context.models.capabilities()
+        if model.guided:
+            sql, reply, result = await _run_leniently(context, session, sql, catalog, entries)
+        else:
             reply, result = await _run(context, session, sql, catalog, entries)
         if "error" in reply:
             problem = _failure(sql, reply, catalog, entries, unopened, guided=model.guided)
@@ -142,10 +142,7 @@ async def second_query(context: AgentContext, sql: str) -> SecondQuery:
     """It is no step of the run. It has no rows if it fails, or filters amiss."""
     sql = _without_backticks(sql)
     catalog, entries, _ = await _tables_named(context, sql, [])
-    session = await _session(context)
-    reply, _ = await _run(context, session, sql, catalog, entries)
-    if grouped := _with_missing_group(sql, reply):
-        sql, (reply, _) = grouped, await _run(context, session, grouped, catalog, entries)
+    sql, reply, _ = await _run_leniently(context, await _session(context), sql, catalog, entries)
     if "error" in reply or not reply["tables"]:
         return SecondQuery(sql)
     absent = tuple(text for _, text, _, holders in reply["unmatched"] if not holders)
@@ -171,12 +168,16 @@ def _without_backticks(sql: str) -> str:
     return _QUOTED.sub(lambda found: quoted(found[1]) if found[1] else found[0], sql)
 
 
-def _with_missing_group(sql: str, reply: dict[str, Any]) -> str | None:
+async def _run_leniently(
+    context: AgentContext, session: Session, sql: str, catalog: Catalog, entries: dict[str, Entry]
+) -> tuple[str, dict[str, Any], Path | None]:
     """To rank names by an aggregate means to group by them. Small models often leave that out."""
+    reply, result = await _run(context, session, sql, catalog, entries)
     ranking = _UNGROUPED_RANKING.fullmatch(sql)
     if ranking and _NOT_GROUPED.search(reply.get("error", "")):
-        return f"{ranking[1]} GROUP BY ALL {ranking[2]}"
-    return None
+        sql = f"{ranking[1]} GROUP BY ALL {ranking[2]}"
+        reply, result = await _run(context, session, sql, catalog, entries)
+    return sql, reply, result
 
 
 def only_naming(names: list[str]) -> str:

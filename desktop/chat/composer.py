@@ -10,10 +10,7 @@ from urllib.parse import unquote
 
 from PySide6.QtCore import QBuffer, QMimeData, Qt, QUrl, Signal
 from PySide6.QtGui import (
-    QAction,
-    QActionGroup,
     QDropEvent,
-    QIcon,
     QImage,
     QResizeEvent,
     QTextCursor,
@@ -21,17 +18,15 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QToolButton
 
 from agent_core.commands import RunOptions, RunSpec
-from agent_core.config.settings import Settings
 from agent_core.events import Extraction
 from agent_core.file_names import escaped, unescaped
 from desktop.chat.agent_picker import AgentPicker
 from desktop.chat.chips import Chip
 from desktop.chat.dictation import Dictation
 from desktop.chat.editor import Editor, holds_attachments
+from desktop.chat.model_picker import ModelPicker
 from desktop.chat.read_ahead import ReadAhead
 from desktop.file_dialogs import choose_files, choose_folder
-from desktop.formats import model_name
-from desktop.model_choices import ModelChoice, last_used, model_choices
 from desktop.projects.slash import SlashList
 from desktop.session import Session
 from desktop.theme import icon, theme
@@ -63,7 +58,6 @@ NARROWEST = 330
 
 class Composer(QFrame):
     model_needed = Signal()
-    settings_requested = Signal()
     edited = Signal()
     """The text or the attachments."""
 
@@ -71,12 +65,6 @@ class Composer(QFrame):
         super().__init__()
         self._session = session
         self._bridge = session.bridge
-        self._has_model = True
-        self._model = "strong"
-        self.models: dict[str, ModelChoice] = {}
-        self._model_group = QActionGroup(self)
-        self._model_actions: dict[str, QAction] = {}
-        self._chat: str | None = None
         self._readings: dict[str, Future[None]] = {}
         self.chips: dict[str, Chip] = {}
         self.editor = Editor(self.attach_from)
@@ -115,9 +103,7 @@ class Composer(QFrame):
         set_tip(
             self.local_only, self.tr("Use only local models in this chat, and nothing on the web.")
         )
-        self.model_picker = button("", role="picker")
-        self.model_picker.setAccessibleName(self.tr("Model"))
-        self.model_picker.setMenu(QMenu(self))
+        self.model_picker = ModelPicker(session)
         self.send_button = icon_button("send", self.tr("Send"), self._send_or_stop)
         self.send_button.setProperty("role", "primary")
         self.edited.connect(ReadAhead(session, self._without_question, self).edited)
@@ -143,13 +129,11 @@ class Composer(QFrame):
         self.setFocusProxy(self.editor)
         session.changed.connect(self._refresh)
         session.switched.connect(self.dictation.cancel)
-        session.switched.connect(self._pick_the_chats_model)
-        self._bridge.settings_changed.connect(self._list_models)
         self._refresh()
 
     @property
     def options(self) -> RunOptions:
-        choice, agent = self.models.get(self._model), self.agent_picker.agent
+        choice, agent = self.model_picker.choice, self.agent_picker.agent
         return choice.options(agent) if choice else RunOptions(tier="strong", agent=agent)
 
     def pick_files(self, title: str = "") -> bool:
@@ -189,7 +173,7 @@ class Composer(QFrame):
                 extraction=extraction,
             )
 
-        if not self._has_model:
+        if self.model_picker.has_none:
             self.model_needed.emit()
             return
         dialog = AskEveryFileDialog(Extraction(paths=(folder,), columns=()), self)
@@ -237,7 +221,7 @@ class Composer(QFrame):
         self.local_only.setText("" if narrow else self.local_only.accessibleName())
         self.agent_picker.set_narrow(self.width() < theme().scaled(ROOM_FOR_THE_AGENT))
         self._microphone.setVisible(self.width() >= theme().scaled(ROOM_FOR_THE_MICROPHONE))
-        self._pick(self._model)
+        self.model_picker.set_narrow(self.width() < theme().scaled(ROOM_FOR_THE_MODEL))
         self._refresh()
 
     def _without_question(self) -> RunSpec | None:
@@ -345,7 +329,7 @@ class Composer(QFrame):
             return
         if not (text or files):
             return
-        if not self._has_model:
+        if self.model_picker.has_none:
             self.model_needed.emit()
             return
         self.clear()
@@ -371,41 +355,6 @@ class Composer(QFrame):
         self.check_button.setVisible(len(self.chips) > 1 and not running)
         height = self._chip_layout.heightForWidth(max(self.width() - 24, 300))
         self._tray.setFixedHeight(min(height, theme().scaled(TALLEST_TRAY)))
-
-    def _list_models(self, settings: Settings) -> None:
-        self.models = model_choices(settings)
-        self._has_model = bool(self.models)
-        if self._model not in self.models:
-            self._model = "strong" if "strong" in self.models else next(iter(self.models), "strong")
-        menu = self.model_picker.menu()
-        self._model_actions.clear()
-        menu.clear()
-        for key, choice in self.models.items():
-            action = menu.addAction(literal(choice.label), partial(self._pick, key))
-            action.setActionGroup(self._model_group)
-            action.setCheckable(True)
-            self._model_actions[key] = action
-        menu.addSeparator()
-        menu.addAction(self.tr("Choose models…"), self.settings_requested.emit)
-        self._pick(self._model)
-
-    def _pick_the_chats_model(self) -> None:
-        before, self._chat = self._chat, self._session.chat_id
-        if before != self._chat and (key := last_used(self.models, self._session.events)):
-            self._pick(key)
-
-    def _pick(self, key: str) -> None:
-        self._model, choice = key, self.models.get(key)
-        if action := self._model_actions.get(key):
-            action.setChecked(True)
-        name = model_name(choice.spec.model) if choice else self.tr("No model")
-        shortened = self.fontMetrics().elidedText(
-            name, Qt.TextElideMode.ElideMiddle, theme().scaled(130)
-        )
-        narrow = self.width() < theme().scaled(ROOM_FOR_THE_MODEL)
-        self.model_picker.setText("" if narrow else literal(shortened))
-        self.model_picker.setIcon(icon("chip") if narrow else QIcon())
-        set_tip(self.model_picker, choice.label if choice else "")
 
 
 def _dropped_path(url: QUrl) -> Path:

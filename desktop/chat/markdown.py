@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote
 
 from agent_core.markdown import FOOTNOTE, SUPPORTED, look_of, new_parser
-from desktop.chat.maths import address_of
 from desktop.chat.snippets import Snippet
 
 if TYPE_CHECKING:
@@ -16,6 +16,16 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 CITATION_SCHEME = "citation"
+MATHS_SCHEME = "maths"
+
+
+def formula_address(tex: str, display: bool) -> str:
+    return f"{MATHS_SCHEME}:{'d' if display else 'i'}{quote(tex, safe='').replace('%', '!')}"
+
+
+def formula_at(address: str) -> tuple[str, bool]:
+    body = address.removeprefix(f"{MATHS_SCHEME}:")
+    return unquote(body[1:].replace("!", "%")), body[0] == "d"
 
 
 def to_html(markdown: str, code_style: str, snippets: list[Snippet] | None = None) -> str:
@@ -86,7 +96,7 @@ def _paragraph(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str
 
 def _formula(_: Any, tokens: Sequence["Token"], index: int, *rest: Any) -> str:
     display = tokens[index].type == "maths_block"
-    picture = f'<img class="maths" src="{address_of(tokens[index].content, display)}">'
+    picture = f'<img class="maths" src="{formula_address(tokens[index].content, display)}">'
     return f'<p class="maths" align="center">{picture}</p>' if display else picture
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections import OrderedDict
-from urllib.parse import quote, unquote
 
 from PySide6.QtCore import QByteArray, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter
@@ -10,21 +9,12 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from desktop.bridge import Bridge
+from desktop.chat.markdown import formula_at
 from desktop.theme import monospace_font, theme
 
-SCHEME = "maths"
 MOST_KEPT = 500
 WIDEST_SOURCE = 700
 LARGEST_SIDE = 4000
-
-
-def address_of(tex: str, display: bool) -> str:
-    return f"{SCHEME}:{'d' if display else 'i'}{quote(tex, safe='').replace('%', '!')}"
-
-
-def source_of(address: str) -> tuple[str, bool]:
-    body = address.removeprefix(f"{SCHEME}:")
-    return unquote(body[1:].replace("!", "%")), body[0] == "d"
 
 
 class Formulas(QObject):
@@ -41,7 +31,7 @@ class Formulas(QObject):
         return bridge.findChild(cls) or cls(bridge)
 
     def picture(self, address: str, pixel_ratio: float) -> QImage:
-        tex, display = source_of(address)
+        tex, display = formula_at(address)
         if address not in self._drawings:
             self._drawings[address] = None
             self._bridge.call(

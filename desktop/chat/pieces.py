@@ -14,8 +14,7 @@ from PySide6.QtGui import (
     QTextFormat,
 )
 
-from desktop.chat.markdown import to_html
-from desktop.chat.maths import source_of
+from desktop.chat.markdown import formula_at, to_html
 from desktop.chat.snippets import Snippet
 from desktop.theme import theme
 
@@ -133,7 +132,7 @@ def selected_text(cursor: QTextCursor) -> str:
     parts = text.split(_PICTURE)
     for number in range(1, len(parts)):
         at = cursor.document().find(_PICTURE, at)
-        tex, display = source_of(at.charFormat().toImageFormat().name())
+        tex, display = formula_at(at.charFormat().toImageFormat().name())
         fence = "$$" if display else "$"
         parts[number] = f"{fence}{tex}{fence}{parts[number]}"
     return "".join(parts)

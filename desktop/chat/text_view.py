@@ -22,10 +22,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMenu, QToolButton
 
 from agent_core.markdown import LINK_SCHEMES
-from desktop.chat import maths
 from desktop.chat.chunks import Chunker
 from desktop.chat.fitted_text import FittedText
-from desktop.chat.markdown import CITATION_SCHEME
+from desktop.chat.markdown import CITATION_SCHEME, MATHS_SCHEME
+from desktop.chat.maths import Formulas
 from desktop.chat.pieces import ABOVE_CODE, CODE_PADDING, Pieces, selected_text
 from desktop.chat.snippets import Snippet
 from desktop.theme import theme
@@ -47,7 +47,7 @@ class TextView(FittedText):
     mark_clicked = Signal(int)
     drawn = Signal()
 
-    def __init__(self, formulas: maths.Formulas | None = None) -> None:
+    def __init__(self, formulas: Formulas | None = None) -> None:
         super().__init__()
         self.markdown = ""
         self._formulas = formulas
@@ -95,7 +95,7 @@ class TextView(FittedText):
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
         address = QUrl(name).toString()
-        if self._formulas and address.startswith(f"{maths.SCHEME}:"):
+        if self._formulas and address.startswith(f"{MATHS_SCHEME}:"):
             self._pictured.add(address)
             picture = self._formulas.picture(address, self.devicePixelRatioF())
             self.document().addResource(kind, name, picture)

@@ -71,12 +71,13 @@ class ChatView(QWidget):
         self.session.changed.connect(self.show_page)
         self.transcript.turn_added.connect(self._connect_turn)
         self.welcome.sample_chosen.connect(self._try_sample)
-        self.composer.settings_requested.connect(lambda: self.settings_requested.emit("models"))
+        self.composer.model_picker.settings_requested.connect(
+            lambda: self.settings_requested.emit("models")
+        )
         self.composer.model_needed.connect(self._ask_for_model)
         bridge.settings_changed.connect(self._settings_changed)
         style = theme().tokens["code_style"]
         # PySide can crash on a widget class that was defined in another thread.
-        import_module("desktop.chat.maths")
         define_turns = partial(import_module, "desktop.chat.turn")
         bridge.call(lambda _: _warm_up(style), self, lambda _: define_turns(), lambda _: None)
 
@@ -196,7 +197,7 @@ class ChatView(QWidget):
     def _offer_retry(self, started: RunStarted, under: QWidget) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for model in self.composer.models.values():
+        for model in self.composer.model_picker.models.values():
             text = self.tr("Retry with {0}").format(literal(model.label))
             action = menu.addAction(text, partial(self._ask_again, started, started.text, model))
             action.setEnabled(not self.session.running)

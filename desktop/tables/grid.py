@@ -285,11 +285,12 @@ class _Cells(QAbstractTableModel):
 
     def rows_in_view(self) -> range:
         grid = self._grid
-        last = grid.rowAt(grid.viewport().height())
-        return range(max(grid.rowAt(0), 0), self.count if last < 0 else last + 1)
+        first, last = max(grid.rowAt(0), 0), grid.rowAt(grid.viewport().height())
+        # Qt gives -1 below the last row, and before the grid has been laid out.
+        return range(first, min(self.count, first + PAGE_ROWS) if last < 0 else last + 1)
 
     def _load_in_view(self) -> None:
-        for row in self.rows_in_view()[:PAGE_ROWS]:
+        for row in self.rows_in_view():
             if row // PAGE_ROWS not in self._pages:
                 self._load(row // PAGE_ROWS)
 

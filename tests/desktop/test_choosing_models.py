@@ -38,7 +38,7 @@ def test_a_new_profile_reaches_an_answer_through_openrouter(launch, provider, pr
     app.see("Models found: 2")
     choose(form.model, "acme/large")
     app.click("Connect")
-    app.wait(lambda: app.composer.models)
+    app.wait(lambda: app.composer.model_picker.models)
     turn = app.ask("Hello?")
     assert turn.answer.toPlainText() == "Hello."
     assert turn.cost.text().startswith("large · ")
@@ -57,7 +57,7 @@ def test_a_new_profile_reaches_an_answer_through_lm_studio(launch, lm_studio):
     app.see("Models found: 1")
     assert form.address.text() == f"{lm_studio.url}/v1"
     app.click("Connect")
-    app.wait(lambda: app.composer.models)
+    app.wait(lambda: app.composer.model_picker.models)
     assert "reads 20,000 tokens" in form.test.status.label.text()
     assert app.ask("Hello?").answer.toPlainText() == "Hello."
     assert lm_studio.seen()[-1].model == "openai/gpt-oss-20b"
@@ -108,7 +108,7 @@ def test_an_added_model_is_picked_for_a_chat_and_named_under_its_answer(app, pro
     app.window.show_chat(chat)
     app.wait(lambda: app.composer.model_picker.text() == "team-chat")
     app.click("Remove this model", page)
-    app.wait(lambda: list(app.composer.models) == ["strong"])
+    app.wait(lambda: list(app.composer.model_picker.models) == ["strong"])
 
 
 def test_the_page_never_passes_off_a_provider_that_is_not_in_use(app, profile):

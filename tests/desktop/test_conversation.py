@@ -4,7 +4,8 @@ from PySide6.QtGui import QGuiApplication
 
 from agent_core.config.settings import SettingsFile
 from agent_core.events import RunStarted
-from desktop.chat.maths import Formulas, address_of
+from desktop.chat.markdown import formula_address
+from desktop.chat.maths import Formulas
 from tests.support.chats import converse
 from tests.support.turns import call, say
 
@@ -184,7 +185,7 @@ def test_maths_is_typeset_and_copied_as_tex_while_prices_stay_prices(app):
     formulas = Formulas.of(app.bridge)
     with app.qtbot.waitSignal(formulas.typeset, timeout=60_000):
         app.open_chat("Sum")
-    picture = formulas.picture(address_of(r"\frac{a}{b}", False), 1)
+    picture = formulas.picture(formula_address(r"\frac{a}{b}", False), 1)
     assert picture.height() > picture.width()
     assert app.turn.answer.toPlainText() == "From $59 and $100 we get \ufffc in all."
     app.turn.answer.selectAll()

@@ -51,6 +51,8 @@ def serve(path: str, context_window: int, prefixes: str) -> dict[str, Any]:
         "headers": {"Authorization": f"Bearer {server.key}"},
         "trust_env": False,
         "timeout": None,
+        # The engine closes an idle connection after 5 s, which is when httpx may still reuse it.
+        "limits": httpx.Limits(max_keepalive_connections=0),
     }
     with httpx.Client(**route) as client:
         properties = client.get("/props").json()
