@@ -4,6 +4,7 @@ Only the figures that the text names are tried, and only in the ways that its wo
 all the numbers of a source, anything would match.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from itertools import combinations, permutations
 from agent_core.checks.findings import Finding, Operand
 from agent_core.checks.formulas import Formula
 from agent_core.checks.phrases import Phrase
+from agent_core.checks.statements import Statement
 
 MOST_OPERANDS = 8
 """For a figure of three digits or more. A shorter one gets half as many."""
@@ -22,6 +24,8 @@ _CUES = {
     "ratio": r"\b(?:ratio|times|per)\b|\dx\b|multiple|proportion|fraction|margin|(?:share|%|ge) of",
     "product": r"\btimes\b|\beach\b|\bat\b|% of|multipl",
 }
+_DIVIDED = re.compile(r" [/÷] |\bdivided by\b")
+_LESS = re.compile(r"\b(?:less(?! than)|minus)\b")
 _A_CHANGE = re.compile(r"\b(?:chang\w+|gr[eo]w\w*|increas\w+|rose|rise)\b", re.I)
 _EITHER_WAY = re.compile(
     r"(?<![(/])\b(?:decreas\w+|declin\w+|fell|fall|drop\w*|down|reduc\w+|difference|than)\b", re.I
@@ -43,7 +47,7 @@ def work_out(phrase: Phrase, operands: Sequence[Operand], beside: int = 0) -> Fi
     most = MOST_OPERANDS if phrase.figure.digits > 2 else MOST_OPERANDS // 2
     workings = list(_workings(phrase, operands[:most]))
     workings += [_total(operands[:beside], average=False)] if beside > 1 else []
-    matches = [one for one in workings if _gives(phrase, one)]
+    matches = [w for w in workings if _gives(phrase, w) and _is_as_worded(w, phrase.statement)]
     if not matches:
         return None
     working = next((one for one in matches if not _goes_the_other_way(phrase, one)), matches[0])
@@ -58,6 +62,8 @@ def expected(phrase: Phrase, operands: Sequence[Operand]) -> str:
     alike = [one for one in operands if one.scale != 0.01]
     cues = _cues(phrase)
     if phrase.is_change and len(alike) == 2:
+        if _are_of_one_period(*alike):
+            return ""
         later, earlier = sorted(alike, key=lambda one: -one.year)
         changes = list(_changes(later, earlier))
         working = changes[-1] if phrase.figure.is_percentage else changes[0]
@@ -99,6 +105,27 @@ def reversed_change(first: Operand, second: Operand, wording: str) -> Finding | 
         return None
     reason = f"A change is the later figure less the earlier one: {second.text} − {first.text}."
     return Finding("contradicted", "arithmetic", reason)
+
+
+def _are_of_one_period(first: Operand, second: Operand) -> bool:
+    """Neither can then be what the other changed from."""
+    return 0 < first.year == second.year
+
+
+def _is_as_worded(working: Working, statement: Statement) -> bool:
+    """Where the sentence says "a less b" or "a / b", no other working of the two counts."""
+    spans = [one.span for one in working.operands if one.span]
+    if not len(spans) == len(working.operands) == 2:
+        return True
+    first, second = sorted(working.operands, key=lambda one: one.span or (0, 0))
+    between = statement.text[min(spans)[1] - statement.start : max(spans)[0] - statement.start]
+    if re.search(r"\d", re.sub(r"\b(?:19|20)\d\d\b", "", between)):
+        return True
+    if _DIVIDED.search(between):
+        return working.is_share and working.operands[0] is first
+    if _LESS.search(between) and not working.is_share:
+        return math.isclose(abs(working.amount), abs(abs(first.amount) - abs(second.amount)))
+    return True
 
 
 def _worked_out(phrase: Phrase, working: str, is_supported: bool) -> Finding:

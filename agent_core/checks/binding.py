@@ -217,12 +217,14 @@ def _rival(phrase: Phrase, spot: Spot, subject: Terms) -> Spot | None:
 def _better_named(
     name: Name, subject: Terms, phrase: Phrase, others: Iterable[tuple[Name, T]]
 ) -> T | None:
+    shared = name.terms & subject
     candidates = [
         (fit, other, thing)
         for other, thing in others
         if (fit := _fit(other, subject)) > _fit(name, subject)
         and share_of(other.terms - name.terms or other.terms, subject) >= FULLY_NAMED
-        and share_of(other.terms, subject) >= NAMED
+        # Of two long labels that differ in a word, people say that word and a few more.
+        and (share_of(other.terms, subject) >= NAMED or weight(shared & other.terms) >= 2)
     ]
     if not candidates:
         return None

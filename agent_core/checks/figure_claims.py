@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from agent_core.checks.arithmetic import (
     MOST_OPERANDS,
@@ -166,7 +167,9 @@ class FigureChecker:
                 _are_twins(other.figure, one) for one in (phrase.figure, result) if one
             )
             if not is_circular and (operand := self._operand(other)):
-                operands.setdefault(abs(operand.amount), operand)
+                is_beside = other.statement is phrase.statement
+                span = (other.figure.start, other.figure.end) if is_beside else None
+                operands.setdefault(abs(operand.amount), replace(operand, span=span))
         return list(operands.values())
 
     def _operand(self, phrase: Phrase) -> Operand | None:
@@ -179,11 +182,13 @@ class FigureChecker:
     def _its_row(self, phrase: Phrase) -> list[Operand]:
         """A change or an average need not state what it is of, if its words name the row."""
         years = years_in(phrase.statement.text) or years_in(self._evidence.question)
-        for other in self._beside(phrase):
+        for other in sorted(self._beside(phrase), key=partial(_remoteness, phrase)):
             found = self._found.get(other.figure.start, NOT_FOUND)
-            if found.verdict == "supported" and found.operand and found.neighbours:
+            is_placed = found.verdict == "supported" or found.names_its_row
+            if is_placed and found.operand and found.neighbours:
                 wanted = years | {found.operand.year - 1}
-                return [found.operand, *(one for one in found.neighbours if one.year in wanted)]
+                row = [found.operand, *(one for one in found.neighbours if one.year in wanted)]
+                return [replace(one, is_supported=found.verdict == "supported") for one in row]
         if len(years) < 2 and not phrase.is_change:
             return []
         wanted = years | {max(years) - 1} if len(years) == 1 else years
@@ -241,6 +246,12 @@ class FigureChecker:
         stated = (one.figure for one in self._phrases if one.figure.start not in self._formula_of)
         is_operand = phrase.figure.start in self._formula_of
         return is_operand and any(_are_twins(one, phrase.figure) for one in stated)
+
+
+def _remoteness(change: Phrase, other: Phrase) -> tuple[bool, int]:
+    """Of what is it a change? "Rent fell 6% to 7" looks ahead, and "7, down 6%" looks back."""
+    ahead = other.figure.start - change.figure.start
+    return (ahead > 0) != (weight(change.own) >= 1), abs(ahead)
 
 
 def _support_first(finding: Finding) -> tuple[bool, float]:

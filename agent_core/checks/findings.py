@@ -18,6 +18,8 @@ class Operand:
     row: object = None
     """Equal for the cells of one row."""
     is_supported: bool = True
+    span: tuple[int, int] | None = None
+    """Where it is in the text, if that is in the sentence of the figure being worked out."""
 
 
 @dataclass(frozen=True)

@@ -96,9 +96,17 @@ def _sentences(source: Source) -> Iterator[SourceSentence]:
     """Blocks are joined, since a sentence may run over several lines."""
     blocks = [*source.shown.values(), *(one for one in source.extra if one.via != "note")]
     starts = [0, *accumulate(len(block.text) + 1 for block in blocks)]
+    # A section's title interrupts a table's text, so the text alone does not show its header.
+    headers = {
+        source.shown.get(row.block): " | ".join(" ".join(one.tiers) for one in table.columns)
+        for table, rows in source.tables
+        for row in rows
+        if row.block is not None
+    }
     for statement in statements_in("\n".join(block.text for block in blocks)):
         checkpoint()
         block = blocks[bisect_right(starts, statement.start) - 1]
         text = " ".join(statement.text.split())[:ROOM]
-        header = "" if statement.header is None else "|".join(statement.header) or text
+        header = headers.get(block) or "|".join(statement.header or ()) or text
+        header = "" if statement.header is None else header
         yield SourceSentence(source, block, text, terms_in(text), header)

@@ -18,6 +18,10 @@ _YEAR = re.compile(
 _CLAUSE = re.compile(
     r"[;:]|\((?=\D{0,3}\d{4}:)|,(?!\s*(?:19|20)\d\d)| — | (?:and|while|whereas|but|with) ", re.I
 )
+_TURN = re.compile(
+    r"[(/÷]|\b(?:to|from|versus|vs|against|compared|up|down|or)\b"
+    r"|\b(?:below|above|than|over|less|minus|plus|on|exceed\w*)\b(?=.*\bof\W*$)"
+)
 _NEW_SUBJECT = re.compile(r";|, (?:and|but|while|whereas) (?:the|its|their|our)\b")
 _CONTRAST = re.compile(
     r"\b(?:from|compared|comparison|versus|vs|against|than|over|since|between|above|below|after|"
@@ -227,13 +231,11 @@ def _split(gap: str, *, last: bool = False) -> tuple[str, str]:
     if last and trails:
         return gap, ""
     if not breaks:
-        turn = (
-            None
-            if last
-            else re.search(r"\(|\b(?:to|from|versus|vs|against|compared|up|down|or)\b", gap)
-        )
+        turn = None if last else _TURN.search(gap)
         breaks = [turn.start() if turn else len(gap)]
-    at = breaks[-1] if trails and not years_in(gap[breaks[0] :]) else breaks[0]
+    # A label may have commas of its own: "5 on property, plant and equipment in 2018, up from".
+    is_one_label = not years_in(gap[breaks[0] :]) or _TURN.match(gap[breaks[-1] :].lstrip(", "))
+    at = breaks[-1] if trails and is_one_label else breaks[0]
     fresh = [found.start() for found in _NEW_SUBJECT.finditer(gap, at)]
     return gap[:at], gap[max([at, *fresh]) :]
 

@@ -143,13 +143,19 @@ def _with_footnotes(
 ) -> tuple[Finding, Note | None]:
     """With the footnote that is the figure's own, if any. Its sentence's marks reach to `end`."""
     figure = phrase.figure
-    holding = [note for note in notes if note.figures.holds(figure)]
+    holding = [note for note in notes if _quotes(note, figure, finding)]
     if note := min(holding, key=lambda one: (one.at < figure.end, one.at), default=None):
         return _cited_by(finding, note), note
     note = next((one for one in notes if figure.end <= one.at <= end), None)
     if note and _quotes_another(note, figure, beside):
         return _denied_by(finding, note), note
     return finding, None
+
+
+def _quotes(note: Note, figure: Figure, finding: Finding) -> bool:
+    """A quoted row lacks its table's scale: it has "(1,577)" for $1.6 billion."""
+    cell = finding.operand.text if finding.operand and finding.by == "table" else ""
+    return any(map(note.figures.holds, [figure, *figures_in(cell)]))
 
 
 def _is_its_whole_line(note: Note, text: str, figure: Figure) -> bool:
@@ -175,7 +181,7 @@ def _cited_by(finding: Finding, note: Note) -> Finding:
 def _quotes_another(note: Note, figure: Figure, beside: list[tuple[Phrase, Finding]]) -> bool:
     """Whether it quotes a like figure, and none that the sentence states or works from."""
     is_used = any(
-        found.by == "arithmetic" or note.figures.holds(one.figure) for one, found in beside
+        found.by == "arithmetic" or _quotes(note, one.figure, found) for one, found in beside
     )
     if is_used or not (note.figures.size and figure.is_amount):
         return False

@@ -25,9 +25,10 @@ _RESULT = re.compile(
 _DEDUCTED = re.compile(r"\b(?:tax\w*|interest|gain)\b", re.I)
 _BRACKETED = re.compile(r"\(([^()]*[A-Za-z]{3}[^()]*)\)")
 _SIDES = re.compile(
-    rf"{_LOSS.pattern}|{_GAIN.pattern}|\b(?:expenses?|benefits?|(?:in|de)creases?|used|liabilit\w+|assets?|costs?|credits?|provision)\b",
+    rf"{_LOSS.pattern}|{_GAIN.pattern}|\b(?:expenses?|benefits?|(?:in|de)creases?|used|using|liabilit\w+|assets?|costs?|credits?|provision)\b",
     re.I,
 )
+_SAME_SIDE = {"using": "used", "outflow": "used", "generated": "provided", "inflow": "provided"}
 
 
 def has_wrong_sign(phrase: Phrase, value: float, label: str, row: list[float]) -> bool:
@@ -75,11 +76,13 @@ def _is_one_sided_loss(label: str) -> bool:
 
 def _side_named(wording: str, label: str) -> int:
     """The word in brackets is for the figures in brackets. 0 if the claim has both or neither."""
-    said = {word.lower().rstrip("s") for word in _SIDES.findall(wording)}
-    inside = {
-        word.lower().rstrip("s") for word in _SIDES.findall(" ".join(_BRACKETED.findall(label)))
-    }
-    outside = {word.lower().rstrip("s") for word in _SIDES.findall(_BRACKETED.sub(" ", label))}
+    said, inside = _sides_in(wording), _sides_in(" ".join(_BRACKETED.findall(label)))
+    outside = _sides_in(_BRACKETED.sub(" ", label))
     if not (inside and outside):
         return 0
     return bool(said & outside - inside) - bool(said & inside - outside)
+
+
+def _sides_in(text: str) -> set[str]:
+    words = (found.lower().split()[0].rstrip("s") for found in _SIDES.findall(text))
+    return {_SAME_SIDE.get(word, word) for word in words}

@@ -44,6 +44,7 @@ _SAME = {
         ("buyback", "buybacks", "repurchase", "repurchased", "repurchases"), "purchases treasury"
     ),
     **dict.fromkeys(("stockholders", "shareholders", "shareowners"), "shareholder"),
+    **dict.fromkeys(("spent", "bought"), "purchases"),
     "taxes": "tax",
     "capex": "purchases property plant equipment",
     "pp&e": "property plant equipment",
@@ -56,6 +57,11 @@ _SAME = {
     "amortisation": "amortization",
     **{month[:3]: month for month in (names.split()[0] for names in MONTHS) if month != "may"},
 }
+_SAME_PHRASES = (
+    (re.compile(r"\b(operating|investing|financing) activities\b", re.I), r"\1 cash flow"),
+    (re.compile(r"\bcash (?:flows? )?from operations\b", re.I), "operating cash flow"),
+    (re.compile(r"\bcapital (?:expenditures?|spend(?:ing)?)\b", re.I), "capex"),
+)
 
 
 @lru_cache(4096)
@@ -63,6 +69,8 @@ def terms_in(text: str) -> Terms:
     """Without years, which are compared apart."""
     text = _QUARTER.sub(lambda it: _QUARTERS.get(it[1][:2].lower(), "Q4"), text)
     text = _NON.sub("non", text)
+    for phrase, same in _SAME_PHRASES:
+        text = phrase.sub(same, text)
     found: set[str] = set()
     for match in _WORD.finditer(text):
         word = match[0].casefold()
@@ -76,7 +84,7 @@ def _stem(word: str) -> str:
     return _ENDING.sub("", word)[:_STEM_LENGTH] if word.isalpha() else word
 
 
-_SLIGHT = terms_in("total net balance value number end")
+_SLIGHT = terms_in("total net balance value number end provided generated")
 
 
 def weight(terms: Iterable[str]) -> float:

@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from agent_core.checks.marks import for_drawing
+from agent_core.checks.review import Dossier
 from agent_core.events import Checked
 from agent_core.markdown import new_parser
 from agent_core.storage.upgrades import upgraded
@@ -187,3 +190,60 @@ def test_a_column_that_begins_with_non_is_another_column(trail, kind, is_support
     trail.file("pay.md", f"{rows}| Wages, non-cash | 373 | 410 |\n")
     [claim] = trail.check(f"{kind} staff wages were 2,899.").claims
     assert (claim.verdict == "supported") == is_supported
+
+
+CASH_FLOWS = """<html><p>Cash flows (in millions)</p><table>
+<tr><th></th><th>2024</th><th>2023</th></tr>
+<tr><td>Net sales</td><td>8,400</td><td>8,000</td></tr>
+<tr><td>Operating income</td><td>1,410</td><td>1,500</td></tr>
+<tr><td>Net cash provided by (used in) operating activities</td><td>1,939</td><td>1,740</td></tr>
+<tr><td>Purchases of property, plant and equipment</td><td>(677)</td><td>(573)</td></tr>
+<tr><td>Net cash provided by (used in) investing activities</td><td>122</td><td>(986)</td></tr>
+<tr><td>Earnings per share attributable to common owners, basic</td><td>4.19</td><td>4.13</td></tr>
+<tr><td>Earnings per share attributable to common owners, diluted</td><td>4.07</td><td>4.01</td>
+</tr></table></html>"""
+ITS_ROW = '[^1]\n\n[^1]: flows.html "Purchases of property, plant and equipment | (677) | (573)"'
+LESS = "operating cash flow of $1,939 million less capex of $677 million."
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "It spent $677 million on property, plant and equipment in 2024, up from $573 million in "
+        f"2023.{ITS_ROW}",
+        f"Capital expenditure was $0.68 billion in 2024.{ITS_ROW}",
+        "Investing activities provided $122 million in 2024, after using $986 million in 2023.",
+        "Sales rose 5% to $8.4 billion in 2024, while operating income fell 6% to $1.41 billion.",
+        f"Free cash flow was $1,262 million: {LESS}",
+        "The ratio was 5.96 (net sales of $8,400 million / operating income of $1,410 million).",
+    ],
+)
+def test_an_analysts_wording_is_supported(trail, answer):
+    trail.file("flows.html", CASH_FLOWS)
+    assert {claim.verdict for claim in trail.check(answer).claims} == {"supported"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "figure"),
+    [
+        (f"Capital expenditure was $677 billion in 2024.{ITS_ROW}", "677 billion"),
+        ("Investing activities used $122 million in 2024.", "122 million"),
+        ("Operating cash flow was $1,740 million in 2024.", "1,740 million"),
+        ("Diluted EPS was 4.19 in 2024.", "4.19"),
+        (f"Free cash flow was $2,616 million: {LESS}", "2,616 million"),
+        ("The ratio was 0.17 (net sales of 8,400 / operating income of 1,410).", "0.17"),
+    ],
+)
+def test_an_analysts_slip_is_doubted(trail, answer, figure):
+    trail.file("flows.html", CASH_FLOWS)
+    assert [doubt.figure for doubt in trail.check(answer).doubts] == [figure]
+
+
+def test_a_reviewer_sees_a_row_under_its_tables_header(trail):
+    trail.file(
+        "flows.html",
+        CASH_FLOWS.replace("<tr><td>Purch", "<tr><td>Investing</td></tr><tr><td>Purch"),
+    )
+    findings = trail.check("Investing activities provided $122 million in 2024.")
+    columns = re.findall(r"\(columns: (.*)\)", Dossier(findings, trail.evidence, 4000).text)
+    assert {one.strip(" |") for one in columns} == {"2024 | 2023"}
