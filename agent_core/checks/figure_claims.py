@@ -210,7 +210,7 @@ class FigureChecker:
             return False
         if phrase.figure.is_year and found.verdict == "unchecked" and not found.evidence:
             return False  # its sentence is the claim
-        return not (found.is_traced and (self._dates_others(phrase) or self._repeats(phrase)))
+        return not ((found.is_traced and self._dates_others(phrase)) or self._repeats(phrase))
 
     def _settle(self, phrase: Phrase, found: Finding) -> Finding:
         """Of a figure that is still unexplained, the words may say what it should have been."""

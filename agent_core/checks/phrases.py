@@ -28,6 +28,7 @@ _CONTRAST = re.compile(
     r"before|relative|exceed\w*)\b|\b(?:up|down) on\b",
     re.I,
 )
+_AGAINST = re.compile(r"\b(?:against|versus|vs|compared)\b", re.I)
 _OTHER_TIME = re.compile(
     r"\b(?:(?:prior|previous|preceding|following|next|last) (?:fiscal )?year|"
     r"years? (?:earlier|before|later|ago))",
@@ -175,7 +176,7 @@ def _in_a_sentence(statement: Statement, amounts: list[Figure], question: str) -
     gaps = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     parts = [("", gaps[0]), *map(_split, gaps[1:-1]), _split(gaps[-1], last=True)]
     in_turn = _in_turn(text, len(amounts))
-    earlier = [terms_in(statement.lead), terms_in(question)]
+    earlier = [*map(terms_in, (statement.antecedent, statement.lead, question))]
     standing = _only(years_in(statement.lead)) or _only(years_in(question))
     standing = frozenset() if years_in(text) or _OTHER_TIME.search(text) else standing
     last: Phrase | None = None
@@ -195,7 +196,9 @@ def _in_a_sentence(statement: Statement, amounts: list[Figure], question: str) -
             phrase = replace(phrase, is_change=True, direction=last.direction)
         elif not phrase.own and len(amounts) == 1 and _CHANGE_NAMED.search(question):
             phrase = replace(phrase, is_change=True)
-        yield (last := replace(phrase, earlier=tuple(earlier), years=years))
+        # "…, against 3% for the whole group" names a subject of its own, even if no row has it.
+        is_apart = _AGAINST.search(before) and re.match(r"\W*(?:for|at) ", after) and phrase.own
+        yield (last := replace(phrase, earlier=() if is_apart else tuple(earlier), years=years))
         earlier.insert(0, phrase.own)
 
 

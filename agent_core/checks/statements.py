@@ -18,8 +18,10 @@ _ABBREVIATED = re.compile(
     r"Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.$"
 )
 _RUNS_ON = re.compile(r"(?:,|\b(?:of|in|to|and|the|a|by|for|was|were|from|at|on|with))$")
+_PRONOUN = re.compile(r"\W*(?:Its?|They|Their)\b")
+_SUBJECT = re.compile(r"(.+?) (?:is|are|was|were|ha[sd]|have|grew|rose|fell|led|beat|\w{3,}ed)\b")
 _NO_CLAIM = re.compile(
-    r"[?:]\W*$"
+    r"[?:]\W*$|^!\[[^\]]*\]\([^)]*\)$"
     r"|^\W*(?:I|let me|let['’]s|here (?:is|are)|here['’]s|sure|hello|hi|thanks?|thank you|sorry|"
     r"please|consider|try|note that you|feel free|hope|good luck|to sum up)\b"
     r"|\b(?:you (?:should|could|may|might|can)|we (?:should|could|recommend|suggest)|"
@@ -41,6 +43,8 @@ class Statement:
     header: tuple[str, ...] | None = None
     """Of a table's row: the table's header, which is empty for the header itself."""
     is_heading: bool = False
+    antecedent: str = ""
+    """If it opens with "It" or "Their": the subject of the sentence before."""
 
     @property
     def end(self) -> int:
@@ -127,8 +131,13 @@ def _sentences(line: str, offset: int, start: int, lead: str) -> Iterator[Statem
         for it in _END.finditer(line)
         if not _ABBREVIATED.search(line, max(it.start() - 8, 0), it.start())
     ]
+    subject = ""
     for end in (*ends, len(line)):
-        sentence = line[start:end]
-        if sentence.strip():
-            yield Statement(sentence.strip(), offset + end - len(sentence.lstrip()), lead.strip())
+        sentence = line[start:end].lstrip()
+        refers_back = bool(_PRONOUN.match(sentence))
+        if sentence:
+            place = sentence.rstrip(), offset + end - len(sentence)
+            yield Statement(*place, lead.strip(), antecedent=subject * refers_back)
+        if not refers_back:
+            subject = opening[1] if (opening := _SUBJECT.match(sentence)) else ""
         start = max(start, end)

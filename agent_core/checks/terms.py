@@ -46,6 +46,7 @@ _SAME = {
     **dict.fromkeys(("stockholders", "shareholders", "shareowners"), "shareholder"),
     **dict.fromkeys(("spent", "bought"), "purchases"),
     "taxes": "tax",
+    "oper": "operating",
     "capex": "purchases property plant equipment",
     "pp&e": "property plant equipment",
     "ppe": "property plant equipment",

@@ -37,7 +37,7 @@ LOST = "Python was restarted, so the variables of earlier calls are gone."
 class RunPythonTool(BaseTool):
     """Run Python offline, with pandas, scipy, statsmodels, sklearn, matplotlib, openpyxl, docx,
     pptx. Variables last; the last expression prints. Attachments and scratch/ are here, read-only.
-    load_table(name, sheet=None, table=None) gives a DataFrame, load_text(name) any document's text.
+    load_table(name, sheet=None, table=None or "page=3") gives a DataFrame, load_text(name) text.
     Edit xlsx with open_workbook(name), as in openpyxl; write formulas as formula("=A1"). The user
     gets plots, and files saved in output/, recalculated."""
 

@@ -214,6 +214,9 @@ LESS = "operating cash flow of $1,939 million less capex of $677 million."
         f"Capital expenditure was $0.68 billion in 2024.{ITS_ROW}",
         "Investing activities provided $122 million in 2024, after using $986 million in 2023.",
         "Sales rose 5% to $8.4 billion in 2024, while operating income fell 6% to $1.41 billion.",
+        "Net sales were 8,400 in 2024 and 8,000 in 2023, an average of 8,200. Operating income was "
+        "1,410 in 2024.\n\n1,410 ÷ 8,200 = 17.2%",
+        "Net sales were 8,400 in 2024. They were 8,000 in 2023.",
         f"Free cash flow was $1,262 million: {LESS}",
         "The ratio was 5.96 (net sales of $8,400 million / operating income of $1,410 million).",
     ],
@@ -229,6 +232,7 @@ def test_an_analysts_wording_is_supported(trail, answer):
         (f"Capital expenditure was $677 billion in 2024.{ITS_ROW}", "677 billion"),
         ("Investing activities used $122 million in 2024.", "122 million"),
         ("Operating cash flow was $1,740 million in 2024.", "1,740 million"),
+        ("Operating income fell short of net sales. It was 8,400 in 2024.", "8,400"),
         ("Diluted EPS was 4.19 in 2024.", "4.19"),
         (f"Free cash flow was $2,616 million: {LESS}", "2,616 million"),
         ("The ratio was 0.17 (net sales of 8,400 / operating income of 1,410).", "0.17"),
@@ -247,3 +251,12 @@ def test_a_reviewer_sees_a_row_under_its_tables_header(trail):
     findings = trail.check("Investing activities provided $122 million in 2024.")
     columns = re.findall(r"\(columns: (.*)\)", Dossier(findings, trail.evidence, 4000).text)
     assert {one.strip(" |") for one in columns} == {"2024 | 2023"}
+
+
+def test_a_comparison_with_something_else_is_not_held_to_the_subjects_row(check):
+    answer = "Depreciation was 1,488 in 2024, against 302 for the share plan."
+    assert not check(answer).doubts
+
+
+def test_a_picture_is_no_claim(check):
+    assert check("![Net sales by region](scratch/chart.png)").claims == ()

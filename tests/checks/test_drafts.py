@@ -7,11 +7,12 @@ import pytest
 
 from agent_core.commands import Send
 from agent_core.errors import DeskhandError
+from agent_core.events import FileProduced
 from agent_core.models.addons import CHECKER
 from agent_core.results import checks_of
 from tests.support.desk import deskhand
 from tests.support.samples import pdf_of
-from tests.support.turns import say
+from tests.support.turns import call, say
 
 WRONG, RIGHT = "Freight was 1,373 in 2024.", "Fuel was 900 in 2024."
 
@@ -110,3 +111,18 @@ async def test_the_local_checker_follows_the_answer(model_cache, desk, provider,
     assert {
         one.text: one.verdict for one in checks_of(runtime.history(result.chat)).claims
     } == sentences
+
+
+async def test_a_report_with_footnotes_can_be_checked_as_a_draft(desk, check, costs):
+    content = f'{RIGHT}[^1]\n\n[^1]: costs.csv#line=3 "Fuel | 900 | 850"'
+    writing = call("create_report", title="Costs", format="docx", content=content)
+    await desk.tool(writing, files=[costs])
+    [made] = desk.events(FileProduced)
+    memo = docx.Document(made.path)
+    memo.add_comment(memo.add_paragraph(WRONG).runs, "Was it not 1,999?", author="Legal")
+    memo.save(draft := costs.with_name("memo.docx"))
+    claims = (await check(draft, costs)).claims
+    assert [(one.figure, one.verdict) for one in claims] == [
+        ("900", "supported"),
+        ("1,373", "contradicted"),
+    ]

@@ -30,6 +30,8 @@ WORKBOOKS = {
     "xml-workbook": xml_workbook_sheets,
 }
 
+MOST_LISTED = 30
+
 
 def load_table(
     path: Path | str,
@@ -75,14 +77,23 @@ def load_table(
 
 
 def choose_table(file: str, tables: list[Table], wanted: str | int | None) -> Table:
-    """By its name, or counting from 0. The default is the first."""
+    """By its name, by its place, as `page=22`, or counting from 0. The default is the first."""
     if not tables:
         raise DeskhandError(f"{file} holds no table.")
+    if there := [one for one in tables if isinstance(wanted, str) and _is_at(one, wanted)]:
+        names = ", ".join(one.name for one in there)
+        said = Remark(f"This is the first of the tables at {wanted}: {names}.")
+        return replace(there[0], remarks=(*there[0].remarks, *[said] * (len(there) > 1)))
     table = tables[_named(file, "table", wanted, [one.name for one in tables])[0]]
     if wanted is None and len(tables) > 1:
         said = Remark(f"This is the first of {len(tables)} tables. table=1 gives the next.")
         table = replace(table, remarks=(*table.remarks, said))
     return table
+
+
+def _is_at(table: Table, place: str) -> bool:
+    is_paged = place.startswith(("page=", "slide="))
+    return is_paged and any(row.cells[0].place == place for row in table.rows)
 
 
 def _overruled(
@@ -111,7 +122,8 @@ def _named(file: str, noun: str, wanted: str | int | None, names: list[str]) -> 
     elif wanted is not None:
         found = [n for n in found if names[n].strip().casefold() == wanted.strip().casefold()]
     if wanted is not None and not found:
-        raise DeskhandError(f"{file} has no {noun} {wanted!r}, only: {', '.join(names)}.")
+        listed = names if len(names) <= MOST_LISTED else [*names[:MOST_LISTED], "…", names[-1]]
+        raise DeskhandError(f"{file} has no {noun} {wanted!r}, only: {', '.join(listed)}.")
     return found
 
 
