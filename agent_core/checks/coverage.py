@@ -7,7 +7,15 @@ from pathlib import PurePath
 from agent_core.checks.evidence import Source
 from agent_core.documents.blocks import Facts, clock, counted, numbered
 from agent_core.documents.places import Place, Unit, number_in
-from agent_core.events import Event, FileUnreadable, FolderSeen, PythonRan, QueryRan
+from agent_core.events import (
+    Event,
+    ExtractionStarted,
+    FileExtracted,
+    FileUnreadable,
+    FolderSeen,
+    PythonRan,
+    QueryRan,
+)
 
 NAMED = 4
 CAUSES = 2
@@ -33,12 +41,13 @@ def coverage(sources: list[Source], events: Sequence[Event], cited: set[str | No
     failed = {e.path: e.run for e in events if isinstance(e, FileUnreadable)}
     failed = {path: when for path, when in failed.items() if path not in versions}
 
-    lines, in_folders = [], set[str]()
+    lines, in_folders, extracted = [], set[str](), _extracted(events)
     for folder, seen in _folders(events).items():
         inside = {p for p in {*versions, *opened, *failed} if PurePath(p).is_relative_to(folder)}
         if inside & used or any(one.run == run for one in seen):
             whole = {path for path in inside if path in versions and _is_whole(versions[path])}
-            lines.append(_folder_line(seen, inside, whole, opened, set(failed)))
+            asked = sum(PurePath(path).is_relative_to(folder) for path in extracted)
+            lines.append(_folder_line(seen, inside, whole, opened, set(failed), asked))
             in_folders |= inside if len(inside) > NAMED else whole | set(failed)
 
     listed = [origin for origin in versions if origin in used - in_folders]
@@ -64,6 +73,17 @@ def _query_lines(queries: list[QueryRan], loads: list[PythonRan], listed: set[st
     return [*lines, guesses[0].upper() + guesses[1:]] if guesses else lines
 
 
+def _extracted(events: Sequence[Event]) -> set[str]:
+    """The files that were each asked an extraction's questions, and answered."""
+    listed, paths = {}, set()
+    for event in events:
+        if isinstance(event, ExtractionStarted):
+            listed[event.name] = event.listed
+        elif isinstance(event, FileExtracted) and not event.error:
+            paths.add(listed[event.name][event.number].path)
+    return paths
+
+
 def _folders(events: Sequence[Event]) -> dict[str, list[FolderSeen]]:
     seen: defaultdict[str, list[FolderSeen]] = defaultdict(list)
     for event in events:
@@ -73,12 +93,17 @@ def _folders(events: Sequence[Event]) -> dict[str, list[FolderSeen]]:
 
 
 def _folder_line(
-    seen: list[FolderSeen], inside: set[str], whole: set[str], opened: set[str], failed: set[str]
+    seen: list[FolderSeen],
+    inside: set[str],
+    whole: set[str],
+    opened: set[str],
+    failed: set[str],
+    asked: int,
 ) -> str:
     total = counted(seen[-1].files, "file")
     failed = (inside & failed | {path for one in seen for path in one.unread}) - whole
     read, computed = inside - failed - opened, inside & opened
-    parts = []
+    parts = [f"asked {asked:,} of {total}"] if asked else []
     if searched := max(one.searched for one in seen):
         parts.append(f"searched {searched:,} of {total}")
     if computed:

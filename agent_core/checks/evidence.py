@@ -33,6 +33,7 @@ from agent_core.events import (
     SourceFetched,
     SourceShown,
     Steered,
+    TableOffered,
     ToolFinished,
     ToolStarted,
 )
@@ -116,6 +117,9 @@ class Evidence:
         self._typed: list[float] = []
         self._written: set[str] = set()
         self._opened: set[str] = set()
+        self._caveats: dict[str, str] = {}
+        """By the name of a table or a result that Python could load."""
+        self._python_caveat = ""
         for event in events:
             self._apply(event)
         for source in self.documents:
@@ -188,6 +192,9 @@ class Evidence:
                 self._asked_a_model.add(event.span)
             case PythonRan():
                 self._python_ran(event)
+            case TableOffered() if event.version:
+                names = event.name, PurePath(event.result).name, PurePath(event.store).name
+                self._caveats |= dict.fromkeys(names, "the values were extracted by a model")
             case QueryRan():
                 self._query_ran(event)
             case ToolFinished() if event.span in self._calls:
@@ -225,6 +232,10 @@ class Evidence:
         printed = [Block(f"step={number}", event.printed)]
         step = Source("run_python", extra=printed, step=event.seq, computed=True)
         step.typed = self._typed.copy()
+        # It holds for later calls too, since variables last.
+        used = " ".join([event.code, *event.opened])
+        loaded = (caveat for name, caveat in self._caveats.items() if caveat and name in used)
+        step.caveat = self._python_caveat = next(loaded, self._python_caveat)
         step.results = list(printed_tables(event.printed, f"step={number}"))
         self.steps.append(step)
 
@@ -234,7 +245,7 @@ class Evidence:
         printed = [Block(f"step={number}", event.printed)]
         step = Source("query_tables", extra=printed, step=event.seq, computed=True)
         step.results = [table_of(event, f"step={number}")]
-        step.caveat = "; ".join(event.caveats)
+        step.caveat = self._caveats[PurePath(event.result).name] = "; ".join(event.caveats)
         written = any(table.origin in self._written for table in event.tables)
         step.typed = [*event.constants, *(self._typed if written else ())]
         self._typed += event.constants

@@ -102,7 +102,8 @@ def _held_back(claim: Claim, caveat: str) -> Claim:
     """What rests on a model's values is no surer than they are."""
     if not caveat or claim.verdict != "supported":
         return claim
-    reason = f"{claim.reason} {caveat[0].upper()}{caveat[1:]}.".strip()
+    parts = (claim.reason.rstrip("."), caveat[0].upper() + caveat[1:])
+    reason = " ".join(f"{part}." for part in parts if part)
     return claim.model_copy(update={"verdict": "unchecked", "reason": reason})
 
 

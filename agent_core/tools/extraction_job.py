@@ -141,7 +141,8 @@ class Job:
             return "The first files failed, so the cost and the time are unknown."
         spent = sum((usage for usage, _ in self._asked), Usage())
         scale = count / len(self._asked)
-        cost = f"{(spent.input_tokens + spent.output_tokens) * scale:,.0f} tokens"
+        tokens = (spent.input_tokens + spent.output_tokens) * scale
+        cost = f"{float(f'{tokens:.2g}'):,.0f} tokens"
         if spent.cost_usd:
             cost = f"${max(spent.cost_usd * scale, 0.01):,.2f}"
         # A local model takes calls in turn, however many it is sent.
@@ -205,8 +206,9 @@ def summary(job: Job, rows: Sequence[Row]) -> ToolResult:
         quoted("\n".join(failures[:FAILURES_NAMED]), "failures") if failures else "",
         advice(f"Files are left waiting. {job.halted}" if job.halted else ""),
         advice(
-            f"The user sees the table, and can save it. For its values use query_tables on "
-            f"{job.name}, which has _file, {names}, _status and _doubted (the columns in doubt)."
+            "The user sees the table, and can save it. For its values use query_tables or "
+            f"load_table on {job.name}, which has _file, {names}, _status and _doubted (the "
+            "columns in doubt)."
         ),
     )
 

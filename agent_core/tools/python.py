@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from agent_core.events import (
     Effects,
     FileUnreadable,
     PythonRan,
+    TableOffered,
 )
 from agent_core.safety.path_gate import PathGate
 from agent_core.safety.path_rules import real_path
@@ -26,6 +28,7 @@ from agent_core.tools.context import AgentContext
 from agent_core.tools.made_files import hand_over
 from agent_core.tools.result import advice
 from agent_core.tools.skills import holds_skill_scripts
+from agent_core.tools.tables import offer_extractions
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
 NAMES_LISTED = 20
@@ -76,7 +79,10 @@ async def run_python(
     )
     await _require_consent(context, session, code)
     notes = [LOST] if earlier and session.last_call is None else []
+    await offer_extractions(context)
+    tables = {one.name: Path(one.result) for one in context.log.of_type(TableOffered)}
     inputs = inputs_for(context.paths, brought, earlier, notes)
+    inputs = replace(inputs, sources={**tables, **inputs.sources})
     inputs.corrections.update(context.services.library.all_corrections())
     seconds = min(seconds, LONGEST_SECONDS)
     outcome = await session.run(code, inputs, seconds, context.paths.new_scratch_file)

@@ -77,7 +77,7 @@ class QueryTablesTool(BaseTool):
 
     @classmethod
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
-        await _offer_extractions(context)
+        await offer_extractions(context)
         names = (await tables_in_sight(context)).names()
         return {
             "sql": {"pattern": only_naming(names)},
@@ -95,7 +95,7 @@ class QueryTablesTool(BaseTool):
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         sql = _without_backticks(self.sql)
         listing = bool(re.fullmatch(r"\s*show (all )?tables\W*", sql, re.I))
-        await _offer_extractions(context)
+        await offer_extractions(context)
         catalog, entries, unopened = await _tables_named(context, sql, self.files)
         if listing:
             return advice(_listed(catalog, unopened))
@@ -216,7 +216,7 @@ async def offer_table(
     return name
 
 
-async def _offer_extractions(context: AgentContext) -> None:
+async def offer_extractions(context: AgentContext) -> None:
     """Let queries name the chat's extractions, with the rows and corrections that they have now."""
     offered = {event.name: event.version for event in context.log.of_type(TableOffered)}
     for name, listing in listings(context.log.events).items():

@@ -175,11 +175,24 @@ async def test_a_sum_over_doubted_cells_says_so_and_is_not_supported(desk, provi
         "Rent was extracted by a model (1 doubted).",
     )
     assert "1 doubted" in result.coverage[-1]
+    assert result.coverage[0] == "leases: asked 3 of 3 files"
 
     [listing], rows = listings(desk.events()).values(), await rows_of(desk)
     desk.runtime.extractions.correct(listing.extraction, rows[0], parse_column(RENT), "1000")
     provider.script(query, say("The rent is 3,003."))
     assert [one.verdict for one in (await desk.ask(review=False)).claims] == ["supported"]
+
+
+async def test_python_can_load_the_table_and_its_results_are_not_supported(desk, provider, leases):
+    provider.script(purpose="extract", then=reader)
+    provider.script(
+        call("extract_table", path="leases", columns=[RENT]),
+        call("run_python", code="leases = load_table('leases_table')"),
+        call("run_python", code="print('rent', leases.Rent.sum())"),
+        say("The rent is 3,003."),
+    )
+    [claim] = (await desk.ask(files=[leases], review=False)).claims
+    assert (claim.verdict, claim.reason) == ("unchecked", "The values were extracted by a model.")
 
 
 async def test_a_figure_that_the_model_wrote_gains_no_support_by_extraction(desk, provider, leases):
