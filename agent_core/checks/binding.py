@@ -11,7 +11,7 @@ from agent_core.checks.cells import Cells, IndexedRow, Name, Spot
 from agent_core.checks.findings import Finding, Operand
 from agent_core.checks.numbers import Reading
 from agent_core.checks.phrases import Phrase, currency_in, years_in
-from agent_core.checks.signs import has_wrong_sign
+from agent_core.checks.signs import has_wrong_sign, is_debit
 from agent_core.checks.terms import Terms, share_of, terms_in, weight
 from agent_core.documents.tables.scales import scale_name
 
@@ -261,6 +261,8 @@ def _fault(phrase: Phrase, spot: Spot, rescaled: bool) -> str:
         return f"{_what(spot)} is {_value(spot)}."
     if phrase.currency and currency_in(cell.unit) not in ("", phrase.currency):
         return f"{_what(spot)} is in {cell.unit}, not {phrase.currency}."
+    if is_debit(phrase, spot.amount, spot.column.text):
+        return ""
     if has_wrong_sign(phrase, spot.amount, label, [one.amount for one in spot.row.spots]):
         return f"{_what(spot)} is {'negative' if spot.amount < 0 else 'positive'}: {_value(spot)}."
     return ""

@@ -22,6 +22,7 @@ _COST = re.compile(
 _RESULT = re.compile(
     r"\b(?:income|profit|earnings|margin|cash flows?|result|growth|change|ebit\w*|return)\b", re.I
 )
+_DEBITS = re.compile(r"\b(?:debits?|(?:paid|money) out|withdrawals?|soll)\b", re.I)
 _DEDUCTED = re.compile(r"\b(?:tax\w*|interest|gain)\b", re.I)
 _BRACKETED = re.compile(r"\(([^()]*[A-Za-z]{3}[^()]*)\)")
 _SIDES = re.compile(
@@ -60,6 +61,11 @@ def has_wrong_sign(phrase: Phrase, value: float, label: str, row: list[float]) -
         return False
     is_result = bool(_RESULT.search(label)) and not _DEDUCTED.search(label)
     return is_result or any(other > 0 for other in row)
+
+
+def is_debit(phrase: Phrase, value: float, column: str) -> bool:
+    """A statement lists debits without a sign, and a ledger has the same ones with a minus."""
+    return phrase.sign < 0 < value and bool(_DEBITS.search(column))
 
 
 def _is_two_sided(label: str) -> bool:

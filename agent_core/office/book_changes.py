@@ -63,6 +63,8 @@ class BookChanges:
         """Formulas that are the same, and give another value."""
         self.errors: list[str] = []
         """The cells that now give an error, each with it."""
+        self.lacks_earlier_values = False
+        """The original was saved without calculating, so `moved` is incomplete."""
         same_text = old is not None and old.strings.xml == new.strings.xml
         earlier = {sheet.title: sheet for sheet in old.worksheets} if old else {}
         for sheet in new.worksheets:
@@ -93,6 +95,8 @@ class BookChanges:
             shown = _shown(old, before, is_edit), _shown(new, after, is_edit)
             if is_edit or before.value is not None:
                 (self.edited if is_edit else self.moved).append(CellChange(place, *shown))
+            else:
+                self.lacks_earlier_values = True
             if after.kind == "e" and after.value and not same_value(before, after):
                 self.errors.append(f"{named(place)} {after.value}")
 

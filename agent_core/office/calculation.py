@@ -10,9 +10,11 @@ import zipfile
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from shutil import copyfile
+from tempfile import TemporaryDirectory
 
 from agent_core.documents.blocks import counted
-from agent_core.office.book_changes import differing_cells, is_edited, same_value
+from agent_core.office.book_changes import BookChanges, differing_cells, is_edited, same_value
 from agent_core.office.book_index import BOOK_ORDER
 from agent_core.office.dependencies import Place, named
 from agent_core.office.formulas import FormulaBook, calls_in
@@ -61,6 +63,16 @@ def recalculate(path: Path, original: Path | None = None) -> Calculation:
         left["; or ".join(causes)] = indirect
     _write(path, saved, book, kept | dict.fromkeys(blank, StoredCell()), is_whole=not blank)
     return Calculation(True, {why: [*map(named, sorted(at))] for why, at in left.items() if at})
+
+
+def changes_between(original: Path | None, edited: Path) -> BookChanges:
+    """If the original has formulas with no value, a calculated copy stands in for it."""
+    changes = BookChanges(original, edited)
+    if not (original and changes.lacks_earlier_values):
+        return changes
+    with TemporaryDirectory() as folder:
+        recalculate(copy := copyfile(original, Path(folder, original.name)))
+        return BookChanges(copy, edited)
 
 
 def some(cells: list[str]) -> str:

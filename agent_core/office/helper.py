@@ -25,11 +25,11 @@ def track_change(
 
 def describe_replacement(original: str, edited: str) -> list[str]:
     """The lines of a card: a workbook's cells, or the paragraphs of a document or a deck."""
-    from agent_core.office.book_changes import BookChanges
+    from agent_core.office.calculation import changes_between
 
     old, new = Path(original), Path(edited)
     if old.suffix.lower() in (".xlsx", ".xlsm"):
-        return list(BookChanges(old, new).lines())
+        return list(changes_between(old, new).lines())
     from agent_core.office.drafts import clauses, differences
 
     lines = []
@@ -62,12 +62,13 @@ def reconcile(stores: list[str], names: list[str]) -> dict[str, Any]:
     result, found = reconciling.reconcile(*documents), []
     for rows in result.open_items:
         kind = "the amounts differ" if all(rows) else f"only in {names[rows[0] is None]}"
-        places = " and ".join(row.place for row in rows if row)
         sides = [
             row and (row.block, row.place, " | ".join(cell.text for cell in row.cells))
             for row in rows
         ]
-        found.append({"kind": kind, "text": f"{kind} [{places}]", "sides": sides})
+        # A PDF's place is a whole page, so it alone would not say which row is meant.
+        rows_meant = " and ".join(f"[{side[1]}] {side[2]}" for side in sides if side)
+        found.append({"kind": kind, "text": f"{kind}: {rows_meant}", "sides": sides})
     return {"summary": result.summary, "differences": found}
 
 

@@ -50,19 +50,27 @@ def reconcile(first: Document, second: Document) -> Reconciliation:
     pairs = [*referenced, *dated]
     sign = -1 if 2 * sum(a.cents == -b.cents != 0 for a, b in pairs) > len(pairs) else 1
     differing = [(a.row, b.row) for a, b in pairs if a.cents != sign * b.cents]
-    alone = [[e.row for e in side if e not in taken] for side in (left, right)]
+    alone = [[e for e in side if e not in taken] for side in (left, right)]
     compared = " with ".join(one.named(own) for one, own in zip(lists, columns, strict=True))
     summary = (
         f"Compared {compared}{', whose signs are opposite' * (sign < 0)}. "
         f"Paired by a reference: {len(referenced):,}. By amount and date: {len(dated):,}. "
         f"Pairs whose amounts differ: {len(differing):,}. "
-        f"Only in {first.name}: {len(alone[0]):,}. Only in {second.name}: {len(alone[1]):,}."
+        f"Only in {first.name}: {len(alone[0]):,}. Only in {second.name}: {len(alone[1]):,}. "
+        f"With the signs of {second.name}, the total of {first.name} is {_total(left, sign)}. "
+        f"Take off {_total(alone[0], sign)} for its own rows, and add {_total(alone[1])} for the "
+        f"other's and {sum(b.cents - sign * a.cents for a, b in pairs) / 100:,.2f} for differing "
+        f"amounts, which gives the total of {second.name}: {_total(right)}."
     )
     left_out = (one.left_out(len(own)) for one, own in zip(lists, (left, right), strict=True))
     return Reconciliation(
         " ".join([summary, *filter(None, left_out)]),
-        [*differing, *((row, None) for row in alone[0]), *((None, row) for row in alone[1])],
+        [*differing, *((e.row, None) for e in alone[0]), *((None, e.row) for e in alone[1])],
     )
+
+
+def _total(entries: list[Entry], sign: int = 1) -> str:
+    return f"{sign * sum(entry.cents for entry in entries) / 100:,.2f}"
 
 
 class _List:

@@ -207,7 +207,7 @@ async def offer_table(
     await in_thread(write_document, store, [], Facts("table"), None, [kept])
     catalog.add_file(Document(store, name, ""))
     entries, session = {name: catalog.entries[0]}, await _session(context)
-    reply, result = await _run(context, session, f"FROM {quoted(name)}", catalog, entries)
+    reply, result = await _run(context, session, f"FROM {quoted(name)}", catalog, entries, name)
     if "error" in reply:
         raise DeskhandError(f"The table {name} can't be kept: {reply['error']}")
     shape = {"columns": reply["columns"], "kinds": reply["kinds"], "row_count": reply["count"]}
@@ -246,7 +246,12 @@ async def _session(context: AgentContext) -> Session:
 
 
 async def _run(
-    context: AgentContext, session: Session, sql: str, catalog: Catalog, entries: dict[str, Entry]
+    context: AgentContext,
+    session: Session,
+    sql: str,
+    catalog: Catalog,
+    entries: dict[str, Entry],
+    stem: str = "query",
 ) -> tuple[dict[str, Any], Path | None]:
     files, tables = [], {}
     for word, entry in entries.items():
@@ -261,7 +266,7 @@ async def _run(
         "query",
         Inputs({file.name: file for file in files}),
         SECONDS,
-        lambda _: context.paths.new_scratch_file("query.parquet"),
+        lambda _: context.paths.new_scratch_file(f"{stem}.parquet"),
         sql=sql,
         tables=tables,
         memory_mb=memory,

@@ -260,3 +260,9 @@ def test_a_comparison_with_something_else_is_not_held_to_the_subjects_row(check)
 
 def test_a_picture_is_no_claim(check):
     assert check("![Net sales by region](scratch/chart.png)").claims == ()
+
+
+def test_a_debit_may_be_written_with_a_minus_and_a_credit_may_not(trail):
+    trail.file("bank.csv", "Text,Paid out,Paid in\nAccount fee,18.40,\nRefund,,75.10\nRent,900,\n")
+    doubts = trail.check("The account fee was -18.40. The refund was -75.10.").doubts
+    assert [one.figure for one in doubts] == ["75.10"]

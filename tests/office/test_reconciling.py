@@ -32,9 +32,11 @@ async def test_lists_with_no_reference_are_paired_by_amount_and_date(desk, home)
     output = (await desk.tool(compare, files=both)).output
     for said in (
         "Compared Debit and Credit of bank.csv with Amount of ledger.xlsx",
-        "the amounts differ [line=7 and cell=March!A5]",  # the sign
-        "only in bank.csv [line=4]",  # paid twice
-        "only in ledger.xlsx [cell=March!A2]",  # eight days apart
+        "the amounts differ: [line=7] 106 | 2026-03-21 | Refund",  # the sign
+        "only in bank.csv: [line=4] 103 | 2026-03-06 | Cafe",  # paid twice
+        "only in ledger.xlsx: [cell=March!A2] 101",  # eight days apart
+        "bank.csv is -593.45. Take off 298.65 for its own rows, and add 310.25",
+        "and -24.80 for differing amounts, which gives the total of ledger.xlsx: -606.65.",
         "Only in bank.csv: 3. Only in ledger.xlsx: 1.",
         "left out 1 total row",
     ):

@@ -8,7 +8,7 @@ from openpyxl.worksheet.table import Table
 
 from agent_core.errors import DeskhandError
 from agent_core.office.book_changes import BookChanges
-from agent_core.office.calculation import recalculate
+from agent_core.office.calculation import changes_between, recalculate
 from agent_core.office.finishing import finish
 from agent_core.office.new_formulas import needs_array, with_stored_names
 from agent_core.office.parts import Parts
@@ -50,6 +50,15 @@ def test_an_edit_touches_its_sheet_and_those_whose_values_move(loan):
     assert [*map(str, changes.edited)] == ["Loan!B3: 0.05 → 0.06"]
     assert [*map(str, changes.moved)] == ["Loan!B4: 50 → 60", "Due!B1: 1050 → 1060"]
     assert changes.lost == changes.errors == []
+
+
+def test_what_moved_is_known_though_the_original_was_saved_without_values(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Loan"
+    book.active.append([0.05, "=A1*1000", "=2+2"])
+    book.save(original := tmp_path / "loan.xlsx")
+    out, _ = edited(original, A1=0.06)
+    assert [*map(str, changes_between(original, out).moved)] == ["Loan!B1: 50 → 60"]
 
 
 def test_new_sheets_styles_tables_and_charts_survive_a_second_save(loan):

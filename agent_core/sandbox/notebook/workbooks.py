@@ -127,8 +127,7 @@ class Workbooks:
 
 
 def _review(path: Path, review: Review) -> None:
-    from agent_core.office.book_changes import BookChanges
-    from agent_core.office.calculation import recalculate, some
+    from agent_core.office.calculation import changes_between, recalculate, some
 
     original = review.original
     copy = original.copy if original else None
@@ -136,7 +135,7 @@ def _review(path: Path, review: Review) -> None:
     review.warnings += calculation.notes()
     if not (original or calculation.formulas):
         return
-    changes = BookChanges(copy, path)
+    changes = changes_between(copy, path)
     if changes.errors:
         review.warnings.insert(0, f"New errors: {some(changes.errors)}.")
     if original and (lost := [*(f"sheet {one}" for one in changes.removed), *changes.lost]):
