@@ -28,9 +28,12 @@ table.to_excel("output/table.xlsx")
 report = docx.Document()
 report.sections[0].header.paragraphs[0].text = str(zoneinfo.ZoneInfo("Europe/Paris"))
 report.save("output/report.docx")
-int(table["Amount"].sum())
+book = open_workbook("a.xlsx")
+book.worksheets[0]["H1"] = formula(f"={table['Amount'].sum()}*2")
+book.save("output/a.xlsx")
+open_workbook("output/a.xlsx", data_only=True).worksheets[0]["H1"].value
 """
-_PRINTED, _FILES = "15", [".docx", ".png", ".xlsx"]
+_PRINTED, _FILES = "30", [".docx", ".png", ".xlsx", ".xlsx"]
 
 
 async def window(context: CheckContext) -> str:
@@ -52,7 +55,7 @@ async def sandbox(context: CheckContext) -> str:
     if not printed.endswith(_PRINTED) or sorted(file.suffix for file in outcome.files) != _FILES:
         cause = outcome.stopped or f"said “{printed[-300:]}”"
         raise DeskhandError(f"Python {cause}. Check its limits in the settings. {REINSTALL}")
-    worked = "Python read a workbook with pandas, drew a plot and wrote files."
+    worked = "Python read, edited and recalculated a workbook, drew a plot and wrote files."
     if not health.isolated and settings.backend != "process":
         remedy = "Mend that, or install Docker and build the sandbox's image."
         raise DeskhandError(f"{worked} {health.detail} {remedy}")

@@ -64,6 +64,10 @@ def test_the_recommended_packages_bring_bubblewrap_and_a_keyring(root):
     assert "bubblewrap" in passed["sandbox"]
 
 
+def test_it_queries_edits_and_checks(deskhand, provider):
+    deskhand.works_with_a_workbook(provider)
+
+
 def test_the_window_opens_and_answers(deskhand, display, provider):
     def xdotool(*words):
         env = {**os.environ, "DISPLAY": display}

@@ -46,6 +46,10 @@ def test_every_part_works(deskhand, provider):
     assert failed == {}
 
 
+def test_it_queries_edits_and_checks(deskhand, provider):
+    deskhand.works_with_a_workbook(provider)
+
+
 def test_the_window_opens_and_a_file_question_is_answered(deskhand, provider):
     deskhand.ask_about_a_file(provider)
     with deskhand.start(FILE_NAME) as window:

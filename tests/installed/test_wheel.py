@@ -27,6 +27,7 @@ def test_the_wheel_answers_a_file_question_in_a_clean_environment(tmp_path, home
     program = environment / ("Scripts" if sys.platform == "win32" else "bin") / "deskhand"
     deskhand = Installed([program], home, DESKHAND_HOME=home / "profile")
     deskhand.ask_about_a_file(provider)
+    deskhand.works_with_a_workbook(provider)
     failed, _ = deskhand.doctor("readers")
     assert failed == {}
 

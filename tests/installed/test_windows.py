@@ -78,6 +78,10 @@ def test_every_part_works(deskhand, provider):
     assert "Windows" in passed["keyring"]
 
 
+def test_it_queries_edits_and_checks(deskhand, provider):
+    deskhand.works_with_a_workbook(provider, edits=not UNDER_WINE)  # the doctor edits one there
+
+
 def test_the_window_opens_and_holds_off_the_installer(deskhand, provider):
     deskhand.ask_about_a_file(provider)
     deskhand.command = [str(FOLDER / "deskhandw.exe")]

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from agent_core import __version__
+from agent_core.evaluation.desk.files import workbook
 from tests.support.turns import call, say
 
 ROOT = Path(__file__).parents[2]
@@ -71,14 +72,34 @@ class Installed:
         (self.folder / FILE_NAME).write_text(LEASE, encoding="utf-8")
         quote = f'[^1]: {FILE_NAME}#line=2 "monthly rent is 1,450 euros"'
         provider.script(say(f"The rent is 1,450 euros.[^1]\n\n{quote}"))
-        model = ["--model", provider.spec().model, "--api-base", provider.url]
-        asked = self.run("ask", "What is the rent?", "--file", FILE_NAME, *model, "--json")
-        result = json.loads(asked)
+        result = self._ask(provider, "What is the rent?", FILE_NAME)
         assert "Größe: 80 m²" in provider.seen()[-1].text
         assert [(one["source"], one["verified"]) for one in result["citations"]] == [
             (FILE_NAME, True)
         ]
         return result["chat"]
+
+    def works_with_a_workbook(self, provider, edits=True):
+        """A query, an edit that is recalculated, and a check. An edit needs a real sandbox."""
+        rows = [["Item", "Net", "Gross"], ["Freight", 1577, "=B2*2"], ["Fuel", 910, "=B3*2"]]
+        workbook(self.folder / "costs.xlsx", {"Costs": rows})
+        edit = "w = open_workbook('costs.xlsx'); w.active['B3'] = 950; w.save('output/costs.xlsx')"
+        provider.script(
+            call("query_tables", sql="SELECT sum(Net) AS net FROM costs"),
+            *[call("run_python", code=edit)] * edits,
+            say("The net total is 2,487."),
+        )
+        result = self._ask(provider, "Sum it, then raise fuel.", "costs.xlsx")
+        assert [(one["by"], one["verdict"]) for one in result["claims"]] == [("table", "supported")]
+        assert ("Costs!C3: 1820 → 1900" in provider.seen()[-1].last) == edits
+
+        (self.folder / "memo.txt").write_text("Net freight was 910.")
+        checked = self.run("check", "memo.txt", "--file", "costs.xlsx", "--json", check=False)
+        assert [one["verdict"] for one in json.loads(checked)["claims"]] == ["contradicted"]
+
+    def _ask(self, provider, question, file):
+        model = ["--model", provider.spec().model, "--api-base", provider.url]
+        return json.loads(self.run("ask", question, "--file", file, *model, "--json"))
 
     def remembers(self, chat, provider):
         """Both the chat, and the setting that `use` made."""
