@@ -1,4 +1,4 @@
-"""Keep a profile as this version writes it. Run it once for each release:
+"""Keep a profile, its backup and the interface of this version. Run it once for each release:
 
 pytest tests/profiles/record.py --basetemp /tmp/deskhand
 """
@@ -8,11 +8,19 @@ import shutil
 from pathlib import Path
 
 from agent_core import __version__
+from agent_core.commands import RunOptions, RunSpec
 from agent_core.config.settings import Grant
+from agent_core.extraction.columns import parse_column
+from agent_core.extraction.rows import listings
+from agent_core.projects.jobs import Job, in_project
+from agent_core.projects.skills import save_skill
+from agent_core.projects.store import Project
 from agent_core.runtime import Runtime
 from agent_core.storage.drafts import Draft
 from agent_core.storage.memory import Memory
+from tests.library.test_released_interface import offered
 from tests.support.desk import Desk
+from tests.support.extraction import RENT, extract, reader, write_leases
 from tests.support.samples import pdf_of
 from tests.support.turns import call, fail, say
 
@@ -21,9 +29,13 @@ CITED = 'It is 1,450 euros.[^1]\n\n[^1]: lease.pdf#page=1 "monthly rent is 1,450
 
 async def test_record(profile, provider, litellm, home):
     target = Path(__file__).with_name(f"{__version__}.zip")
+    interface = target.parents[1] / "library" / f"interface-{__version__}.json"
     assert not target.exists(), "A released profile is never written again."
     async with Runtime(profile, litellm=litellm) as runtime:
         await hold_chats(Desk(runtime, provider), home)
+        await do_work_that_comes_back(Desk(runtime, provider), home)
+        await runtime.transfers.back_up(target.parent / "backups" / target.name)
+        interface.write_text(json.dumps(sorted(set(offered(runtime))), indent=0) + "\n")
         chats = runtime.chats.recent()
         stored = {
             "settings": json.loads(runtime.settings.path.read_bytes()),
@@ -66,3 +78,19 @@ async def hold_chats(desk, home):
     desk.new_chat(local_only=True)
     provider.script(then=fail("bad_key"))
     assert (await desk.ask("This one fails.")).status == "failed"
+
+
+async def do_work_that_comes_back(desk, home):
+    runtime, leases = desk.runtime, write_leases(home / "leases", 2)
+    runtime.projects.save(Project(name="Acme", folders=[str(leases)], instructions="In euros."))
+    save_skill(runtime.profile, "month-end", "Check the month.", "Sort by claimant.")
+    spec = RunSpec(
+        text="What changed?", options=in_project(RunOptions(project="Acme"), runtime.projects)
+    )
+    runtime.jobs.save(Job(name="Digest", spec=spec))
+
+    desk.provider.script(purpose="extract", then=reader)
+    _, rows = await extract(desk, leases, RENT)
+    [listing] = listings(desk.events()).values()
+    runtime.extractions.correct(listing.extraction, rows[0], parse_column(RENT), "999")
+    runtime.chats.rename(desk.chat, "The rents")
