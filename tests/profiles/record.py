@@ -32,10 +32,10 @@ async def test_record(profile, provider, litellm, home):
     interface = target.parents[1] / "library" / f"interface-{__version__}.json"
     assert not target.exists(), "A released profile is never written again."
     async with Runtime(profile, litellm=litellm) as runtime:
+        interface.write_text(json.dumps(sorted(set(offered(runtime))), indent=0) + "\n")
         await hold_chats(Desk(runtime, provider), home)
         await do_work_that_comes_back(Desk(runtime, provider), home)
         await runtime.transfers.back_up(target.parent / "backups" / target.name)
-        interface.write_text(json.dumps(sorted(set(offered(runtime))), indent=0) + "\n")
         chats = runtime.chats.recent()
         stored = {
             "settings": json.loads(runtime.settings.path.read_bytes()),
