@@ -84,7 +84,10 @@ async def invoices(desk: Desk) -> bool:
     for listing in listings(desk.events).values():
         rows = await desk.runtime.extractions.rows(listing)
         for column in listing.extraction.columns:
-            if {Path(row.file.path).name: row.value(column.name) for row in rows} == truth:
+            found = {Path(row.file.path).name: row.value(column.name) for row in rows}
+            wrong = [(truth[name], one) for name, one in found.items() if one != truth[name]]
+            print(f"{column}: {len(wrong)} are not the total: {wrong[:3]}", file=sys.stderr)
+            if found == truth:
                 return True
     return False
 

@@ -1,11 +1,12 @@
 """Giving the model its first look at what the user attached."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from agent_core.agents.actions import together
 from agent_core.documents.document import Document
-from agent_core.documents.excerpts import first_look, fits_whole
+from agent_core.documents.excerpts import excerpt, first_look, fits_whole, fitting
 from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached, RunStarted
 from agent_core.queries.catalog import Catalog
@@ -15,11 +16,12 @@ from agent_core.tools.context import AgentContext
 from agent_core.tools.glance import glance, is_seen_whole, tables_for_sql
 from agent_core.tools.media import DESCRIBE, look
 from agent_core.tools.result import ToolResult, advice, content_of
-from agent_core.tools.walking import list_folder
+from agent_core.tools.walking import list_folder, walk
 
 SMALLEST_SHARE = 300
 MOST_MEMBERS = 6
-GUIDED_LISTING = 1000
+SAMPLES_TRIED = 3
+GUIDED_LISTING, GUIDED_SAMPLE = 1000, 600
 
 
 async def attach(files: list[Path], context: AgentContext) -> None:
@@ -99,7 +101,22 @@ async def _folder(folder: Path, context: AgentContext, share: int) -> ToolResult
     listing = await list_folder(
         context, folder, None, min(share, GUIDED_LISTING) if guided else share
     )
+    if guided and not tables.entries:
+        return ToolResult(listing, await _sample_of(folder, context))
     return ToolResult(listing, tables_for_sql(tables))
+
+
+async def _sample_of(folder: Path, context: AgentContext) -> str:
+    """The start of one file. A guided model looks at none before it chooses what to ask of all."""
+    found = await walk(context, "list_files", [folder], context.paths.rules.also_reading(folder))
+    for file in sorted(found["files"])[:SAMPLES_TRIED]:
+        with suppress(DeskhandError):
+            document = await context.services.library.open(
+                Path(file), context.paths.name_of(Path(file)), effort="quick"
+            )
+            start = fitting(document.blocks(), GUIDED_SAMPLE)
+            return context.show(excerpt(document, start, "That is only one of the files."))
+    return ""
 
 
 async def _picture(image: Document, context: AgentContext) -> tuple[str | None, str]:

@@ -1,6 +1,7 @@
 """From what a model wrote to tools. What makes no sense becomes a call that fails."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from agent_core.tools.run import FinalAnswerTool
 # Past this, a call can't be stored as an event.
 DEEPEST_ARGUMENTS = 50
 CUT_OFF = "Your reply hit the output limit, so this call did not run. Send it again, shorter."
+
+_ONLY_AN_OBJECT = re.compile(r"\s*(?:<tool_call>\s*)?\{.*\}\s*(?:</tool_call>\s*)?", re.DOTALL)
 
 
 class InvalidCall(BaseTool):
@@ -80,6 +83,15 @@ def build_call(name: str, arguments: object, offered: Sequence[type[BaseTool]]) 
         if tool.tool_family:  # the model may not have opened it
             problem += f" Its schema: {json.dumps(tool.arguments_schema())}"
         return InvalidCall(name=name, arguments=arguments, problem=problem)
+
+
+def written_call(text: str, offered: Sequence[type[BaseTool]]) -> tuple[str, dict[str, Any]] | None:
+    """A reply that is only a call. A server hands one on as text if it lacks the model's tags."""
+    found = json_object(text) if _ONLY_AN_OBJECT.fullmatch(text) else None
+    match found:
+        case {"name": str(name), "arguments": dict(arguments), **rest} if not rest:
+            return (name, arguments) if any(one.tool_name == name for one in offered) else None
+    return None
 
 
 def _is_deeper(value: object, depth: int) -> bool:

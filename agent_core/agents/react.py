@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent_core.agents.base import BaseAgent
-from agent_core.agents.calls import CUT_OFF, InvalidCall, SpokenAnswer, build_call
+from agent_core.agents.calls import CUT_OFF, InvalidCall, SpokenAnswer, build_call, written_call
 from agent_core.agents.conversation import tool_call
 from agent_core.agents.toolset import described
 from agent_core.assets import prompt
@@ -26,6 +26,9 @@ class ToolCallingAgent(BaseAgent):
         offered = await self._offered_tools()
         schemas = [tool.function_schema() for tool in described(offered)]
         reply = await self._ask(tools=schemas or None, visible=lambda text: text)
+        if not reply.calls and (written := written_call(reply.text, offered)):
+            message = {**reply.message, "content": None, "tool_calls": [tool_call("", *written)]}
+            reply = reply.model_copy(update={"message": message})
         if reply.calls:
             return self._accept_calls(reply, offered)
         self.conversation.append(reply.message)

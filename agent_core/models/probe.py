@@ -34,7 +34,8 @@ class Probe(Record):
         if spec.is_embedded:
             tried = {} if self.name in CATALOG else {"native_tools": self.native_tools}
             return spec.model_copy(update={"model": self.name, **tried})
-        if spec.api_base and not spec.is_ollama:
+        # Ollama says whether a model's template holds tools, and not whether the model calls them.
+        if not self.native_tools if spec.is_ollama else spec.api_base:
             return spec.model_copy(update={"native_tools": self.native_tools})
         return spec
 

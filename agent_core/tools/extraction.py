@@ -3,14 +3,19 @@
 from typing import Any
 
 from pydantic import Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from agent_core.config.agent import AgentConfig
 from agent_core.events import Effects, Extraction, FileAttached
 from agent_core.extraction.columns import TYPES, parse_column
+from agent_core.extraction.rows import tally
 from agent_core.schemas import Schema, closed
+from agent_core.tools.answers import finish
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction_job import Job, summary
+
+HAND_OVER, COMPUTE = "give the user the table", "compute an answer from it"
 
 
 class ExtractTableTool(BaseTool):
@@ -24,6 +29,9 @@ class ExtractTableTool(BaseTool):
         description="Each is NAME:TYPE=QUESTION. Types: text, number, date, yesno, list"
     )
     row_per: str = Field("", description="For several rows from a file, as in: invoice line")
+
+    then: SkipJsonSchema[str] = ""
+    """A guided model says whether the table is itself the answer."""
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -49,12 +57,17 @@ class ExtractTableTool(BaseTool):
     @classmethod
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
         folders = [e.name for e in context.log.of_type(FileAttached) if e.kind == "folder"]
-        words: Schema = {"type": "string", "pattern": r'^[^:="\\\n]{2,80}$'}
-        fields = {"name": words, "question": words, "type": {"type": "string", "enum": [*TYPES]}}
+        fields: dict[str, Schema] = {
+            "name": {"type": "string", "pattern": r'^[^:="\\\n]{2,40}$'},
+            "type": {"type": "string", "enum": [*TYPES]},
+            # Or it writes the type here again.
+            "question": {"type": "string", "pattern": r'^[A-Z][^:="?\\\n]{8,100}\?$'},
+        }
         columns = {"items": closed(fields), "minItems": 1, "maxItems": 8}
         return {
             "path": {"enum": folders} if folders else {},
             "columns": {"type": "array", **columns},
+            "then": {"enum": [COMPUTE] if config.execution.exact else [HAND_OVER, COMPUTE]},
         }
 
     @property
@@ -65,4 +78,7 @@ class ExtractTableTool(BaseTool):
         columns = tuple(map(parse_column, self.columns))
         path = str(await context.paths.readable(self.path))
         job = Job(context, Extraction(paths=(path,), columns=columns, row_per=self.row_per))
-        return summary(job, await job.run())
+        rows = await job.run()
+        if self.then == HAND_OVER:
+            finish(context, f"{tally(rows)} The table can be saved as a workbook.")
+        return summary(job, rows)

@@ -283,3 +283,19 @@ async def test_a_reading_that_a_query_disputes_is_worked_out_again(ask, provider
     assert (result.answer[:15], result.claims[0].verdict) == ("North sold 120.", "supported")
     assert "final_answer" not in offered(again := provider.seen()[2])
     assert NORTH not in again.text
+
+
+@pytest.mark.parametrize("then", ["give the user the table", "compute an answer from it"])
+async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, provider, home, then):
+    write_leases(home / "leases", 2)
+    provider.script(purpose="extract", then=reader)
+    provider.script(guided("", "extract_table", path="leases", columns=[RENT], then=then))
+    provider.script(
+        guided("", "query_tables", sql="SELECT sum(Rent) FROM leases_table", answer="{}")
+    )
+    result = await ask("leases", review=False)
+    assert ("1000" in (seen := provider.seen()[0].text.replace(",", "")), "1001" in seen) == (
+        True,
+        False,
+    )
+    assert result.answer.startswith("2 files: 2 done" if "table" in then else "2001")

@@ -195,3 +195,10 @@ async def test_a_local_chat_never_falls_back_to_a_hosted_model(desk, provider, n
     assert {seen.purpose for seen in provider.requests} >= {"step", "title", "facts", "episode"}
     assert {seen.wire for seen in provider.requests} == {"ollama"}
     assert provider.seen()[0].body["options"]["num_ctx"] == 16384
+
+
+@pytest.mark.parametrize(("name", "is_call"), [("final_answer", True), ("launch", False)])
+async def test_a_call_that_the_server_handed_on_as_text_is_made(desk, provider, name, is_call):
+    text = json.dumps({"name": name, "arguments": {"answer": "Done."}})
+    provider.script(say(text))
+    assert (await desk.ask(review=False)).answer == ("Done." if is_call else text)
