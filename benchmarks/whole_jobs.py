@@ -16,7 +16,7 @@ from agent_core.cli.options import add_run_options, run_options
 from agent_core.commands import RunOptions, Send
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Grant
-from agent_core.events import Event, RequestSent
+from agent_core.events import Event, RequestSent, ToolFinished
 from agent_core.extraction.rows import listings
 from agent_core.runtime import Runtime
 from agent_core.steps import finished_steps
@@ -38,7 +38,15 @@ class Desk:
         result = await self.runtime.send(Send(chat=chat, text=text, files=files, options=chosen))
         self.events = tuple(self.runtime.history(chat))
         verdicts = [claim.verdict for claim in result.claims]
-        print(*finished_steps(self.events), result.answer, verdicts, sep="\n", file=sys.stderr)
+        failed = [e.output for e in self.events if type(e) is ToolFinished and e.status == "error"]
+        print(
+            *finished_steps(self.events),
+            *failed,
+            result.answer,
+            verdicts,
+            sep="\n",
+            file=sys.stderr,
+        )
         return result.answer
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 from agent_core.assets import prompt
@@ -57,13 +58,17 @@ def second_request(columns: Sequence[Column], text: str) -> tuple[str, Schema]:
     return _about(text, prompt("extract_values", questions=_listed(columns))), schema
 
 
-def with_second_reading(answers: Answers, reply: dict[str, Any] | None) -> Answers:
-    """The checks show that a value is in the file, and not that it is the one asked for."""
+def with_second_reading(answers: Answers, reply: dict[str, Any] | None, file: str) -> Answers:
+    """The checks show that a value is in the file, and not that it is the one asked for.
+
+    A reply with the name of the `file` is no reading of its text.
+    """
     doubted: Answers = {}
     for key, column in _keyed([*answers]).items():
         [cell], again = answers[column], str((reply or {}).get(key) or "")
         with suppress(DeskhandError):
-            value = None if _NOTHING.fullmatch(again) else parse_value(again, column.type)
+            is_none = _NOTHING.fullmatch(again) or again in (file, PurePath(file).stem)
+            value = None if is_none else parse_value(again, column.type)
             if value is not None and not _agree(value, cell.value):
                 reason = f"Asked again, the model gave {again[:200]}."
                 doubted[column] = [

@@ -102,7 +102,9 @@ class _Questions:
             columns = self.extraction.columns
         first = await self._ask(columns, tier)
         await self._keep(first)  # before the second attempt, which Stop or a crash may cut off
-        if doubted := [column for column in columns if _doubts([first[column]])]:
+        doubted = [column for column in columns if _doubts([first[column]])]
+        # A guided model only repeats itself, and that takes as long again.
+        if doubted and not (await self.context.models.capabilities(self._next_tier())).guided:
             await self._try_again(columns if self.extraction.row_per else doubted, first)
 
     async def _try_again(self, columns: Sequence[Column], first: Answers) -> None:
@@ -167,7 +169,8 @@ class _Questions:
             return {}
         asked, schema = second_request([*standing], text)
         reply = await ask(self.context, asked, "extraction", tier, schema)
-        return with_second_reading(standing, json_object(self.context.services.redact(reply or "")))
+        again = json_object(self.context.services.redact(reply or ""))
+        return with_second_reading(standing, again, self.document.name)
 
     async def _room(self, tier: Tier) -> int:
         """The file has the window to itself, so it gets twice what a tool's result would.

@@ -15,6 +15,7 @@ from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction_job import Job, summary
 
+_QUESTION = r'^(What|When|Who|Which|Where|How|Is|Does) [^:="?\\\n]{4,80}\?$'
 HAND_OVER, COMPUTE = "give the user the table", "compute an answer from it"
 
 
@@ -57,13 +58,13 @@ class ExtractTableTool(BaseTool):
     @classmethod
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
         folders = [e.name for e in context.log.of_type(FileAttached) if e.kind == "folder"]
+        # In this order each follows from the one before. In another, it mixes them up.
         fields: dict[str, Schema] = {
-            "name": {"type": "string", "pattern": r'^[^:="\\\n]{2,40}$'},
+            "question": {"type": "string", "pattern": _QUESTION},
+            "name": {"type": "string", "pattern": r'^[A-Z][^:="\\\n]{1,39}$'},
             "type": {"type": "string", "enum": [*TYPES]},
-            # Or it writes the type here again.
-            "question": {"type": "string", "pattern": r'^[A-Z][^:="?\\\n]{8,100}\?$'},
         }
-        columns = {"items": closed(fields), "minItems": 1, "maxItems": 8}
+        columns = {"items": closed(fields), "minItems": 1, "maxItems": 6}
         return {
             "path": {"enum": folders} if folders else {},
             "columns": {"type": "array", **columns},
@@ -76,6 +77,8 @@ class ExtractTableTool(BaseTool):
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         columns = tuple(map(parse_column, self.columns))
+        if self.then:  # a guided model may repeat a column, and can't mend that when it is told
+            columns = tuple({column.name.casefold(): column for column in columns}.values())
         path = str(await context.paths.readable(self.path))
         job = Job(context, Extraction(paths=(path,), columns=columns, row_per=self.row_per))
         rows = await job.run()
