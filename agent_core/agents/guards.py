@@ -55,8 +55,8 @@ class Guards:
         return self._started + self._limits.max_seconds + more - self._clock()
 
     def _clock(self) -> float:
-        """It stands still while the user is being asked."""
-        return time.monotonic() - self._context.approvals.seconds_waited
+        """It stands still while the user is being asked, or every file is."""
+        return time.monotonic() - self._context.approvals.pauses.seconds
 
     def before(self, tool: BaseTool) -> None:
         """Raise if `tool` should not run."""

@@ -1,7 +1,6 @@
 """Asking the user, and remembering what they allowed."""
 
 import asyncio
-import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,6 +8,7 @@ from agent_core.commands import Answer
 from agent_core.config.settings import Grant, SettingsFile
 from agent_core.errors import DeskhandError
 from agent_core.events import ApprovalAnswered, ApprovalAsked, ApprovalKind, Extraction
+from agent_core.safety.pauses import Pauses
 from agent_core.storage.chats import new_id
 from agent_core.storage.run_log import RunLog
 
@@ -28,14 +28,7 @@ class Approvals:
         self._refused: set[tuple[str, str]] = set()
         earlier = [e.grant for e in log.of_type(ApprovalAnswered) if e.grant and e.choice == "chat"]
         self.grants: set[Grant] = {*earlier, *grants}
-        self._waited = 0.0
-        self._waiting_since: float | None = None
-
-    @property
-    def seconds_waited(self) -> float:
-        """For the user, with a wait that is still going on."""
-        since = self._waiting_since
-        return self._waited + (0 if since is None else time.monotonic() - since)
+        self.pauses = Pauses()
 
     async def require(
         self, kind: ApprovalKind, title: str, detail: str = "", grant: Grant | None = None
@@ -98,13 +91,12 @@ class Approvals:
 
     async def _ask(self, question: ApprovalAsked) -> Answer:
         future = self._pending[question.request] = asyncio.get_running_loop().create_future()
-        self._waiting_since = time.monotonic()
         try:
-            self._log.emit(question)
-            answer: Answer = await future
+            with self.pauses.pause():
+                self._log.emit(question)
+                answer: Answer = await future
         finally:
             del self._pending[question.request]
-            self._waited, self._waiting_since = self.seconds_waited, None
         self._log.emit(
             ApprovalAnswered(request=question.request, choice=answer.choice, grant=question.grant)
         )

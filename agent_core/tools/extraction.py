@@ -1,5 +1,6 @@
 """Asking every file the same questions."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -81,7 +82,10 @@ class ExtractTableTool(BaseTool):
             columns = tuple({column.name.casefold(): column for column in columns}.values())
         path = str(await context.paths.readable(self.path))
         job = Job(context, Extraction(paths=(path,), columns=columns, row_per=self.row_per))
-        rows = await job.run()
+        # A large folder takes hours. Only a limit that was set for this very run cuts it short.
+        is_limited = "max_seconds" in context.scope.options.execution
+        with nullcontext() if is_limited else context.approvals.pauses.pause():
+            rows = await job.run()
         if self.then == HAND_OVER:
             finish(context, f"{tally(rows)} The table can be saved as a workbook.")
         return summary(job, rows)

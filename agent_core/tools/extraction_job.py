@@ -155,7 +155,7 @@ class Job:
     async def _ask_all(self, numbers: Iterator[int]) -> None:
         async def work() -> None:
             for number in numbers:
-                waited = self._context.approvals.seconds_waited
+                waited = self._context.approvals.pauses.seconds
                 if time.monotonic() - self._began - waited > self._seconds:
                     self.halted = f"The time limit of {self._seconds:g} s was reached."
                 if self.halted:

@@ -2,6 +2,9 @@
 
 import json
 import re
+import time
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
@@ -193,6 +196,22 @@ async def test_python_can_load_the_table_and_its_results_are_not_supported(desk,
     )
     [claim] = (await desk.ask(files=[leases], review=False)).claims
     assert (claim.verdict, claim.reason) == ("unchecked", "The values were extracted by a model.")
+
+
+async def test_the_usual_time_limit_does_not_cut_it_short(desk, provider, leases):
+    hours = 0
+
+    def slowly(seen):
+        nonlocal hours
+        hours += 1
+        return reader(seen)
+
+    provider.script(purpose="extract", then=slowly)
+    provider.script(call("extract_table", path="leases", columns=[RENT]), say("Done."))
+    late = SimpleNamespace(monotonic=lambda: time.monotonic() + 3600 * hours)
+    with patch("agent_core.agents.guards.time", late), patch("agent_core.safety.pauses.time", late):
+        result = await desk.ask(files=[leases], review=False)
+    assert (result.status, hours) == ("completed", 3)
 
 
 async def test_a_figure_that_the_model_wrote_gains_no_support_by_extraction(desk, provider, leases):
