@@ -1,7 +1,8 @@
-"""What a provider streams and litellm drops: a refusal, and what OpenRouter charged."""
+"""What a provider streams and litellm drops: a refusal, a cost, and calls with no arguments."""
 
 from collections.abc import Callable
 from typing import Any
+from uuid import uuid4
 
 
 class Overheard:
@@ -28,6 +29,9 @@ class Overheard:
             self.refusal += _at(chunk, "delta") or ""
         for choice in _at(chunk, "choices") or ():
             self.refusal += _at(choice, "delta", "refusal") or ""
+        for call in _at(chunk, "message", "tool_calls") or ():
+            # Older versions of Ollama give no id, and litellm adds one only if there are arguments.
+            call.setdefault("id", str(uuid4()))
         usage = _at(chunk, "usage")
         if isinstance(cost := _at(usage, "cost"), int | float):
             # With the user's own key for the provider, `cost` is only OpenRouter's fee.

@@ -45,6 +45,14 @@ def lease(home):
 
 
 @pytest.mark.parametrize("wire", WIRES)
+async def test_a_call_with_no_arguments_is_made(desk, provider, wire):
+    desk.use(wire)
+    provider.script(call("ls"), say("Done."))
+    await desk.ask(review=False)
+    assert "may be written" in provider.seen()[1].text
+
+
+@pytest.mark.parametrize("wire", WIRES)
 async def test_a_tool_step_and_an_answer(desk, provider, lease, wire):
     desk.use(wire)
     provider.script(call("read_file", path=str(lease)).but(thinking=True), say(ANSWER))
