@@ -107,6 +107,7 @@ def _sentences(source: Source) -> Iterator[SourceSentence]:
         checkpoint()
         block = blocks[bisect_right(starts, statement.start) - 1]
         text = " ".join(statement.text.split())[:ROOM]
-        header = headers.get(block) or "|".join(statement.header or ()) or text
-        header = "" if statement.header is None else header
+        header = ""
+        if statement.header is not None:
+            header = headers.get(block) or "|".join(statement.header) or text
         yield SourceSentence(source, block, text, terms_in(text), header)

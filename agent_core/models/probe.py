@@ -35,7 +35,8 @@ class Probe(Record):
             tried = {} if self.name in CATALOG else {"native_tools": self.native_tools}
             return spec.model_copy(update={"model": self.name, **tried})
         # Ollama says whether a model's template holds tools, and not whether the model calls them.
-        if not self.native_tools if spec.is_ollama else spec.api_base:
+        is_news = not self.native_tools if spec.is_ollama else bool(spec.api_base)
+        if is_news:
             return spec.model_copy(update={"native_tools": self.native_tools})
         return spec
 
