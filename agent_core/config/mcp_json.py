@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from agent_core.config.mcp import MCPServer, ServerName
 from agent_core.config.settings import describe_invalid
-from agent_core.config.text import config_text, json_value
+from agent_core.config.text import config_text, json_fault, json_value
 from agent_core.errors import DeskhandError
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
@@ -21,8 +21,7 @@ def parse_servers(pasted: str) -> dict[str, MCPServer]:
     try:
         found = json_value(_as_json(pasted))
     except json.JSONDecodeError as error:
-        advice = " Write each \\ in a path as \\\\." if "escape" in error.msg else ""
-        raise _wrong(f"This is not JSON (line {error.lineno}: {error.msg}).{advice}") from error
+        raise _wrong(f"This is not JSON (line {error.lineno}: {json_fault(error)}).") from error
     except (ValueError, RecursionError) as error:
         raise _wrong(f"This JSON can't be used: {error}.") from error
     try:

@@ -15,7 +15,7 @@ from agent_core.config.models import ModelSpec, Tier, Tiers
 from agent_core.config.network import NetworkSettings, TelemetrySettings, WebSettings
 from agent_core.config.profile import Profile
 from agent_core.config.sandbox import SandboxSettings
-from agent_core.config.text import config_text, json_value
+from agent_core.config.text import config_text, json_fault, json_value
 from agent_core.errors import DeskhandError, explain
 
 SETTINGS_VERSION = 1
@@ -23,7 +23,7 @@ GRANT_KINDS = ("read", "write", "host", "site", "search", "mcp")
 
 
 class Grant(BaseModel):
-    """Leave to do something without asking: to `read` or `write` a path, or reach a `host`."""
+    """Permission to do something without asking: to `read` or `write` a path, or reach a `host`."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -123,7 +123,7 @@ class SettingsFile:
             text = config_text(content)
             return json_value(text) if text.strip() else {}
         except json.JSONDecodeError as error:
-            raise self._damaged(f"line {error.lineno}: {_fault(error)}") from error
+            raise self._damaged(f"line {error.lineno}: {json_fault(error)}") from error
         except DeskhandError as error:
             raise self._damaged("it is not saved as UTF-8") from error
         except (ValueError, RecursionError) as error:
@@ -142,15 +142,6 @@ class SettingsFile:
             "away to start from the defaults. It has not been changed.",
             "settings_file",
         )
-
-
-def _fault(error: json.JSONDecodeError) -> str:
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if after.startswith(("//", "/*", "#")):
-        return "JSON takes no comments"
-    if before.endswith(",") and after.startswith(("}", "]")):
-        return "JSON takes no comma after the last item"
-    return error.msg
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -32,3 +32,15 @@ def json_value(text: str) -> Any:
         return fields
 
     return json.loads(text, object_pairs_hook=once_each)
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    """The usual slips by name, since the parser only says what it expected instead."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        return "JSON takes no comments"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return "JSON takes no comma after the last item"
+    if "escape" in error.msg:
+        return "each \\ in a path must be written as \\\\"
+    return error.msg

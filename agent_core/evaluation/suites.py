@@ -70,7 +70,10 @@ async def open_suite(
     chosen = [one for one in problems if not selection.levels or one.level in selection.levels]
     if not chosen:
         raise DeskhandError(f"No task has the level {' or '.join(selection.levels)}.", "usage")
-    return Suite(source, chosen[: selection.limit], notices)
+    chosen = chosen[: selection.limit]
+    if selection.suite != GAIA and (warning := tasks.ambiguous_answers(chosen)):
+        notices.append(warning)
+    return Suite(source, chosen, notices)
 
 
 def _hub_token(keys: KeyStore) -> str | None:

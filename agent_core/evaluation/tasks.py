@@ -5,10 +5,12 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from agent_core.config.text import json_fault
 from agent_core.documents import limits
 from agent_core.documents.decoding import decode
 from agent_core.documents.tables.delimited import delimited_sheet
@@ -19,7 +21,9 @@ ID, QUESTION, LEVEL, ANSWER, FILES, HOME, LOCAL_ONLY = COLUMNS = (
 )
 REQUIRED = (ID, QUESTION, ANSWER)
 FAULTS_LISTED = 10
-_GAP = re.compile(r"(?:[\s,\ufeff\x1a\0]|(?:#|//)[^\r\n]*)++")
+HEADER_WITHIN = 1000
+_COMMA_NUMBER = re.compile(r"-?(?:[\d.]+,\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?)")
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a\0]|(?:#|//|```)[^\r\n]*)++")
 
 Fields = Mapping[str, Any]
 
@@ -64,6 +68,18 @@ def read_rows(path: Path) -> list[tuple[str, Fields]]:
     return list(_table_rows(filled))
 
 
+def ambiguous_answers(problems: Iterable[Problem]) -> str | None:
+    """A warning about answers such as 12,000 or 1234,5, which are scored as lists."""
+    if not (found := [one for one in problems if _COMMA_NUMBER.fullmatch(one.answer)]):
+        return None
+    named = "; ".join(f"{one.answer} in {one.task_id}" for one in found[:FAULTS_LISTED])
+    more = f"; and {rest:,} more" if (rest := len(found[FAULTS_LISTED:])) else ""
+    return (
+        f"An answer with a comma is scored as a list: {named}{more}. If it is one number, write "
+        "it as 12000 or 1234.5."
+    )
+
+
 def problems_from(
     rows: Iterable[tuple[str, Fields]], folder: Path, source: Path | None = None
 ) -> list[Problem]:
@@ -98,7 +114,16 @@ def _problem(given: Fields, folder: Path, source: Path | None) -> Problem:
     home = _beside(name, folder, source) if (name := _text(fields.get(HOME))) else None
     text = {name: _text(fields.get(name)) for name in COLUMNS}
     kept = text[LOCAL_ONLY].lower() not in ("", "0", "false", "no")
-    return Problem(text[ID], text[QUESTION], text[ANSWER], text[LEVEL], tuple(files), home, kept)
+    answer = unicodedata.normalize("NFC", text[ANSWER])  # as models write accents
+    return Problem(text[ID], text[QUESTION], answer, _level(text[LEVEL]), tuple(files), home, kept)
+
+
+def _level(text: str) -> str:
+    """pandas writes 1 as 1.0 in a column with a blank, and `--level 1` must still find it."""
+    with suppress(ValueError):
+        if (number := float(text)).is_integer():
+            return _text(number)
+    return text
 
 
 def _beside(name: str, folder: Path, source: Path | None) -> Path:
@@ -128,7 +153,7 @@ def _text(value: object) -> str:
 
 
 def _gap_end(text: str, at: int) -> int:
-    """After the white space, commas and comment lines that may stand between objects."""
+    """After the white space, commas, comments and code fences that may stand between objects."""
     return found.end() if (found := _GAP.match(text, at)) else at
 
 
@@ -141,7 +166,9 @@ def _json_rows(text: str) -> Iterator[tuple[str, Fields]]:
         try:
             value, at = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise DeskhandError(f"Line {line}: it is not JSON ({error.msg}).") from error
+            # An object that is cut short is only noticed on the next line.
+            line += text[start : error.pos].rstrip().count("\n")
+            raise DeskhandError(f"Line {line}: it is not JSON ({json_fault(error)}).") from error
         several = isinstance(value, list)
         for number, one in enumerate(value if several else [value], 1):
             place = f"row {number}" if several else f"line {line}"
@@ -152,8 +179,10 @@ def _json_rows(text: str) -> Iterator[tuple[str, Fields]]:
 
 
 def _table_rows(rows: list[tuple[int, list[Any]]]) -> Iterator[tuple[str, Fields]]:
+    """The header is the first row with the most column names. A title above it may have one."""
     known = set(map(_key, COLUMNS))
-    start = next((n for n, (_, row) in enumerate(rows) if known & set(map(_key, row))), 0)
+    named = [len(known.intersection(map(_key, row))) for _, row in rows[:HEADER_WITHIN]]
+    start = named.index(max(named)) if named else 0
     for line, header in rows[start:][:1]:
         keys = list(map(_key, header))
         for name in COLUMNS:

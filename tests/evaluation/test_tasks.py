@@ -3,6 +3,8 @@ import json
 import pytest
 
 from agent_core.errors import DeskhandError
+from agent_core.evaluation.scoring import gaia_match
+from agent_core.evaluation.suites import Selection, open_suite
 from agent_core.evaluation.tasks import Problem, load_problems
 from tests.support.gaia import parquet
 
@@ -31,13 +33,16 @@ def load(home):
         LINES,
         LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
         json.dumps(ROWS, indent=2),
+        f"```json\n{LINES}```\n",
         TABLE,
+        f"# Our tests\nLevel,mixed\n{TABLE}",
+        TABLE.replace(",1,", ",1.0,").replace(",2,", ",２,"),
         f"My tasks\n\n{TABLE}\n,,,,\n".encode("utf-8-sig"),
         'Task ID;question;level;Final Answer;File name\n007;"Größe,\nbitte?";1;NA;\n'
         "b;Sum?;2;0;ü.txt".encode("cp1252"),
         parquet(ROWS),
     ],
-    ids=["lines", "utf-16", "array", "csv", "titled", "german", "parquet"],
+    ids=str.split("lines utf-16 array fenced csv commented levels titled german parquet"),
 )
 def test_every_format_gives_the_same_tasks(load, home, content):
     assert load(content) == [
@@ -61,12 +66,14 @@ def third(**fields):
         (third(file_name=".."), "Line 3: the attachment .. is outside"),
         (third(file_name="."), "Line 3: the attachment . holds the answers"),
         (third()[:-9], "Line 3: it is not JSON"),
+        (LINES.replace("}", "", 1), "Line 1: it is not JSON"),
+        (json.dumps(ROWS, indent=2).replace('txt"', 'txt",'), "Line 13: .*no comma after the last"),
         (TABLE + "\nc,One, two?,1,3,,x", "Line 5: it has more cells than the header"),
         (parquet([*ROWS, ROWS[0]]), "Row 3: the task_id 007 is a duplicate of row 1"),
         (parquet(ROWS)[:-20], "damaged Parquet"),
         ("", "no tasks"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_fault_is_named_with_its_row(load, content, message):
     with pytest.raises(DeskhandError, match=message):
@@ -76,3 +83,15 @@ def test_a_fault_is_named_with_its_row(load, content, message):
 @pytest.mark.parametrize("mark", ["#", "//"])
 def test_comment_lines_in_json_lines_are_skipped(load, mark):
     assert load(f"{mark} Our tests, {{draft}}\n{LINES}{mark} The end") == load(LINES)
+
+
+def test_an_answer_with_decomposed_accents_matches_the_usual_spelling(load):
+    assert gaia_match("José", load(third(**{"Final answer": "Jose\u0301"}))[2].answer)
+
+
+async def test_a_number_that_would_be_scored_as_a_list_is_named(home, profile):
+    answers = ["1234,5", "12,000.50", "1.234,5", "3, 4", "1,2,3", "1234.5"]
+    rows = [f"t{number};Sum?;{answer}" for number, answer in enumerate(answers)]
+    (home / "t.csv").write_text("\n".join(["task_id;Question;Final answer", *rows]))
+    [notice] = (await open_suite(Selection("~/t.csv"), profile, None, None)).notices
+    assert "as a list: 1234,5 in t0; 12,000.50 in t1; 1.234,5 in t2. " in notice

@@ -31,7 +31,7 @@ def test_each_usual_form_gives_the_same_server(text):
         (" ", "nothing to add"),
         ('{"mcpServers": {}}', "names no server"),
         ('{"command": "uvx"}', "has no name"),
-        ('{\n"a": {"command": "C:\\Users"}}', "line 2.*Write each"),
+        ('{\n"a": {"command": "C:\\Users"}}', "line 2.*must be written as"),
         ('{"a": {"command": "x"}, "a": {"command": "y"}}', "a is given twice"),
         ('{"a": {"args": []}}', "a: .*command or a url"),
         ('{"a": {"type": "sse", "url": "http://x"}}', "SSE"),
