@@ -1,5 +1,6 @@
 """Keys: from the environment, else the OS keyring, else memory. Never from a file of ours."""
 
+import io
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from agent_core.config.settings import SettingsFile
+from agent_core.config.text import config_text
 from agent_core.errors import DeskhandError
 
 SERVICE = "deskhand"
@@ -18,7 +20,7 @@ REDACTED = "[secret]"
 PART_LENGTH = 1200
 # Local servers take any key, and redacting what people give them would corrupt ordinary text.
 SHORTEST_SECRET = 8
-STAND_IN = re.compile(
+PLACEHOLDER = re.compile(
     r"(?:(?:sk|api|key|not?|none|needed|required|used|unused|your|here|placeholder|dummy|fake"
     r"|example|empty|anything|whatever|something|local|localhost|lm|studio|ollama|llama|cpp|vllm"
     r")[-_. ]?)+",
@@ -59,8 +61,11 @@ class KeyStore:
         """Take keys from `path`, ahead of the environment's."""
         from dotenv import dotenv_values
 
-        with path.expanduser().open(encoding="utf-8-sig") as stream:
-            values = dotenv_values(stream=stream)
+        try:
+            text = config_text(path.expanduser().read_bytes())
+        except DeskhandError as error:
+            raise DeskhandError(f"{path.name} can't be read. {error}", "usage") from error
+        values = dotenv_values(stream=io.StringIO(text, newline=None))
         self._environment.update({name: value for name, value in values.items() if value})
         self._conceal_environment()
 
@@ -117,7 +122,7 @@ class KeyStore:
                 self.conceal(self._read_keyring(name))
 
     def conceal(self, secret: str) -> None:
-        if len(secret) >= SHORTEST_SECRET and not STAND_IN.fullmatch(secret):
+        if len(secret) >= SHORTEST_SECRET and not PLACEHOLDER.fullmatch(secret):
             spellings = {*self._secrets, secret, json.dumps(secret, ensure_ascii=False)[1:-1]}
             self._secrets = tuple(sorted(spellings, key=len, reverse=True))
 

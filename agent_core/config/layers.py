@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from agent_core.config.agent import AgentConfig, Section
-from agent_core.config.settings import describe_invalid
+from agent_core.config.settings import Settings, describe_invalid, fault_of
 from agent_core.errors import DeskhandError
 
 S = TypeVar("S", bound=Section)
@@ -58,10 +58,16 @@ def misspellings(model: BaseModel, inside: Place = ()) -> Iterator[tuple[Place, 
     """Each extra field that looks like a known one, with a warning about it."""
     known = type(model).model_fields
     for name, value in model:
-        if isinstance(value, Section):
+        if isinstance(value, BaseModel):
             yield from misspellings(value, (*inside, name))
         elif name not in known and (meant := _meant(name, model)):
             yield (*inside, name), f"Deskhand does not use this field. Did you mean {meant}?"
+
+
+def settings_warnings(settings: Settings) -> list[str]:
+    """What in the settings does not do what it seems to: faulty grants and misspelt fields."""
+    misspelt = (f"{'.'.join(map(str, place))}: {text}" for place, text in misspellings(settings))
+    return [*filter(None, map(fault_of, settings.grants)), *misspelt]
 
 
 def _meant(name: str, model: BaseModel) -> str | None:

@@ -136,7 +136,7 @@ class ModelSpec(BaseModel):
 
 
 class Tiers(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
 
     cheap: ModelSpec | None = None
     strong: ModelSpec | None = None

@@ -62,6 +62,10 @@ def parse_yaml(text: str) -> YamlFile:
             problem = "it is indented with a tab, and YAML takes only spaces"
         line = mark.line + 1 if mark else 1
         raise DeskhandError(f"This is not valid YAML: {problem}.", line=line) from error
+    except yaml.reader.ReaderError as error:
+        cause = f"it holds the control character U+{error.character:04X}"
+        line = text.count("\n", 0, error.position) + 1
+        raise DeskhandError(f"This is not valid YAML: {cause}.", line=line) from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         cause = str(error).partition("\n")[0]
         raise DeskhandError(f"This is not valid YAML: {cause}.", line=1) from error

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from contextlib import closing
 
+from agent_core.config.layers import settings_warnings
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.doctor.context import CheckContext, in_helper
@@ -29,7 +30,7 @@ def _storage(profile: Profile) -> str:
     for folder in profile.folders:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
             file.write(b"doctor")
-    SettingsFile(profile).load()
+    warnings = settings_warnings(SettingsFile(profile).load())
     with closing(Database(profile.database)) as database:
         if (verdict := database.query("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise DeskhandError(
@@ -41,4 +42,7 @@ def _storage(profile: Profile) -> str:
             database.query(f"PRAGMA user_version = {version}")
     if (free := shutil.disk_usage(profile.data).free) < LEAST_FREE_BYTES:
         raise DeskhandError(f"Only {free / 1e6:.0f} MB is free at {profile.data}. Free some space.")
-    return f"The settings and chats are sound. {profile.data} has {free / 1e9:.1f} GB free."
+    found = "The settings and chats are sound."
+    if warnings:
+        found = f"The chats are sound. In the settings: {' '.join(warnings)}"
+    return f"{found} {profile.data} has {free / 1e9:.1f} GB free."

@@ -116,7 +116,7 @@ def _parsed(file: Path, *_version: int) -> Skill:
         description=description,
         path=escaped(str(file)),
         body=parts[2].strip(),
-        only_by_hand=fields.get("disable-model-invocation") is True,
+        only_by_hand=str(fields.get("disable-model-invocation")).lower() == "true",
     )
 
 

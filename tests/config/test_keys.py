@@ -9,6 +9,7 @@ import pytest
 
 from agent_core.config.keys import KeyStore
 from agent_core.config.settings import SettingsFile
+from agent_core.errors import DeskhandError
 from tests.support.desk import deskhand
 from tests.support.trees import files_holding
 from tests.support.turns import call, say
@@ -86,6 +87,16 @@ def test_a_key_longer_than_windows_allows_is_kept_in_parts(vault, profile):
         assert KeyStore(SettingsFile(profile)).get("gemini") == "k" * length
     keys.delete("gemini")
     assert vault.entries == {}
+
+
+def test_an_env_file_is_read_as_powershell_writes_it_or_is_refused_by_name(profile, home):
+    keys, file = KeyStore(SettingsFile(profile)), home / "keys.env"
+    file.write_bytes(f"# Schlüssel\r\nOPENAI_API_KEY={KEY}\r\n".encode("utf-16"))
+    keys.read_env_file(file)
+    assert keys.get("openai") == KEY
+    file.write_bytes("# Schlüssel".encode("cp1252"))
+    with pytest.raises(DeskhandError, match=r"keys\.env can't be read.*UTF-8"):
+        keys.read_env_file(file)
 
 
 def test_the_usual_variable_comes_before_the_keyring(vault, profile, monkeypatch):

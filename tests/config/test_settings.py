@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from agent_core.config.layers import settings_warnings
 from agent_core.config.models import ModelSpec
 from agent_core.config.settings import Grant, SettingsFile
 from agent_core.errors import DeskhandError
@@ -26,6 +27,7 @@ def test_settings_open_as_editors_save_them(settings, encoding):
         (b'{\n"theme": "dark",\n}', "line .*comma"),
         (b"// mine\n{}", "line 1: JSON takes no comments"),
         (b'{"theme": "dark", "theme": "light"}', "theme is given twice"),
+        (rb'{"speech_model": "C:\Users"}', "in a path must be written as"),
         (b'{"theme": "pink"}', "theme: Input should be"),
         (b'{"tiers": {"strong": {}}}', "tiers.strong.model: Field required"),
         (b"[]", "the whole"),
@@ -49,6 +51,18 @@ def test_unknown_fields_are_kept_and_defaults_are_not_frozen_into_the_file(setti
         "mine": 1,
         "agent": {"execution": {"retries": 5}},
         "tiers": {"strong": {"model": "local/small"}},
+    }
+
+
+def test_a_misspelt_field_is_named_and_survives_a_save(settings):
+    tiers = {"extra-strong": {"model": "a"}, "cheap": {"model": "b", "api-base": "http://c"}}
+    settings.path.write_text(json.dumps({"dailyCap": 2, "mine": 1, "tiers": tiers}))
+    settings.set_tier("strong", ModelSpec(model="local/small"))
+    found = {one.partition(":")[0]: one.split()[-1] for one in settings_warnings(settings.load())}
+    assert found == {
+        "dailyCap": "daily_cap?",
+        "tiers.extra-strong": "extra_strong?",
+        "tiers.cheap.api-base": "api_base?",
     }
 
 

@@ -59,6 +59,13 @@ async def test_a_damaged_database_is_found_and_left_alone(profile):
     assert profile.database.read_bytes() == damaged
 
 
+async def test_settings_that_have_no_effect_are_not_called_sound(profile):
+    grants = [{"kind": "reed", "target": "~"}]
+    SettingsFile(profile).update(lambda _: {"grants": grants, "daily-cap": 2})
+    _, ok, detail = await check(profile, "storage")
+    assert (ok, "allows nothing" in detail, "Did you mean daily_cap?" in detail) == (True,) * 3
+
+
 def test_broken_settings_fail_storage_and_spare_the_rest(profile):
     SettingsFile(profile).path.write_text("{")
     done = deskhand("doctor", "--only", "storage", "--only", "speech")

@@ -41,6 +41,7 @@ def test_a_broken_skill_is_listed_with_its_cause_and_the_others_load(profile, ho
         "1,024": f"description: {'long ' * 300}",
         "lower-case": "name: ../up\ndescription: Up.",
         "Line 3": "description: Twice.\ndescription: Again.",
+        "Line 4: This is not valid YAML": "name: a\nlicense: MIT\ndescription: \x1b[32mGreen.",
         "not valid YAML": 'description: "open',
     }
     for number, front in enumerate(fronts.values()):
@@ -90,8 +91,9 @@ async def test_200_skills_fit_the_prompt_and_any_can_be_found(desk, profile, hom
     assert "closest:\n- reconcile-lists" in found.output
 
 
-async def test_one_that_is_only_for_the_user_loads_with_a_slash(desk, profile, provider):
-    install(profile.skills, "payroll", "description: Pay.\ndisable-model-invocation: true")
+@pytest.mark.parametrize("value", ["true", "'true'"])
+async def test_one_that_is_only_for_the_user_loads_with_a_slash(desk, profile, provider, value):
+    install(profile.skills, "payroll", f"description: Pay.\ndisable-model-invocation: {value}")
     assert (await desk.tool(call("use_skill", name="payroll"))).error_code == "missing"
     provider.script(say("Done."))
     await desk.ask("/payroll for May", review=False)
