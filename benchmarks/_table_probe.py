@@ -20,7 +20,7 @@ def prepared(job: str, file: Path, folder: Path, key: str) -> Callable[[], objec
         return lambda: ingest(str(file), "", str(folder), str(folder), {})
     if job == "query":
         from agent_core.queries.engine import run_query
-        from agent_core.tools.tables import MEMORY_MB
+        from agent_core.tools.query import MEMORY_MB
 
         [store] = folder.glob("*.sqlite")
         tables = {"sales": {"parts": [(store.name, 0, "")], "all_rows": False}}

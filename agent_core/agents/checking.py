@@ -1,28 +1,19 @@
 """An answer's findings: the mechanical ones, the review's, and later the local checker's."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
-from agent_core.agents.calls import json_object
-from agent_core.agents.side_calls import ask
-from agent_core.assets import prompt
+from agent_core.agents.second_query import second_query
 from agent_core.checks.evidence import Evidence
 from agent_core.checks.marks import as_event
 from agent_core.checks.pipeline import check_answer
 from agent_core.checks.review import ClaimReview, Dossier
 from agent_core.checks.second_query import SecondQuery, with_second_query
 from agent_core.checks.sentences import Judgement, with_judgements
-from agent_core.errors import DeskhandError
-from agent_core.events import Findings, QueryRan, SourceShown
-from agent_core.schemas import closed
-from agent_core.tools.chat_tables import tables_in_sight
+from agent_core.events import Findings
 from agent_core.tools.checking import evidence_for, safely
 from agent_core.tools.context import AgentContext
-from agent_core.tools.tables import only_naming, second_query
 from agent_core.workers.threads import in_thread
-
-SAMPLE_ROWS = 2
 
 
 class Checker:
@@ -57,25 +48,8 @@ class Checker:
 
     async def second_query(self, question: str) -> SecondQuery | None:
         """None if the answer does not rest on tables. It is asked for once."""
-        self._second = self._second or await self._write_second_query(question)
+        self._second = self._second or await second_query(self._context, question)
         return self._second
-
-    async def _write_second_query(self, question: str) -> SecondQuery | None:
-        """It is written without sight of the first, or of the examples that led to it."""
-        context = self._context
-        tables, shown = await tables_in_sight(context), context.log.of_type(SourceShown)
-        ran = any(isinstance(event, QueryRan) for event in context.log.own_events)
-        in_tables = {part.document.id for entry in tables.entries for part in entry.parts}
-        if not (tables.entries and (ran or {event.document for event in shown} <= in_tables)):
-            return None
-        request = prompt("second_query", tables=tables.sampled(SAMPLE_ROWS), question=question)
-        field = {"type": "string", "pattern": only_naming(tables.names())}
-        schema = closed({"sql": field})
-        reply = json_object(await ask(context, request, "review", schema=schema) or "")
-        sql = str((reply or {}).get("sql", ""))
-        with suppress(DeskhandError):
-            return await second_query(context, sql) if sql else SecondQuery(sql)
-        return SecondQuery(sql)
 
     async def _mechanical(self, answer: str, drafted: str) -> tuple[Evidence, Findings]:
         asked = (answer, drafted, self._context.iteration)

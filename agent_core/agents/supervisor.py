@@ -119,9 +119,11 @@ class Supervisor:
         second = await self._needs_second_query() and await self._checker.second_query(self._task)
         if not second:
             return None
-        # Asked about what a table lacks, a small model answers for another row.
+        # Asked about what a table lacks, a small model answers for another row or column.
+        if quantity := second.no_column:
+            return f"No column holds “{quantity}”", prompt("absent", part="column", text=quantity)
         if absent := second.lacks(self._task):
-            return f"No cell has “{absent}”", prompt("absent", text=absent)
+            return f"No cell has “{absent}”", prompt("absent", part="cell", text=absent)
         was_queried = any(isinstance(event, QueryRan) for event in self._context.log.own_events)
         is_misread = not was_queried and second.disputes(answer)
         return (MISREAD, prompt("query_it")) if is_misread else None

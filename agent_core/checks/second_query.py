@@ -23,10 +23,12 @@ class SecondQuery:
     rows: Sequence[Sequence[Any]] = ()
     absent: tuple[str, ...] = ()
     """The texts that it sought, and that no cell has."""
+    no_column: str = ""
+    """The quantity that the question asks for, if no column seems to hold it."""
 
     def lacks(self, question: str) -> str:
         """What the question asks about, if that is in none of the tables."""
-        return next((text for text in self.absent if _words(text) in _words(question)), "")
+        return next((text for text in self.absent if has_words(question, text)), "")
 
     @property
     def says_anything(self) -> bool:
@@ -57,7 +59,9 @@ class SecondQuery:
 def with_second_query(findings: Findings, second: SecondQuery) -> Findings:
     """A computed claim stays supported only if the second query agrees."""
     text, claims = findings.text, list(findings.claims)
-    if second.says_anything and second.agrees_with(text):
+    if second.no_column:
+        claims = _doubting(findings, f"No column seems to hold “{second.no_column}”.")
+    elif second.says_anything and second.agrees_with(text):
         reason = f"A second query gives the same: {second.sql}"
         claims = [
             _confirmed(one, reason) if second.has(one.figure) else _unconfirmed(one)
@@ -65,18 +69,20 @@ def with_second_query(findings: Findings, second: SecondQuery) -> Findings:
         ]
     elif second.disputes(text):
         result = "; ".join(", ".join(plain(c) for c in row if c is not None) for row in second.rows)
-        reason = f"A second query gives {result}: {second.sql}"
-        line = text.partition("\n")[0]
-        computed = (one for one in claims if one.source == "query_tables")
-        about = next(computed, None) or claim_about(line, 0, len(line), None)
-        doubt = about.model_copy(
-            update={"verdict": "unsupported", "by": "review", "reason": reason}
-        )
-        others = (one for one in claims if one is not about and (one.figure or one.is_doubted))
-        claims = sorted([doubt, *map(_unconfirmed, others)], key=lambda one: one.start)
+        claims = _doubting(findings, f"A second query gives {result}: {second.sql}")
     else:
         claims = [_unconfirmed(one) if one.source == "query_tables" else one for one in claims]
     return findings.model_copy(update={"claims": tuple(claims)})
+
+
+def _doubting(findings: Findings, reason: str) -> list[Claim]:
+    """The claims, with a doubt on the computed one, or else on the first line."""
+    line = findings.text.partition("\n")[0]
+    computed = (one for one in findings.claims if one.source == "query_tables")
+    about = next(computed, None) or claim_about(line, 0, len(line), None)
+    doubt = about.model_copy(update={"verdict": "unsupported", "by": "review", "reason": reason})
+    others = (one for one in findings.claims if one is not about and (one.figure or one.is_doubted))
+    return sorted([doubt, *map(_unconfirmed, others)], key=lambda one: one.start)
 
 
 def _confirmed(claim: Claim, reason: str) -> Claim:
@@ -101,9 +107,13 @@ def _is_amount(cell: Any) -> bool:
 
 def _holds(text: str, cell: Any) -> bool:
     if not _is_amount(cell):
-        return cell is not None and _words(plain(cell)) in _words(text)
+        return cell is not None and has_words(text, plain(cell))
     readings = (reading for figure in figures_in(text) for reading in figure.numbers)
     return any(form.is_rounding_of(abs(cell)) for one in readings for form in (one, one.unscaled))
+
+
+def has_words(text: str, words: str) -> bool:
+    return _words(words) in _words(text)
 
 
 def _words(text: str) -> str:

@@ -1,6 +1,6 @@
 """Finding the tables that a query can name: the chat's files, its folders, and offered tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -25,7 +25,7 @@ DOCUMENT_SUFFIXES = (".pdf", ".docx", ".odt", ".pptx", ".html", ".htm", ".md", "
 
 
 async def catalog_of(
-    context: AgentContext, files: list[str], words: set[str]
+    context: AgentContext, files: Sequence[str], words: set[str]
 ) -> tuple[Catalog, list[str]]:
     """Also the names of what is there but was not opened, since the query doesn't name it."""
     gate, catalog, unopened = context.paths, Catalog(), list[str]()

@@ -26,9 +26,9 @@ from agent_core.storage.run_log import RunLog
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.made_files import hand_over
+from agent_core.tools.offered_tables import offer_extractions
 from agent_core.tools.result import advice
 from agent_core.tools.skills import holds_skill_scripts
-from agent_core.tools.tables import offer_extractions
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
 NAMES_LISTED = 20

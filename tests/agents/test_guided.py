@@ -25,7 +25,7 @@ def ask(desk, home):
     (home / "costs.md").write_text(COSTS)
     (home / "sales.csv").write_text(SALES)
 
-    async def ask(file, question="How much?", **options):
+    async def ask(file, question="What is the amount (net)?", **options):
         with weakened(desk):
             return await desk.ask(question, files=[home / file], **options)
 
@@ -234,6 +234,24 @@ async def test_an_answer_about_what_no_table_has_goes_back(ask, provider):
     provider.script(then=guided("", "final_answer", answer="cannot_answer"))
     assert (await ask("sales.csv", "What did Atlantis sell?")).unsolvable_reason
     assert "No cell of the tables has “Atlantis”" in provider.seen()[2].last
+
+
+@pytest.mark.parametrize(
+    ("column", "verdict"), [("Amount (net)", "supported"), ("none", "unsupported")]
+)
+async def test_a_sum_of_a_column_that_was_not_asked_for_goes_back_and_is_doubted(
+    ask, desk, provider, column, verdict
+):
+    which = say(json.dumps({"quantity": "tax", "column": column}))
+    provider.script(
+        SUM, second(NORTH), which, then=guided("", "query_tables", sql=f"{NORTH} ", answer="{}.")
+    )
+    [claim] = (await ask("sales.csv", "How much tax did the North pay?")).claims
+    assert claim.verdict == verdict
+    assert ("No column seems to hold “tax”" in claim.reason) == claim.is_doubted
+    assert [one.reason for one in desk.events(Reviewed)] == [
+        "No column holds “tax”"
+    ] * claim.is_doubted
 
 
 async def test_a_long_table_that_was_only_glanced_at_has_to_be_queried(ask, desk, provider, home):

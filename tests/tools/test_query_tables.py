@@ -9,7 +9,7 @@ from agent_core.events import ApprovalAsked, Checked, PythonRan, QueryRan, Table
 from agent_core.queries.engine import run_query
 from agent_core.queries.syntax import parse
 from agent_core.tools.base import BaseTool
-from agent_core.tools.tables import offer_table
+from agent_core.tools.offered_tables import offer_table
 from tests.support.trees import plant
 from tests.support.turns import call, say
 
