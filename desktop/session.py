@@ -106,7 +106,7 @@ class Session(QObject):
         chat, visit, project = self.chat_id, self._visit, self.project
         marks = {"local_only": self.local_only, "incognito": self.incognito}
         options = (options or RunOptions()).model_copy(update={"interactive": True})
-        adopt = self.bridge.relay(self, self._show)
+        adopt, was_running = self.bridge.relay(self, self._show), self.running
 
         async def run(runtime: "Runtime") -> None:
             target = chat
@@ -122,7 +122,7 @@ class Session(QObject):
 
         def refused(error: DeskhandError) -> None:
             self.bridge.failed.emit(error)
-            if visit == self._visit:
+            if visit == self._visit and not was_running:
                 self._set_running(False)
             if on_refused:
                 on_refused()

@@ -14,6 +14,7 @@ def decoded(path: Path) -> QImage:
     """Only as the format that its name claims, so that no other decoder is given these bytes."""
     reader = QImageReader(str(path), PICTURES[path.suffix.lower()])
     reader.setAutoDetectImageFormat(False)
+    reader.setAutoTransform(True)
     size = reader.size()
     if not size.isValid() or size.width() * size.height() > MOST_PIXELS:
         return QImage()

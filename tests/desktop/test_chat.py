@@ -1,4 +1,5 @@
 import pytest
+from PIL import ExifTags, Image
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtGui import QGuiApplication, QImage, QInputMethodEvent
 from PySide6.QtWidgets import QApplication
@@ -6,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from agent_core.commands import RunOptions, Send
 from agent_core.config.settings import SettingsFile
 from agent_core.events import RunFinished
+from desktop.chat.pictures import decoded
 from desktop.chat.transcript import FIRST_PAGE
 from tests.support.turns import call, fail, say
 
@@ -217,3 +219,18 @@ def test_keep_on_this_computer_refuses_a_hosted_model(app, provider, profile):
     app.ask("Hi.")
     app.see("is a hosted model")
     assert provider.requests == []
+
+
+def test_a_check_that_is_refused_during_a_run_leaves_stop_on_offer(app, provider, sales):
+    provider.script(say("Late.", delay=20))
+    app.send("Think.")
+    app.drop(sales)
+    app.composer.check(str(sales))
+    app.wait(lambda: app.chat.problem and app.composer.chips)
+    assert app.buttons("Stop")
+
+
+def test_a_photo_is_turned_as_its_camera_noted(qapp, home):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (40, 30)).save(home / "upright.jpg", exif=exif)
+    assert decoded(home / "upright.jpg").size().toTuple() == (30, 40)
