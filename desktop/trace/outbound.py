@@ -16,7 +16,7 @@ DETAIL = Qt.ItemDataRole.UserRole
 
 
 class OutboundPanel(QFrame):
-    """It covers every branch of the chat, and does no work while it is hidden."""
+    """It covers every branch and child run of the chat, and does no work while it is hidden."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -37,11 +37,16 @@ class OutboundPanel(QFrame):
         self.detail.setMaximumHeight(160)
         self.setLayout(column(self.summary, self.tree, self.detail, margins=(4, 8, 4, 4)))
         session.switched.connect(self._reload)
-        session.added.connect(lambda event: self._add([event]))
+        session.added.connect(self._notice)
+        session.bridge.happened_in_child.connect(self._notice)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._reload()
+
+    def _notice(self, event: Event) -> None:
+        if event.chat == self._session.chat_id:
+            self._add([event])
 
     def _reload(self) -> None:
         self._clear()

@@ -85,3 +85,13 @@ def test_a_composed_address_is_shown_whole_and_then_listed_as_sent(app, provider
         app.session.start_new()
         app.see("Nothing has left this computer", sent)
         app.session.open(chat)
+
+
+def test_what_a_sub_agent_sends_is_listed_as_it_happens(app, provider, internet):
+    address = internet.serve("https://port.example/fees", article())
+    delegate = call("delegate", task=f"Read {address}")
+    provider.script(delegate, call("fetch_url", url=address), then=say("Done."))
+    app.window.show_trace()
+    app.window.inspector.panels.tabs.setCurrentWidget(app.window.outbound)
+    app.ask(f"What is at {address} ?")
+    assert "left this computer: 1." in app.text(app.window.outbound)
