@@ -148,6 +148,8 @@ class SourceView(QFrame):
             self._say(self.tr("This is not a document that can be shown. The trace has its text."))
 
     def _show(self, exhibit: "Exhibit") -> None:
+        if exhibit.citation is not self.citation or self.body:
+            return  # Find has moved on, or has come round to this match again
         self.exhibit, facts, bridge = exhibit, exhibit.document.facts, self._session.bridge
         about = [facts.summary]
         if fetched := exhibit.fetched:

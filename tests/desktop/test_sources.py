@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor
 from agent_core.config.settings import SettingsFile
 from agent_core.documents.blocks import Block
 from agent_core.events import Citation
+from desktop.sources.text import PassageView
 from desktop.theme import theme
 from tests.support.internet import PROSE
 from tests.support.samples import pdf_of, picture_of, video_of
@@ -236,3 +237,17 @@ def test_an_attachment_opens_on_a_click_and_can_be_searched(app, provider, home)
             )
         )
     assert (source.finder.count.text(), source.body.canvas.zoom > 1) == ("2 of 2", True)
+
+
+def test_stepping_quickly_through_matches_shows_the_one_that_is_counted(app, cite, home):
+    (home / "a.txt").write_text("Rent one.\nRent two.\nRent three.\n")
+    source = cite('a.txt#line=1 "Rent one"', home / "a.txt")
+    source.open_find()
+    source.finder.field.setText("rent")
+    source.finder.step(1)
+    app.see("1 of 3")
+    for _ in range(2):
+        source.finder.step(1)
+    app.wait(lambda: source.exhibit.citation.place == "line=3")
+    app.settle()
+    assert [one.current for one in source.findChildren(PassageView) if one.isVisible()] == [2]
