@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSpinBox, QSystemTrayIc
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
-from desktop.settings.page import Page, form, section
+from desktop.settings.page import Page, form, on_edit, section, show_number
 from desktop.theme import TEXT_SIZES, theme
 from desktop.widgets import label
 from desktop.wrapping import Checkbox
@@ -51,11 +51,9 @@ class GeneralPage(Page):
         self.cost = QDoubleSpinBox(maximum=1000, prefix="$")
         self.cost.setSpecialValueText(self.tr("No cap"))
         self.review = Checkbox(self.tr("Have a model check answers that used tools"))
-        self.steps.editingFinished.connect(lambda: self._save(max_iterations=self.steps.value()))
-        self.minutes.editingFinished.connect(
-            lambda: self._save(max_seconds=self.minutes.value() * 60)
-        )
-        self.cost.editingFinished.connect(lambda: self._save(max_cost=self.cost.value() or None))
+        on_edit(self.steps, lambda steps: self._save(max_iterations=steps))
+        on_edit(self.minutes, lambda minutes: self._save(max_seconds=minutes * 60))
+        on_edit(self.cost, lambda cost: self._save(max_cost=cost or None))
         self.review.clicked.connect(lambda checked: self._save(review=checked))
         budgets = form(
             (self.tr("Steps"), self.steps),
@@ -92,9 +90,9 @@ class GeneralPage(Page):
         self.tray.setChecked(settings.keep_in_tray and there)
         self.tray.setEnabled(there)
         self._no_tray.setVisible(not there)
-        self.steps.setValue(execution.max_iterations)
-        self.minutes.setValue(round(execution.max_seconds / 60))
-        self.cost.setValue(execution.max_cost or 0)
+        show_number(self.steps, execution.max_iterations)
+        show_number(self.minutes, round(execution.max_seconds / 60))
+        show_number(self.cost, execution.max_cost or 0)
         self.review.setChecked(execution.review)
 
     def _set(self, **fields: object) -> None:

@@ -1,12 +1,25 @@
 """What all settings pages share."""
 
+from collections.abc import Callable
+from typing import Any
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFormLayout, QFrame, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QFormLayout,
+    QFrame,
+    QLayout,
+    QScrollArea,
+    QSpinBox,
+    QWidget,
+)
 
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.widgets import STRETCH, Part, column, frame, ignore_wheel, label
+
+NumberBox = QSpinBox | QDoubleSpinBox
 
 
 class Page(QScrollArea):
@@ -52,3 +65,19 @@ def form(*fields: tuple[str, QWidget | QLayout]) -> QFormLayout:
             field.setAccessibleName(name)
         layout.addRow(caption, field)
     return layout
+
+
+def show_number(box: NumberBox, value: Any) -> None:
+    box.setValue(value)
+    box.setProperty("shown", box.value())
+
+
+def on_edit(box: NumberBox, save: Callable[[Any], object]) -> None:
+    """Only if it differs from `show_number`'s: the box rounds, and Qt reports any loss of focus."""
+
+    def finished() -> None:
+        if box.value() != box.property("shown"):
+            show_number(box, box.value())
+            save(box.value())
+
+    box.editingFinished.connect(finished)

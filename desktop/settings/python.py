@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QSpinBox
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.chat.cards import Card
-from desktop.settings.page import Page, form, section
+from desktop.settings.page import Page, form, on_edit, section, show_number
 from desktop.widgets import STRETCH, Status, button, clear, column, row
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ class PythonPage(Page):
         self._verdict = column()
         self.memory = QSpinBox(minimum=256, maximum=2**20, suffix=" MB")
         self.disk = QSpinBox(minimum=1, maximum=2**20, suffix=" MB")
-        self.memory.editingFinished.connect(lambda: self._save(memory_mb=self.memory.value()))
-        self.disk.editingFinished.connect(lambda: self._save(disk_mb=self.disk.value()))
+        on_edit(self.memory, lambda size: self._save(memory_mb=size))
+        on_edit(self.disk, lambda size: self._save(disk_mb=size))
         again = row(button(self.tr("Run the self-test"), self._test), STRETCH)
         choice = form((self.tr("Run in"), self.backend))
         limits = form((self.tr("Memory"), self.memory), (self.tr("Disk"), self.disk))
@@ -50,8 +50,8 @@ class PythonPage(Page):
 
     def show_settings(self, settings: Settings) -> None:
         self.backend.setCurrentIndex(self.backend.findData(settings.sandbox.backend))
-        self.memory.setValue(settings.sandbox.memory_mb)
-        self.disk.setValue(settings.sandbox.disk_mb)
+        show_number(self.memory, settings.sandbox.memory_mb)
+        show_number(self.disk, settings.sandbox.disk_mb)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

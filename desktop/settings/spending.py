@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QProgressB
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
 from desktop.formats import money
-from desktop.settings.page import Page, form, section
+from desktop.settings.page import Page, form, on_edit, section, show_number
 from desktop.widgets import ElidedLabel, Status, clear, column, frame, label, named
 from desktop.wrapping import flow
 
@@ -29,7 +29,7 @@ class SpendingPage(Page):
         self.today = Status()
         self.cap = QDoubleSpinBox(maximum=10_000, prefix="$")
         self.cap.setSpecialValueText(self.tr("No cap"))
-        self.cap.editingFinished.connect(self._save_cap)
+        on_edit(self.cap, lambda cap: bridge.change_settings(lambda _: {"daily_cap": cap or None}))
         self.grouping = named(QTabBar(), self.tr("Group by"))
         for name in (self.tr("By day"), self.tr("By model"), self.tr("By chat")):
             self.grouping.addTab(name)
@@ -55,7 +55,7 @@ class SpendingPage(Page):
 
     def show_settings(self, settings: Settings) -> None:
         self._daily_cap = settings.daily_cap
-        self.cap.setValue(settings.daily_cap or 0)
+        show_number(self.cap, settings.daily_cap or 0)
         if self.isVisible():
             self.refresh()
 
@@ -71,11 +71,6 @@ class SpendingPage(Page):
             return ledger.today(), ledger.by(grouping, days)
 
         self.bridge.call(load, self, lambda loaded: self._show(grouping, *loaded))
-
-    def _save_cap(self) -> None:
-        cap = self.cap.value()
-        if cap != round(self._daily_cap or 0, 2):  # the file may hold a finer one, or zero
-            self.bridge.change_settings(lambda _: {"daily_cap": cap or None})
 
     def _show(self, grouping: "Grouping", today: float, rows: "list[Spent]") -> None:
         if (cap := self._daily_cap) is None:

@@ -2,7 +2,9 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from agent_core.config.models import Tiers
 from agent_core.config.settings import Grant, SettingsFile
@@ -184,3 +186,13 @@ def test_an_addon_is_downloaded_only_when_asked_for_and_can_be_removed(launch, m
         app.wait(lambda: addon.is_installed)
     app.click("Remove", addon)
     app.wait(lambda: not addon.is_installed)
+
+
+def test_passing_through_a_limit_does_not_round_it(app, profile):
+    limits = {"max_cost": 0.004, "max_seconds": 90}
+    before = SettingsFile(profile).update(lambda _: {"agent": {"execution": limits}})
+    page = app.settings("general")
+    for box in (page.steps, page.minutes, page.cost):
+        QApplication.sendEvent(box, QFocusEvent(QEvent.Type.FocusOut))
+    app.settle()
+    assert SettingsFile(profile).load().agent == before.agent
