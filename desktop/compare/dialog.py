@@ -20,6 +20,7 @@ from agent_core.evaluation.runner import Rules
 from desktop.bridge import Bridge
 from desktop.compare.choices import Choices
 from desktop.compare.outcome import Outcome
+from desktop.formats import plain
 from desktop.session import Session
 from desktop.theme import theme
 from desktop.trace.panel import TracePanel
@@ -114,10 +115,10 @@ class CompareDialog(QDialog):
             )
 
         def done(found: Comparison) -> None:
-            self._ended(" ".join(found.stops), "danger")
+            self._ended(" ".join(map(plain, found.stops)), "danger")
 
         def failed(error: DeskhandError) -> None:
-            self._ended(str(error), "danger")
+            self._ended(plain(str(error)), "danger")
 
         self._notices.say("")
         self.status.say(self.tr("Starting…"))

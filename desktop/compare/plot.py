@@ -1,5 +1,6 @@
 """Accuracy against cost, a dot for each model."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -42,12 +43,8 @@ class Plot(QWidget):
             font.setPixelSize(theme().scaled(11))
             painter.setFont(font)
             self._draw_axes(painter)
-            taken: list[QPointF] = []
-            for rank, standing in enumerate(self._ranked, 1):
-                place = self.place_of(standing)
-                while any(QLineF(place, other).length() < 2 * DOT for other in taken):
-                    place += QPointF(DOT * (1 if place.x() < self.width() / 2 else -1), 0) * 2
-                taken.append(place)
+            places = spread_out(map(self.place_of, self._ranked), self.width() / 2)
+            for rank, (standing, place) in enumerate(zip(self._ranked, places, strict=True), 1):
                 self._draw_dot(painter, place, rank, standing)
 
     @property
@@ -94,3 +91,14 @@ class Plot(QWidget):
         painter.setPen(theme().color("on_accent"))
         box = QRectF(place.x() - DOT, place.y() - DOT, 2 * DOT, 2 * DOT)
         painter.drawText(box, Align.AlignCenter, str(rank))
+
+
+def spread_out(places: Iterable[QPointF], middle: float) -> list[QPointF]:
+    """A dot that would cover another moves towards the middle, and past it if need be."""
+    taken: list[QPointF] = []
+    for place in places:
+        step = QPointF(2 * DOT if place.x() < middle else -2 * DOT, 0)
+        while any(QLineF(place, other).length() < 2 * DOT for other in taken):
+            place = place + step
+        taken.append(place)
+    return taken

@@ -1,8 +1,10 @@
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 
+from agent_core.config.models import ModelSpec
 from agent_core.config.settings import SettingsFile
 from agent_core.evaluation.own_tests import OwnTests
+from desktop.compare.plot import spread_out
 from desktop.compare.save_test import SaveTestDialog
 from desktop.trace.panel import TracePanel
 from tests.support.turns import say
@@ -92,3 +94,17 @@ def test_a_test_from_a_local_chat_goes_to_no_hosted_model(app, two_models, profi
     run(app, page := opened(app))
     app.see("given to local models only: 1 test", page)
     assert {request.model for request in provider.requests} == {"gpt-4o-mini"}
+
+
+def test_a_missing_key_is_explained_without_a_terminal_command(launch, profile):
+    SettingsFile(profile).set_tier("strong", ModelSpec(model="openai/gpt-4o"))
+    OwnTests(profile).add("Capital?", "Paris", [])
+    app = launch()
+    run(app, page := opened(app))
+    app.see("no key for OpenAI", page)
+    assert "deskhand keys" not in app.text(page)
+
+
+def test_like_models_in_the_middle_of_the_plot_each_get_a_place():
+    places = spread_out([QPointF(x, 50) for x in (295, 305, 305)], middle=300)
+    assert [place.x() for place in places] == [295, 265, 245]
