@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from agent_core.agents.second_query import second_query
 from agent_core.checks.evidence import Evidence
 from agent_core.checks.marks import as_event
 from agent_core.checks.pipeline import check_answer
@@ -20,7 +19,6 @@ class Checker:
     def __init__(self, context: AgentContext) -> None:
         self._context = context
         self._last: tuple[object, Evidence, Findings] | None = None
-        self._second: SecondQuery | None = None
         self._judgements: dict[str, Judgement] = {}
 
     async def check(self, answer: str, drafted: str) -> Findings:
@@ -35,21 +33,13 @@ class Checker:
         """They hold for those sentences in any later wording of the answer."""
         self._judgements |= await in_thread(dossier.judgements, reviews)
 
-    async def record(self, answer: str, drafted: str, ask_again: str = "") -> None:
-        """Log what there is to say of the answer that the user gets.
-
-        If that rests on tables, the question `ask_again` is put to a second query.
-        """
+    async def record(self, answer: str, drafted: str, second: SecondQuery | None) -> None:
+        """Log what there is to say of the answer that the user gets."""
         findings = await self.check(answer, drafted)
-        if ask_again and (second := await self.second_query(ask_again)):
+        if second:
             findings = with_second_query(findings, second)
         if findings.claims or findings.citations or findings.coverage or findings.warnings:
             self._context.log.emit(as_event(findings))
-
-    async def second_query(self, question: str) -> SecondQuery | None:
-        """None if the answer does not rest on tables. It is asked for once."""
-        self._second = self._second or await second_query(self._context, question)
-        return self._second
 
     async def _mechanical(self, answer: str, drafted: str) -> tuple[Evidence, Findings]:
         asked = (answer, drafted, self._context.iteration)

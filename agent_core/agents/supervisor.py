@@ -7,11 +7,12 @@ from pydantic import BaseModel
 
 from agent_core.agents.checking import Checker
 from agent_core.agents.conversation import Conversation, transcript
+from agent_core.agents.second_query import second_query
 from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
 from agent_core.checks.exact import finalize
 from agent_core.checks.review import ClaimReview
-from agent_core.checks.second_query import MISREAD
+from agent_core.checks.second_query import MISREAD, SecondQuery
 from agent_core.config.agent import ExecutionConfig
 from agent_core.documents.blocks import counted
 from agent_core.events import Findings, PythonRan, QueryRan, Reviewed, ToolStarted
@@ -53,6 +54,7 @@ class Supervisor:
         self.sent_back: str | None = None
         """The last candidate that was sent back."""
         self._checker = Checker(context)
+        self._second: SecondQuery | None = None
         self._grounds_used: set[str] = set()
         """In a turn, an answer goes back at most once on each of these grounds."""
 
@@ -97,8 +99,8 @@ class Supervisor:
         """The answer as the user gets it. What the checks find in it is logged."""
         answer = self._final(candidate)
         context = self._context
-        again = completed and await self._needs_second_query()
-        await self._checker.record(context.working or answer, candidate, self._task * again)
+        second = await self._second_query() if completed else None
+        await self._checker.record(context.working or answer, candidate, second)
         return answer
 
     async def best_candidate(self) -> str | None:
@@ -109,15 +111,19 @@ class Supervisor:
         salvage = await ask_for(_Salvage, self._context, request, "review")
         return salvage.answer.strip() if salvage else None
 
-    async def _needs_second_query(self) -> bool:
+    async def _second_query(self) -> SecondQuery | None:
+        """For a guided model's answer that rests on tables. It is asked for once."""
         context = self._context
         is_a_finding = not (context.unsolvable_reason or self._is_beyond_a_query())
-        return is_a_finding and self._limits.review and (await context.models.capabilities()).guided
+        is_wanted = is_a_finding and self._limits.review
+        if not (is_wanted and (await context.models.capabilities()).guided):
+            return None
+        self._second = self._second or await second_query(context, self._task)
+        return self._second
 
     async def _by_second_query(self, answer: str) -> tuple[str, str] | None:
         """Why the answer goes back, and what the model is told. It is never told the result."""
-        second = await self._needs_second_query() and await self._checker.second_query(self._task)
-        if not second:
+        if not (second := await self._second_query()):
             return None
         # Asked about what a table lacks, a small model answers for another row or column.
         if quantity := second.no_column:

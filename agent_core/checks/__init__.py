@@ -1,1 +1,1 @@
-"""Mechanical checks of an answer against what its run was shown. None of them calls a model."""
+"""Holding a text against its evidence. Start at `pipeline.py`. Nothing here calls a chat model."""

@@ -205,16 +205,11 @@ def _column_name(column: Column) -> Name:
     tiers = " ".join(column.tiers)
     years = next(filter(None, map(years_in, reversed(column.tiers))), frozenset())
     name = Name.of(tiers)
-    return Name(
-        " ".join(column.tiers[-2:])
-        if not years
-        else column.tiers[-1]
-        if years_in(column.tiers[-1])
-        else tiers,
-        name.terms,
-        name.wider,
-        years,
-    )
+    if not years:
+        text = " ".join(column.tiers[-2:])
+    else:
+        text = column.tiers[-1] if years_in(column.tiers[-1]) else tiers
+    return Name(text, name.terms, name.wider, years)
 
 
 def _is_year(cell: Cell, column: Column) -> bool:

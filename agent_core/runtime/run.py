@@ -41,8 +41,7 @@ from agent_core.storage.run_log import INTERRUPTED, RunLog
 from agent_core.tools.checking import follow_up
 from agent_core.tools.context import AgentContext
 from agent_core.tools.memory import offer_hints
-from agent_core.tools.python import session_name
-from agent_core.tools.scope import RunScope
+from agent_core.tools.scope import RunScope, session_name
 from agent_core.tools.skills import load, picked_skill
 from agent_core.tools.steering import Steering
 from agent_core.workers.worker import request_listener
@@ -141,7 +140,7 @@ class Run:
             self.log.close(closing, holds_local_content=is_private)
             self.steering.close()
             if self._parent:
-                self._services.sandbox.forget(session_name(self.log))
+                self._services.forget_sandboxes(session_name(self.log))
                 self._context = None  # a cycle, and thousands of children would wait to be freed
         return RunResult.of(self.log.own_events)
 

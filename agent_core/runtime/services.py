@@ -102,11 +102,10 @@ class Services:
 
         self.changes = ChangeHistory(profile, self.chats)
         self.sandbox = Sandbox(NOTEBOOK, profile.cache / "sandbox")
-        self.chats.on_delete.append(self.sandbox.forget)
         self._cleanup.callback(self.sandbox.close)
         query_sandbox = Sandbox(NOTEBOOK, profile.cache / "sandbox")
-        self.chats.on_delete.append(query_sandbox.forget)
         self._cleanup.callback(query_sandbox.close)
+        self.chats.on_delete.append(self.forget_sandboxes)
         self.queries = QueryResults(self.library.scratch)
         self._cleanup.callback(self.queries.close)
 
@@ -130,6 +129,10 @@ class Services:
 
     async def network_policy(self) -> NetworkPolicy:
         return await asyncio.to_thread(NetworkPolicy.of, self.settings.load().network, self.keys)
+
+    def forget_sandboxes(self, name: str) -> None:
+        self.sandbox.forget(name)
+        self.for_tools.query_sandbox.forget(name)
 
     def clear_leftovers(self) -> None:
         self.changes.clear_leftovers()

@@ -22,12 +22,12 @@ from agent_core.safety.scratch import SCRATCH
 from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.output import OUTPUT, both_ends
 from agent_core.sandbox.session import Outcome, Session
-from agent_core.storage.run_log import RunLog
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.made_files import hand_over
 from agent_core.tools.offered_tables import offer_extractions
 from agent_core.tools.result import advice
+from agent_core.tools.scope import session_name
 from agent_core.tools.skills import holds_skill_scripts
 
 DEFAULT_SECONDS, LONGEST_SECONDS = 60.0, 600.0
@@ -110,11 +110,6 @@ async def run_python(
     if outcome.error or outcome.stopped:
         raise DeskhandError("\n".join([_failure(outcome, session), *parts]), "python")
     return advice("\n".join(parts) or "It ran, and printed nothing.")  # `PythonRan` is the evidence
-
-
-def session_name(log: RunLog) -> str:
-    """A chat's variables last from run to run. A child run has its own."""
-    return log.run if log.parent else log.chat
 
 
 async def _require_consent(context: AgentContext, session: Session, code: str) -> None:

@@ -16,6 +16,7 @@ from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.session import Session
 from agent_core.tools.chat_tables import catalog_of
 from agent_core.tools.context import AgentContext
+from agent_core.tools.scope import session_name
 
 SECONDS = 120.0
 MEMORY_MB = 1024
@@ -78,7 +79,7 @@ class Query:
 async def _session(context: AgentContext) -> Session:
     """A query can't reach beyond its tables anyway, so it runs even where nothing isolates."""
     sandbox, settings = context.services.query_sandbox, context.scope.settings.sandbox
-    name = context.log.run if context.log.parent else context.log.chat
+    name = session_name(context.log)
     # A container's image has no DuckDB of ours.
     backend = "process" if settings.backend == "process" else "native"
     with suppress(DeskhandError):

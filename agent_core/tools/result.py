@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Self
 
 from agent_core.documents.excerpts import as_data
-from agent_core.documents.tables.model import Table
 from agent_core.events import Origin, ResultContent
 
 
@@ -16,7 +15,6 @@ class ToolResult(str):
 
     origin: Origin | None
     """For this call, in place of the one in the tool's `Effects`."""
-    tables: tuple[Table, ...]
     _quoted: str
     _stated: str
     _pictures: tuple[str, ...]
@@ -25,7 +23,6 @@ class ToolResult(str):
         result = super().__new__(cls, "\n".join(filter(None, parts)))
         contents = [content_of(part, None) for part in parts]
         result.origin = origin
-        result.tables = tuple(t for one in parts if isinstance(one, ToolResult) for t in one.tables)
         result._quoted = "\n".join(one.quoted for one in contents if one.quoted)
         result._stated = "\n".join(one.stated for one in contents if one.stated)
         result._pictures = tuple(path for one in contents for path in one.pictures)
@@ -43,13 +40,6 @@ def advice(text: str) -> ToolResult:
     """Text that only guides the model, and is no evidence."""
     part = ToolResult(text)
     part._stated = ""
-    return part
-
-
-def table(value: Table, text: str, source: str) -> ToolResult:
-    """A table, with the text that shows it. Its tool logs the event that is the evidence."""
-    part = advice(as_data(text, source))
-    part.tables = (value,)
     return part
 
 

@@ -70,3 +70,8 @@ class RunScope:
     memory: MemoryStore | None
     run_child: Callable[[RunSpec], Awaitable[RunResult]]
     skills: tuple[Skill, ...] = ()
+
+
+def session_name(log: RunLog) -> str:
+    """Of its sandbox. A chat's variables last from run to run, and a child run has its own."""
+    return log.run if log.parent else log.chat

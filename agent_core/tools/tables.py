@@ -23,7 +23,6 @@ from agent_core.events import (
 )
 from agent_core.queries.catalog import Catalog, Entry
 from agent_core.queries.names import ALL_ROWS
-from agent_core.queries.results import table_of
 from agent_core.schemas import Schema
 from agent_core.tools.answers import GAP, answer_from_query, with_a_gap
 from agent_core.tools.base import BaseTool, Step
@@ -32,7 +31,7 @@ from agent_core.tools.context import AgentContext
 from agent_core.tools.offered_tables import offer_extractions
 from agent_core.tools.query import Query
 from agent_core.tools.query_advice import about_unmatched, failure, table_list
-from agent_core.tools.result import ToolResult, advice, table
+from agent_core.tools.result import ToolResult, advice
 
 _GUIDED_RESULT = 600
 _LONGEST_PATTERN = 20_000
@@ -109,7 +108,7 @@ class QueryTablesTool(BaseTool):
         if GAP in self.answer and not (unmatched or is_echo):
             answer_from_query(context, ran, self.answer, exact=config.execution.exact)
         return ToolResult(
-            table(table_of(ran), printed, "query"),
+            advice(as_data(printed, "query")),  # `QueryRan` is the evidence
             advice(as_data("\n".join(unmatched), "filters") if unmatched else ""),
             advice(_notes(ran, used)),
         )
