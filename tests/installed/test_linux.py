@@ -9,7 +9,7 @@ from PIL import ImageGrab
 
 from tests.conftest import MODEL_CACHE
 from tests.support.clean_root import HOME, CleanRoot
-from tests.support.installed import FILE_NAME, ROOT, Installed, built, wait_for
+from tests.support.installed import FILE_NAME, ROOT, Installed, built, earlier, wait_for
 from tests.support.turns import call, say
 
 pytestmark = pytest.mark.timeout(1800)
@@ -98,11 +98,13 @@ def test_the_menu_offers_it_for_files(root):
     assert "x264" in root.run("cat", "/usr/share/doc/deskhand/copyright")
 
 
-def test_upgrading_and_removing_keep_chats_and_settings(root, deskhand, provider):
+def test_upgrading_and_removing_keep_chats_and_settings(root, provider):
+    own = {"DESKHAND_HOME": f"{HOME}/upgraded"}  # an earlier release refuses the others' profile
+    deskhand = Installed(root.as_user("deskhand", **own), root.home)
+    root.run(*INSTALL, "--allow-downgrades", root.bring(earlier("deskhand_{}_*.deb")))
     chat = deskhand.ask_about_a_file(provider)
     deskhand.use(provider)
-    # dpkg takes the same steps for the same version as for a newer one. This is Ubuntu's marker.
-    root.run("install", "-D", "/dev/null", "/etc/apparmor.d/abi/4.0")
+    root.run("install", "-D", "/dev/null", "/etc/apparmor.d/abi/4.0")  # Ubuntu's marker
     root.run(*INSTALL, "--reinstall", root.bring(built("deskhand_{}_*.deb")))
     assert deskhand.remembers(chat, provider)
     assert "userns" in (root.folder / "etc/apparmor.d/deskhand").read_text()
@@ -115,7 +117,7 @@ def test_upgrading_and_removing_keep_chats_and_settings(root, deskhand, provider
     root.run(*INSTALL, "xz-utils")
     unpack = f'mkdir "my apps" && tar -xf {tarball} -C "my apps" && my*/deskhand/add-to-menu'
     subprocess.run(root.as_user("sh", "-c", unpack), check=True)
-    unpacked = Installed(root.as_user(f"{HOME}/.local/bin/deskhand"), root.home)
+    unpacked = Installed(root.as_user(f"{HOME}/.local/bin/deskhand", **own), root.home)
     assert unpacked.remembers(chat, provider)
     assert unpacked.doctor("sandbox", "window")[0] == {}
     entry = root.home / ".local/share/applications/deskhand.desktop"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import ImageGrab
 
-from tests.support.installed import FILE_NAME, ROOT, Installed, built, wait_for
+from tests.support.installed import FILE_NAME, ROOT, Installed, built, earlier, wait_for
 from tests.support.systems import UNDER_WINE
 from tests.support.turns import call
 
@@ -22,8 +22,8 @@ AS_A_USER = {"PATH": rf"{os.environ['SYSTEMROOT']}\System32", "WINEPATH": ""}
 AS_A_USER["USERPROFILE"] = os.environ["USERPROFILE"]  # by which Windows finds its folders
 
 
-def install():
-    return subprocess.call([built("Deskhand-{}-windows-*.exe"), "/S"], env=os.environ | AS_A_USER)
+def install(release=built):
+    return subprocess.call([release("Deskhand-{}-windows-*.exe"), "/S"], env=os.environ | AS_A_USER)
 
 
 def uninstall():
@@ -99,6 +99,7 @@ def test_the_window_opens_and_holds_off_the_installer(deskhand, provider):
 
 
 def test_upgrading_and_uninstalling_keep_chats_and_settings(path_before, deskhand, provider):
+    assert install(earlier) == 0
     chat = deskhand.ask_about_a_file(provider)
     deskhand.use(provider)
     (outdated := FOLDER / "_internal" / "outdated.dll").touch()

@@ -23,6 +23,14 @@ def built(pattern):
     return found[0]
 
 
+def earlier(pattern):
+    """The last release's, if dist/ has it. Otherwise this one's, which takes the same steps."""
+    others = set((ROOT / "dist").glob(pattern.format("*"))) - {built(pattern)}
+    found = max(others, default=built(pattern))
+    print(f"Upgrading from {found.name}")
+    return found
+
+
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
@@ -103,4 +111,5 @@ class Installed:
 
     def remembers(self, chat, provider):
         """Both the chat, and the setting that `use` made."""
+        assert __version__ in self.run("--version")
         return chat in self.run("search", "rent") and provider.spec().model in self.run("models")
