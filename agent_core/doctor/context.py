@@ -1,15 +1,13 @@
 """What a check is given."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings, SettingsFile
 from agent_core.errors import DeskhandError
-from agent_core.workers.worker import Worker
 
+HELPER = "agent_core.doctor.helper"
 REINSTALL = "If it keeps failing, install Deskhand again."
 
 
@@ -33,8 +31,3 @@ class CheckContext:
             return SettingsFile(self.profile).load()
         except DeskhandError:
             return Settings()
-
-
-async def in_helper(function: str, module: str = "agent_core.doctor.helper", **given: Any) -> Any:
-    with closing(Worker(module)) as worker:
-        return await worker.call(function, **given)

@@ -3,18 +3,18 @@
 from contextlib import closing
 
 from agent_core.config.models import EMBEDDED_PREFIX, TIERS, ModelSpec
-from agent_core.doctor.context import CheckContext, in_helper
+from agent_core.doctor.context import CheckContext
 from agent_core.errors import DeskhandError, in_terminal
 from agent_core.models.embedded.catalog import CATALOG
 from agent_core.models.gateway import Gateway
 from agent_core.models.probe import probe
 from agent_core.runtime.services import Services
-from agent_core.workers.worker import ignore
+from agent_core.workers.worker import call_once, ignore
 
 
 async def engine(context: CheckContext) -> str:
     path = context.folder / "tiny.gguf"
-    word = await in_helper("write", "agent_core.doctor.tiny_model", path=str(path))
+    word = await call_once("agent_core.doctor.tiny_model", "write", path=str(path))
     with closing(Services(context.scratch_profile)) as services:
         gateway, spec = services.gateway, ModelSpec(model=f"{EMBEDDED_PREFIX}{path}")
         endpoint = await gateway.connect(spec, ignore, ignore)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from agent_core.assets import asset
 from agent_core.config.settings import SettingsFile
-from agent_core.doctor.context import CheckContext, in_helper
+from agent_core.doctor.context import HELPER, CheckContext
 from agent_core.documents.library import Library
 from agent_core.documents.readers.whisper import SIZES, folder_of
 from agent_core.errors import DeskhandError
+from agent_core.workers.worker import call_once
 
 SAMPLES = "doctor"
 WORDS, SPOKEN = "Rent is due monthly", "morning"
@@ -18,7 +19,7 @@ ARCHIVES, MEMBER = (".gz", ".zip"), "a.txt"
 
 async def readers(context: CheckContext) -> str:
     read = await _read_all(context, "documents", WORDS)
-    await in_helper("try_heif")
+    await call_once(HELPER, "try_heif")
     return f"Read a sample of each: {', '.join(sorted({file.suffix[1:] for file in read}))}."
 
 
@@ -31,7 +32,7 @@ async def speech(context: CheckContext) -> str:
     name = context.settings.speech_model
     model = folder_of(name, context.profile.models)
     if name in SIZES and not model.exists():
-        await in_helper("find_speech", path=str(samples("recordings")[0]))
+        await call_once(HELPER, "find_speech", path=str(samples("recordings")[0]))
         return (
             "Decoded a recording and found the speech in it. Nothing was transcribed: Whisper "
             f"({name}) is downloaded when the first recording needs it."

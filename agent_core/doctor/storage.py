@@ -8,9 +8,10 @@ from contextlib import closing
 from agent_core.config.layers import settings_warnings
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
-from agent_core.doctor.context import CheckContext, in_helper
+from agent_core.doctor.context import HELPER, CheckContext
 from agent_core.errors import DeskhandError
 from agent_core.storage.database import Database
+from agent_core.workers.worker import call_once
 
 LEAST_FREE_BYTES = 200e6
 
@@ -21,7 +22,7 @@ async def storage(context: CheckContext) -> str:
 
 async def keyring(context: CheckContext) -> str:
     """In a helper, which can be ended while the keyring waits to be unlocked."""
-    backend = await in_helper("try_keyring", folder=str(context.folder))
+    backend = await call_once(HELPER, "try_keyring", folder=str(context.folder))
     return f"A test key was saved, read back and deleted, with {backend}."
 
 

@@ -9,7 +9,7 @@ from agent_core.assets import asset
 from agent_core.config.keys import KeyStore
 from agent_core.config.mcp import MCPServer
 from agent_core.config.settings import Settings, SettingsFile
-from agent_core.doctor.context import REINSTALL, CheckContext, in_helper
+from agent_core.doctor.context import HELPER, REINSTALL, CheckContext
 from agent_core.doctor.reading import SAMPLES, WORDS
 from agent_core.errors import DeskhandError
 from agent_core.mcp.connection import Connection
@@ -18,6 +18,7 @@ from agent_core.safety.network import NetworkPolicy
 from agent_core.sandbox.inputs import Inputs
 from agent_core.sandbox.sandbox import Sandbox
 from agent_core.workers.process import worker_command
+from agent_core.workers.worker import call_once
 
 PYTHON_SECONDS = 180
 _CODE = """\
@@ -37,9 +38,9 @@ _PRINTED, _FILES = "30", [".docx", ".png", ".xlsx", ".xlsx"]
 
 
 async def window(context: CheckContext) -> str:
-    if not await in_helper("typeset", "agent_core.typesetting", tex="x^2", display=False):
+    if not await call_once("agent_core.typesetting", "typeset", tex="x^2", display=False):
         raise DeskhandError("Formulas can't be drawn.")
-    return str(await in_helper("try_window", "desktop.doctor"))
+    return str(await call_once("desktop.doctor", "try_window"))
 
 
 async def sandbox(context: CheckContext) -> str:
@@ -63,7 +64,7 @@ async def sandbox(context: CheckContext) -> str:
 
 
 async def web(context: CheckContext) -> str:
-    await in_helper("try_web", words=WORDS)
+    await call_once(HELPER, "try_web", words=WORDS)
     return "Extracted a page's text, and loaded the certificates and clients. No site was asked."
 
 

@@ -13,7 +13,7 @@ from agent_core.errors import DeskhandError
 from agent_core.evaluation.own_agents import TRACES, OwnAgent, file_stem
 from agent_core.evaluation.report_files import DETAILS, LEADERBOARD, PAGE, write_reports
 from agent_core.evaluation.reporting import Standing, standings
-from agent_core.evaluation.results import RESULTS, SUPERSEDED, Results, held
+from agent_core.evaluation.results import RESULTS, SUPERSEDED, Results, locked
 from agent_core.evaluation.runner import Experiment, Rules, digest
 from agent_core.evaluation.suites import Selection, open_suite
 from agent_core.models.embedded.manager import OnNotice
@@ -63,7 +63,7 @@ async def compare(
         )
     providers = runtime.settings.load().providers
     rules = replace(rules, providers=providers, parallel=rules.parallel or USUAL_PARALLEL)
-    with held(out):
+    with locked(out):
         results = Results(out)
         experiment = Experiment(suite.problems, list(contestants.values()), results, rules)
         for agent in agents:

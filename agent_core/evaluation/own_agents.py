@@ -33,7 +33,7 @@ class OwnAgent:
         self._runtime = runtime
         self._out = out
         self._closed = tuple(map(str, closed))
-        self._receipts: dict[str, dict[str, Any]] = {}
+        self._details: dict[str, dict[str, Any]] = {}
         execution = {**options.execution, **NOBODY_TO_ASK}
         memory = options.memory and "isolated"
         self._options = options.model_copy(update={"execution": execution, "memory": memory})
@@ -55,7 +55,7 @@ class OwnAgent:
             "local only": json.dumps(options.local_only),
         }
         self.contestant = Contestant(
-            self.spec.model, self._solve, agent.name, setup, self._receipt, self.spec.is_local
+            self.spec.model, self._solve, agent.name, setup, self._row_details, self.spec.is_local
         )
 
     async def _solve(self, model: str, question: Question) -> Solution:
@@ -89,14 +89,14 @@ class OwnAgent:
         if events:
             name = f"{TRACES}/{file_stem(task_id)}-{events[0].chat}.jsonl"
             write_trace(self._out / name, events, self._runtime.keys.redact)
-            self._receipts[task_id] = {
+            self._details[task_id] = {
                 "trace": name,
                 "cost_usd": total_usage(events).cost_usd,
                 "reasoning_trace": _steps(events),
             }
 
-    def _receipt(self, task_id: str) -> dict[str, Any]:
-        return self._receipts.pop(task_id, {})
+    def _row_details(self, task_id: str) -> dict[str, Any]:
+        return self._details.pop(task_id, {})
 
 
 def file_stem(text: str) -> str:

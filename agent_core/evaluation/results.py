@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -12,6 +12,7 @@ from agent_core.config.atomic import replacing
 from agent_core.config.settings import describe_invalid
 from agent_core.errors import DeskhandError
 from agent_core.evaluation.scoring import Failure
+from agent_core.storage.locks import exclusive
 
 RESULTS, SUPERSEDED = "results.jsonl", "superseded.jsonl"
 
@@ -100,18 +101,11 @@ class Results:
                     ) from error
 
 
-@contextmanager
-def held(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> AbstractContextManager[None]:
     """Two evaluations in one folder would each pay for every task."""
-    from filelock import FileLock, Timeout
-
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise DeskhandError(f"Another evaluation is writing to {folder}. Let it end.") from None
-    with lock:
-        yield
+    busy = DeskhandError(f"Another evaluation is writing to {folder}. Let it end.")
+    return exclusive(folder / ".lock", busy)
 
 
 def _lines(rows: Iterable[Row]) -> bytes:

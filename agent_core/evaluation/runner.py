@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from agent_core.config.settings import ProviderLimits
 from agent_core.errors import DeskhandError, code_of, explain
-from agent_core.evaluation.results import Key, Results, Row, held
+from agent_core.evaluation.results import Key, Results, Row, locked
 from agent_core.evaluation.scoring import Scorer, gaia_match, judge
 from agent_core.evaluation.solving import Contestant, Question, Solution, Solve
 from agent_core.evaluation.tasks import Problem, load_problems, problems_from
@@ -69,7 +69,7 @@ async def run_experiment(
         tasks = problems_from(((f"row {n}", row) for n, row in enumerate(problems, 1)), Path())
     contestants = [Contestant(model, solve_fn) for model in dict.fromkeys(models)]
     folder = None if out is None else Path(out)
-    with held(folder) if folder else nullcontext():
+    with locked(folder) if folder else nullcontext():
         rules = Rules(max_cost=max_cost, seconds=seconds, parallel=parallel)
         experiment = Experiment(tasks, contestants, Results(folder), rules)
         await experiment.run()
@@ -105,7 +105,7 @@ class Experiment:
 
     async def run(self, on_change: Callable[[], object] = lambda: None) -> None:
         self.trials = await asyncio.to_thread(self._plan)
-        self._take_up_earlier_rows()
+        self._resume_earlier_rows()
         on_change()
         queues: dict[str, deque[Trial]] = {}
         for trial in self.trials:
@@ -114,7 +114,7 @@ class Experiment:
         try:
             async with asyncio.TaskGroup() as workers:
                 for provider, queue in queues.items():
-                    for _ in range(min(self._width(provider), len(queue))):
+                    for _ in range(min(self._concurrency(provider), len(queue))):
                         workers.create_task(self._work(queue, on_change))
         except ExceptionGroup as errors:  # the results can't be written
             raise errors.exceptions[0] from None
@@ -129,7 +129,7 @@ class Experiment:
             if contestant.is_local or not problem.local_only
         ]
 
-    def _take_up_earlier_rows(self) -> None:
+    def _resume_earlier_rows(self) -> None:
         """They are scored afresh, since a true answer or the scorer may have been corrected."""
         earlier = [(t, row) for t in self.trials if (row := self._results.rows.get(t.key))]
         changed = [(trial, row) for trial, row in earlier if row.setup != trial.setup]
@@ -148,7 +148,7 @@ class Experiment:
         rescored = [self._scored(trial, row.model_dump()) for trial, row in earlier]
         self._results.rewrite(rescored, list(again.values()))
 
-    def _width(self, provider: str) -> int:
+    def _concurrency(self, provider: str) -> int:
         limits = self._rules.providers
         if provider == "local":  # tasks that share the processor would spoil each other's time
             return 1
@@ -206,7 +206,7 @@ class Experiment:
                 self.stops[stopped] = self._cap_notice if capped else found["error"]
                 del found["prediction"]
         seconds = round(time.monotonic() - started, 2)
-        return {**found, "seconds": seconds, **contestant.receipt(problem.task_id)}
+        return {**found, "seconds": seconds, **contestant.row_details(problem.task_id)}
 
     def _scored(self, trial: Trial, found: dict[str, Any]) -> Row:
         problem, contestant, setup = trial

@@ -45,7 +45,7 @@ class Contestant:
     agent: str = ""
     setup: Mapping[str, str] = field(default_factory=dict)
     """The settings that its results depend on."""
-    receipt: Callable[[str], Mapping[str, Any]] = lambda task_id: {}
+    row_details: Callable[[str], Mapping[str, Any]] = lambda task_id: {}
     """Fields of `Row` that it knows of a task, however that ended."""
     is_local: bool = False
     """Only such a one is given the tasks that are kept on this computer."""

@@ -2,10 +2,9 @@
 
 import asyncio
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from agent_core.config.keys import KeyStore
 from agent_core.config.profile import Profile
@@ -13,10 +12,11 @@ from agent_core.errors import DeskhandError
 from agent_core.evaluation import tasks
 from agent_core.evaluation.own_tests import OwnTests
 from agent_core.evaluation.tasks import Problem
-from agent_core.workers.worker import OnProgress, Worker
+from agent_core.workers.worker import OnProgress, call_once
 
 DESK, GAIA, MINE = "desk", "gaia", "mine"
 TASKS = "tasks.jsonl"
+HELPER = "agent_core.evaluation.helper"
 
 
 @dataclass(frozen=True)
@@ -39,20 +39,18 @@ class Suite:
 async def open_suite(
     selection: Selection, profile: Profile, keys: KeyStore, on_progress: OnProgress
 ) -> Suite:
-    async def in_helper(function: str, **arguments: Any) -> Any:
-        with closing(Worker("agent_core.evaluation.helper")) as worker:
-            return await worker.call(function, on_progress, **arguments)
-
     notices, wanted = [], None
     if selection.suite == DESK:
         source = profile.suites / f"desk-{selection.seed}" / TASKS
-        if not source.exists() and (
-            mute := await in_helper("draw_desk", target=str(source), seed=selection.seed)
-        ):
-            notices.append(f"Left out, since espeak-ng is not here to speak: {', '.join(mute)}.")
+        if not source.exists():
+            drawn = {"target": str(source), "seed": selection.seed}
+            if left_out := ", ".join(await call_once(HELPER, "draw_desk", on_progress, **drawn)):
+                notices.append(f"Left out, since espeak-ng is not here to speak: {left_out}.")
     elif selection.suite == GAIA:
-        path, wanted = await in_helper(
+        path, wanted = await call_once(
+            HELPER,
             "fetch_gaia",
+            on_progress,
             folder=str(profile.suites / GAIA),
             split=selection.split,
             levels=selection.levels,

@@ -2,11 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from agent_core.commands import RunOptions, Send
 from agent_core.config.settings import Grant
@@ -27,6 +25,7 @@ from agent_core.projects.watching import ANY_VERSION, Versions, unfinished_in, u
 from agent_core.results import RunResult, usage_of
 from agent_core.safety.path_rules import real_path
 from agent_core.storage.chats import ChatStore
+from agent_core.storage.locks import exclusive
 from agent_core.storage.run_log import INTERRUPTED
 
 MOST_FAILURES = 3
@@ -50,7 +49,7 @@ class JobRunner:
     ) -> RunResult:
         """Run it now, paused or not. Unless `attended`, it stops at what needs approval."""
         job = self._jobs.get(name)
-        with self._alone(job):
+        with self._locked(job):
             job = self._jobs.get(job.id)
             if job.paused == RESTORED:
                 raise DeskhandError(f"{job.name} is paused. {RESTORED}", "usage")
@@ -61,23 +60,15 @@ class JobRunner:
 
     async def run_if_due(self, job: Job, landed: Versions, changing: list[str]) -> None:
         """Another process may have run it since the caller looked."""
-        with self._alone(job):
+        with self._locked(job):
             job = self._jobs.get(job.id)
             landed = unseen(landed, self._jobs.seen(job))
             if is_due(job, self._jobs.clock()) or (landed and not job.paused):
                 await self._run(job, landed, changing, True, self._send)
 
-    @contextmanager
-    def _alone(self, job: Job) -> Iterator[None]:
-        lock = FileLock(self._locks / f"job-{job.id}.lock", blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise DeskhandError(f"{job.name} is running already. Wait for it.", "busy") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def _locked(self, job: Job) -> AbstractContextManager[None]:
+        busy = DeskhandError(f"{job.name} is running already. Wait for it.", "busy")
+        return exclusive(self._locks / f"job-{job.id}.lock", busy)
 
     async def _run(
         self, job: Job, landed: Versions, changing: list[str], attended: bool, send: Sender
@@ -91,7 +82,7 @@ class JobRunner:
             run = run or self._begin(job, landed)
             partial = await asyncio.to_thread(unfinished_in, job.watch) if job.watch else []
             command = self._command(job, run, earlier, [*changing, *partial])
-            result = await self._attend(job, run, command, attended, send)
+            result = await self._send_and_track(job, run, command, attended, send)
             if result.error in (WAITING, INTERRUPTED.error):  # it stays open
                 return result
         await self._record(job, run, result)
@@ -138,7 +129,7 @@ class JobRunner:
         text = extraction.title if extraction else spec.text
         return Send(chat=run.chat, text=text, files=files, options=options, extraction=extraction)
 
-    async def _attend(
+    async def _send_and_track(
         self, job: Job, run: LastRun, command: Send, attended: bool, send: Sender
     ) -> RunResult:
         asked = False
@@ -170,7 +161,7 @@ class JobRunner:
 
     async def _record(self, job: Job, run: LastRun, result: RunResult) -> None:
         if job.watch:
-            await self._pass_over_output(job.watch, run.chat)
+            await self._mark_output_seen(job.watch, run.chat)
         # An extraction that ends early says why, such as a dead model or a spent cap.
         failed = result.status == "failed" or bool(result.status == "partial" and result.error)
         if not failed:
@@ -186,7 +177,7 @@ class JobRunner:
             next_run = next_time(current.schedule, now)
         self._jobs.note(job, last_run=ended, failures=failures, paused=paused, next_run=next_run)
 
-    async def _pass_over_output(self, folder: str, chat: str) -> None:
+    async def _mark_output_seen(self, folder: str, chat: str) -> None:
         """For every job on that folder, or two could set each other off for ever."""
         try:
             present = await asyncio.to_thread(versions_in, folder)

@@ -52,13 +52,16 @@ class Scheduler:
             for job in idle
             if job.watch and job.id not in self.running and not _failed_lately(job, now)
         }  # fmt: skip
-        listed = await asyncio.to_thread(self._look, now) if self._watches else {}
+        listed, self.unreachable = (
+            await asyncio.to_thread(self._look, now) if self._watches else ({}, {})
+        )
         for job in (job for job in idle if job.id in listed):
             watch = self._watches[job.id]
             if landed := watch.settled(unseen(listed[job.id], self._jobs.seen(job)), now):
                 self._start(job, self._runner.run_if_due(job, landed, sorted(watch.changing)))
 
-    def _look(self, now: float) -> dict[str, Versions]:
+    def _look(self, now: float) -> tuple[dict[str, Versions], dict[str, str]]:
+        """Each job's files, and why the other folders can't be listed."""
         listed, unreachable = {}, {}
         for job, watch in self._watches.items():
             try:
@@ -66,8 +69,7 @@ class Scheduler:
                     listed[job] = present
             except OSError as error:  # a drive may come back
                 unreachable[job] = explain(error)
-        self.unreachable = unreachable
-        return listed
+        return listed, unreachable
 
     def _start(self, job: Job, work: Awaitable[None]) -> None:
         async def run() -> None:

@@ -64,33 +64,28 @@ class ChatStore:
         return self.get(chat)
 
     def get(self, chat: str) -> Chat:
-        found = self._select("WHERE id = ?", chat)
+        found = self._select("chats WHERE id = ?", chat)
         if not found:
             raise DeskhandError(f"There is no chat with the id {chat}. Check the id.", "no_chat")
         return found[0]
 
     def recent(self, limit: int = 500) -> list[Chat]:
         """The pinned ones first."""
-        rows = self._database.query(
-            "SELECT * FROM listed_chats ORDER BY pinned DESC, updated DESC LIMIT ?", limit
-        )
-        return [Chat.model_validate(dict(row)) for row in rows]
+        return self._select("listed_chats ORDER BY pinned DESC, updated DESC LIMIT ?", limit)
 
     def in_project(self, project: str, limit: int) -> list[Chat]:
         """The latest first."""
-        rows = self._database.query(
-            "SELECT * FROM listed_chats WHERE project = ? ORDER BY updated DESC LIMIT ?",
-            *(project, limit),
+        return self._select(
+            "listed_chats WHERE project = ? ORDER BY updated DESC LIMIT ?", project, limit
         )
-        return [Chat.model_validate(dict(row)) for row in rows]
 
     def with_open_run(self) -> list[Chat]:
-        return self._select("WHERE open_run IS NOT NULL")
+        return self._select("chats WHERE open_run IS NOT NULL")
 
     def awaiting_reply(self) -> list[Chat]:
         """Those whose last run ended in a question to the user."""
         return self._select(
-            "WHERE EXISTS (SELECT 1 FROM events WHERE chat = chats.id AND seq = chats.head "
+            "chats WHERE EXISTS (SELECT 1 FROM events WHERE chat = chats.id AND seq = chats.head "
             "AND type = 'run_finished' AND json_extract(body, '$.status') = 'needs_input')"
         )
 
@@ -177,8 +172,8 @@ class ChatStore:
         if isinstance(event, RunStarted) and not self.get(event.chat).title:
             self.rename(event.chat, event.text or "Attached files")
 
-    def _select(self, condition: str, *values: object) -> list[Chat]:
-        rows = self._database.query(f"SELECT * FROM chats {condition}", *values)
+    def _select(self, source: str, *values: object) -> list[Chat]:
+        rows = self._database.query(f"SELECT * FROM {source}", *values)
         return [Chat.model_validate(dict(row)) for row in rows]
 
 

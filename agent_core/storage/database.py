@@ -92,7 +92,7 @@ class Database:
         return version
 
     def _migrate(self, migrations: Migrations) -> None:
-        with self._alone():
+        with self._migration_lock():
             version = self._version(migrations)
             if self.path and 0 < version < len(migrations):
                 backup = self.path.with_suffix(f".v{version}.backup")
@@ -106,7 +106,7 @@ class Database:
                 self.query(f"PRAGMA user_version = {len(migrations)}")
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _migration_lock(self) -> Iterator[None]:
         """Two processes that start together must not both back up and migrate."""
         if self.path is None:
             yield

@@ -53,13 +53,16 @@ class MemoryStore:
         text = self._redact(memory.text.strip())
         project = memory.project if self._project is None else self._project
         with self._database.transaction():
-            twins = self.within(project).search(text, local_only=memory.local_only, limit=3)
-            twin = next((m.id for m in twins if words(m.text) == words(text)), None)
-            if replaces not in (None, twin):  # what is true of one project ends no general fact
+            similar = self.within(project).search(text, local_only=memory.local_only, limit=3)
+            duplicate = next((m.id for m in similar if words(m.text) == words(text)), None)
+            if replaces not in (
+                None,
+                duplicate,
+            ):  # what is true of one project ends no general fact
                 self._database.query(
                     "DELETE FROM memories WHERE id = ? AND project = ?", replaces, project
                 )
-            if twin is not None:
+            if duplicate is not None:
                 return
             [(added,)] = self._database.query(
                 "INSERT INTO memories (kind, text, quote, chat, created, local_only, about_files, "

@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from agent_core.errors import DeskhandError, KnownError
 from agent_core.storage.chats import ChatStore
+from agent_core.storage.locks import exclusive
 from agent_core.storage.run_log import INTERRUPTED, RunLog
 
 
@@ -31,22 +30,14 @@ class Ownership:
     def own(self, chat: str) -> Iterator[None]:
         """Be the chat's only writer, after closing any run that crashed in it."""
         self._store.get(chat)
-        lock = FileLock(self._lock_folder / f"{chat}.lock", blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise DeskhandError(
-                "This chat is already working on a question. Wait for it, or stop it.", "busy"
-            ) from None
-        try:
+        busy = "This chat is already working on a question. Wait for it, or stop it."
+        with exclusive(self._lock_folder / f"{chat}.lock", DeskhandError(busy, "busy")):
             if crashed := self._store.get(chat).open_run:
                 log = RunLog(self._store, chat, run=crashed)
                 with suppress(KnownError, OSError):
                     self._catch_up(log)
                 log.close(INTERRUPTED)
             yield
-        finally:
-            lock.release()
 
     def recover(self) -> None:
         """Close every crashed run."""

@@ -21,7 +21,7 @@ DATABASE = "deskhand.sqlite"
 SETTINGS = "settings.json"
 AGENTS = "agents"
 SKILLS = "skills"
-# The keyring stays behind. Leave to read, write and run programs is given anew on each computer.
+# The keyring stays behind. Grants and MCP servers are set up anew on each computer.
 NOT_CARRIED = ("version", "key_names", "grants", "mcpServers")
 
 

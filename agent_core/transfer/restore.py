@@ -141,10 +141,10 @@ def _add_projects(restored: list[Project], store: Projects) -> dict[str, str]:
     """Returns each one's id here. One that is here already, by id or by name, stays as it is."""
     ids, here = {}, store.all()
     for project in restored:
-        twins = [one for one in here if one.id == project.id]
-        twins += [one for one in here if same_name(one.name, project.name)]
-        ids[project.id] = twins[0].id if twins else project.id
-        if not twins:
+        existing = [one for one in here if one.id == project.id]
+        existing += [one for one in here if same_name(one.name, project.name)]
+        ids[project.id] = existing[0].id if existing else project.id
+        if not existing:
             store.put(project.model_copy(update={"trusts_skills": False}))
     return ids
 

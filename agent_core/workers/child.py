@@ -37,15 +37,15 @@ def report_request(**request: Any) -> None:
     report(request_sent=request)
 
 
-def serve(module_name: str, *orders: str) -> None:
+def serve(module_name: str, *launch_arguments: str) -> None:
     """Run until the parent closes our input or dies.
 
-    Words that a launcher added go to the module's `before_serving`, while there is one thread.
+    Arguments that a launcher added go to the module's `before_serving`, while there is one thread.
     """
     if not module_name.startswith(("agent_core.", "desktop.")):
         raise SystemExit(f"{module_name} is not one of Deskhand's helpers.")
-    if orders:
-        import_module(module_name).before_serving(*orders)
+    if launch_arguments:
+        import_module(module_name).before_serving(*launch_arguments)
     _Server().run(module_name)
 
 

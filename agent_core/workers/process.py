@@ -52,7 +52,7 @@ class HelperProcess:
         self._waiting: dict[int, Deliver] = {}
         self._lock = threading.Lock()
         self._stderr = b""
-        self._last_words: dict[str, Any] | None = None
+        self._exit_message: dict[str, Any] | None = None
         self._stderr_reader = _in_thread(self._keep_stderr, popen.stderr)
         _in_thread(self._write, popen.stdin)
         _in_thread(self._read, popen.stdout)
@@ -60,8 +60,8 @@ class HelperProcess:
     def expect(self, call: int, deliver: Deliver) -> None:
         """Have each message about `call` delivered, or an error if the process ends first."""
         with self._lock:
-            if self._last_words:
-                deliver(self._last_words)
+            if self._exit_message:
+                deliver(self._exit_message)
             self._waiting[call] = deliver
 
     def forget(self, call: int) -> None:
@@ -110,9 +110,9 @@ class HelperProcess:
             "stderr": stderr,
         }
         with self._lock:
-            self._last_words = {"error": error}
+            self._exit_message = {"error": error}
             for deliver in self._waiting.values():
-                deliver(self._last_words)
+                deliver(self._exit_message)
 
     def _keep_stderr(self, pipe: IO[bytes]) -> None:
         with suppress(OSError), pipe:

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -73,14 +73,14 @@ class Worker:
         try:
             process.send(id=call, function=function, arguments=arguments)
             while await arrived.acquire() and "progress" in (message := inbox.popleft()):
-                _pass_on(message["progress"], on_progress)
+                _dispatch_progress(message["progress"], on_progress)
         except BaseException:
             if self._shared:
                 process.send(cancel=call)
             else:
                 process.kill()
             while inbox:  # a request that has left is recorded, though its call was stopped
-                _pass_on(inbox.popleft().get("progress", {}), on_progress=None)
+                _dispatch_progress(inbox.popleft().get("progress", {}), on_progress=None)
             raise
         finally:
             process.forget(call)
@@ -93,7 +93,15 @@ class Worker:
             self._process.kill()
 
 
-def _pass_on(progress: dict[str, Any], on_progress: OnProgress | None) -> None:
+async def call_once(
+    module: str, function: str, /, on_progress: OnProgress | None = None, **arguments: Any
+) -> Any:
+    """In a process of its own, which ends with the call."""
+    with closing(Worker(module)) as worker:
+        return await worker.call(function, on_progress, **arguments)
+
+
+def _dispatch_progress(progress: dict[str, Any], on_progress: OnProgress | None) -> None:
     if request := progress.get("request_sent"):
         if listener := request_listener.get():
             listener(**request)

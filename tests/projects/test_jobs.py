@@ -132,6 +132,17 @@ async def test_a_watcher_gathers_finished_files_and_passes_over_its_own(office, 
     assert [run.files for run in office.runs()[1:]] == [(str(inbox / "a.txt"),)]
 
 
+async def test_a_missing_folder_is_reported_only_while_it_is_watched(office, home):
+    (drive := home / "drive").mkdir()
+    job = office.add(watch=str(drive))
+    drive.rmdir()
+    await office.after(2)
+    assert "drive" in office.runtime.scheduler.unreachable[job.id]
+    office.jobs.save(job.model_copy(update={"watch": None}))
+    await office.after(2)
+    assert office.runtime.scheduler.unreachable == {}
+
+
 async def test_approval_waits_across_a_restart_and_no_other_grant_holds(
     office, acme, home, profile, litellm, provider
 ):
