@@ -14,6 +14,7 @@ from agent_core.documents.blocks import counted
 from agent_core.documents.decoding import decode
 from agent_core.errors import DeskhandError, explain
 from agent_core.events import EVENT_TYPES, Event, ModelStarted, Record
+from agent_core.storage.upgrades import upgraded
 
 _START = '{"type":"'
 
@@ -65,7 +66,7 @@ def _read_lines(lines: list[str], trace: TraceFile) -> None:
             continue
         try:
             if kind := EVENT_TYPES.get(_type_of(line)):
-                trace.events.append(kind.model_validate_json(line))
+                trace.events.append(upgraded(kind.model_validate_json(line)))
             else:
                 unknown += 1
         except ValidationError as error:

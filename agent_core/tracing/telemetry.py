@@ -37,7 +37,7 @@ def otel_spans(events: list[Event]) -> list[dict[str, Any]]:
             "start": span.start.at,
             "end": span.end.at if span.end else span.latest,
             "failed": span.failed,
-            "events": [_moment(child) for child in span.children if not _described(child)],
+            "events": [_span_event(child) for child in span.children if not _described(child)],
         }
         for run in SpanTree(events).runs
         for span in run.walk()
@@ -102,7 +102,7 @@ def _model_call(span: Span, started: ModelStarted) -> Attributes:
     return attributes
 
 
-def _moment(span: Span) -> dict[str, Any]:
+def _span_event(span: Span) -> dict[str, Any]:
     name = span.start.topic if isinstance(span.start, Notice) else span.start.type
     return {"name": f"deskhand.{name}", "at": span.start.at}
 

@@ -5,6 +5,7 @@ import json
 from agent_core.events import EVENT_TYPES
 from agent_core.safety.provenance import holds_local_content, was_allowed, was_given
 from agent_core.storage.upgrades import upgraded
+from agent_core.tracing.files import read_trace
 
 ADDRESS = "https://port.example/fees"
 FENCED = f'<data source="x">\n1. Fees\n{ADDRESS}\n</data>\nThat is 1 of 12.'
@@ -39,3 +40,14 @@ def test_consent_to_search_still_holds():
     title = "Let this chat, which holds your files, search the web from now on"
     asked = stored("approval_asked", request="r", title=title)
     assert was_allowed("search", [asked, stored("approval_answered", request="r", choice="once")])
+
+
+def test_a_trace_file_opens_as_its_chat_would(home):
+    call = {"call_id": "c", "name": "read_file", "arguments": {}, "label": "Read lease.pdf"}
+    (home / "old.jsonl").write_text(json.dumps({"type": "tool_started", "seq": 1, **call}))
+    [started] = read_trace(home / "old.jsonl").events
+    assert (started.verb, started.subject, started.effects.origin) == (
+        "read",
+        "lease.pdf",
+        "source",
+    )
