@@ -99,7 +99,7 @@ class Journal:
         """Where the file that `step` replaced or deleted is, under its own name."""
         return self._folder / str(step.number) / Path(step.path).name
 
-    def holdings(self) -> Iterator[tuple[Path, Step | None]]:
+    def kept_files(self) -> Iterator[tuple[Path, Step | None]]:
         """All that is `kept`, each with its step, unless the line of that step is damaged."""
         steps = {str(step.number): step for step in self.steps}
         numbered = (folder for folder in self._folder.iterdir() if folder.name.isdecimal())
@@ -121,7 +121,7 @@ class Journal:
                 raise changed_meanwhile(change)
         for folder in reversed(change.paths[-1].parents if change.kind != "delete" else []):
             if not os.path.lexists(folder):
-                self._take(self._next("folder", folder), folder.mkdir)
+                self._perform(self._next("folder", folder), folder.mkdir)
         if change.kind == "write":
             self._write(change)
             return
@@ -129,7 +129,7 @@ class Journal:
         if change.to:
             step.to, step.before = str(change.to), stamp(change.path)
         target = change.to or self.kept(step)
-        self._take(step, lambda: move(change.path, target, self.draft_name(step)))
+        self._perform(step, lambda: move(change.path, target, self.draft_name(step)))
 
     def _write(self, change: Change) -> None:
         path, step = change.path, self._next("write", change.path)
@@ -150,12 +150,12 @@ class Journal:
                 if step.before and not holds(self.kept(step), step.before):
                     raise changed_meanwhile(change)
 
-        self._take(step, write)
+        self._perform(step, write)
 
     def _next(self, kind: Literal["folder", "write", "move", "delete"], path: Path) -> Step:
         return Step(len(self.steps), kind, str(path))
 
-    def _take(self, step: Step, act: Callable[[], object]) -> None:
+    def _perform(self, step: Step, act: Callable[[], object]) -> None:
         keeps = step.kind == "delete" or (step.kind == "write" and step.before)
         (self.kept(step).parent if keeps else self._folder).mkdir(parents=True, exist_ok=True)
         self._append(asdict(step), durable=True)

@@ -31,22 +31,23 @@ def detail_of(changes: Sequence[Change]) -> str:
     folder = common_folder(path for change in changes for path in change.paths)
     lines = [f"In {_name(folder)}"] if folder else []
     for change in changes:
-        described = _describe(change, folder)
-        lines += islice(described, MOST_LINES)
-        if rest := sum(1 for _ in described):
-            lines.append(f"… and {counted(rest, 'more line')}")
+        lines += _clipped(_describe(change, folder))
     return "\n".join(lines)
 
 
 def contents_of(change: Change) -> str:
     """The cells or paragraphs that differ, if it is to an Office file."""
-    lines = change.described[:MOST_LINES]
-    more = (
-        [f"… and {counted(rest, 'more line')}"]
-        if (rest := len(change.described) - len(lines))
-        else []
-    )
-    return "\n".join([*(_visible(line.replace("\n", " ¶ ")) for line in lines), *more])
+    return "\n".join(_clipped(_differences(change)))
+
+
+def _clipped(lines: Iterator[str]) -> Iterator[str]:
+    yield from islice(lines, MOST_LINES)
+    if rest := sum(1 for _ in lines):
+        yield f"… and {counted(rest, 'more line')}"
+
+
+def _differences(change: Change) -> Iterator[str]:
+    return (_visible(line.replace("\n", " ¶ ")) for line in change.described)
 
 
 def _describe(change: Change, folder: Path | None) -> Iterator[str]:
@@ -58,7 +59,7 @@ def _describe(change: Change, folder: Path | None) -> Iterator[str]:
     yield f"{_verb(change).capitalize()} {name}"
     yield from (f"  {_visible(file.as_posix())}" for file in change.inside)
     if change.described:
-        yield from contents_of(change).split("\n")
+        yield from _differences(change)
     elif change.kind == "write":
         old, new = (TextFile.of(name, one).text.splitlines() for one in (change.old, change.new))
         yield from map(_visible, _diff(old, new))

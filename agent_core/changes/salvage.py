@@ -62,7 +62,7 @@ def _users_files(profile: Profile, chat: str) -> Iterator[tuple[Path, str]]:
         for step in journal.steps
     )
     for journal in journals:
-        for kept, step in journal.holdings():
+        for kept, step in journal.kept_files():
             if step is None:
                 yield kept, "unknown folder"
             elif step.state in ("begun", "done") and (
