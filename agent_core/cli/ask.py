@@ -4,14 +4,13 @@ import argparse
 
 from agent_core.cli.options import add_run_options, existing, run_options
 from agent_core.cli.signals import ending_by_cancelling
-from agent_core.cli.terminal import can_ask, run_turn, show_claims, show_result
+from agent_core.cli.terminal import can_ask
+from agent_core.cli.turn import EXIT_CODES, failed_result, run_turn, show_claims, show_result
 from agent_core.commands import Send
-from agent_core.errors import DeskhandError, code_of, explain
-from agent_core.events import Event, Usage
-from agent_core.results import RunResult, checks_of
+from agent_core.errors import DeskhandError, code_of
+from agent_core.events import Event
+from agent_core.results import checks_of
 from agent_core.runtime import Runtime
-
-EXIT_CODES = {"completed": 0, "failed": 1, "partial": 3, "needs_input": 4, "cancelled": 130}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +43,7 @@ async def _ask(arguments: argparse.Namespace) -> int:
             files = tuple(map(str, arguments.file))
             command = Send(chat=chat, text=arguments.question, files=files, options=options)
             result = await run_turn(runtime, command)
-            _show(result, arguments)
+            show_result(result, incognito=arguments.incognito, as_json=arguments.json)
             await runtime.settle()
             later = None if arguments.json else checks_of(_events_of_last_run(runtime, chat))
             if later and later.claims != result.claims:
@@ -52,14 +51,8 @@ async def _ask(arguments: argparse.Namespace) -> int:
     except (DeskhandError, OSError) as error:
         if not arguments.json or code_of(error) in ("usage", "no_chat"):
             raise
-        result = RunResult(
-            status="failed",
-            answer="",
-            chat=arguments.chat or "",
-            error=explain(error),
-            usage=Usage(cost_usd=None),
-        )
-        _show(result, arguments)
+        result = failed_result(error, arguments.chat or "")
+        show_result(result, as_json=True)
     return EXIT_CODES[result.status]
 
 
@@ -67,10 +60,3 @@ def _events_of_last_run(runtime: Runtime, chat: str) -> list[Event]:
     """With the local checker's findings, which follow the answer."""
     events = runtime.history(chat)
     return [event for event in events if event.run == events[-1].run]
-
-
-def _show(result: RunResult, arguments: argparse.Namespace) -> None:
-    if arguments.json:
-        print(result.model_dump_json(), flush=True)
-    else:
-        show_result(result, incognito=arguments.incognito)

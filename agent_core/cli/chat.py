@@ -6,7 +6,8 @@ import sys
 from agent_core.cli.ask import add_chat_options
 from agent_core.cli.options import existing, run_options
 from agent_core.cli.signals import ending_by_cancelling
-from agent_core.cli.terminal import can_ask, read_line, run_turn, show_result, tell
+from agent_core.cli.terminal import can_ask, read_line, tell
+from agent_core.cli.turn import run_turn, show_result
 from agent_core.commands import Send
 from agent_core.events import RunFinished
 from agent_core.runtime import Runtime

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from agent_core.cli.options import existing
 from agent_core.cli.signals import ending_by_cancelling
-from agent_core.cli.terminal import can_ask, printable, run_turn, show_claims, tell
+from agent_core.cli.terminal import can_ask, printable, tell
+from agent_core.cli.turn import EXIT_CODES, run_turn, show_claims
 from agent_core.commands import RunOptions, Send
 from agent_core.models.addons import CHECKER
 from agent_core.results import RunResult, checks_of
@@ -55,7 +56,7 @@ async def run(arguments: argparse.Namespace) -> int:
             else:
                 _show(result, has_checker=runtime.addons.is_installed(CHECKER))
     if result.status != "completed":
-        return 130 if result.status == "cancelled" else 1
+        return EXIT_CODES["cancelled" if result.status == "cancelled" else "failed"]
     return DOUBTED if any(claim.is_doubted for claim in result.claims) else 0
 
 

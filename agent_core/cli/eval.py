@@ -60,8 +60,16 @@ async def run(arguments: argparse.Namespace) -> int:
             for model in given.model or [None]
             for agent in given.agent or [None]
         ]
-        listeners = {"on_progress": progress, "on_notice": tell, "on_change": show_bar}
-        found = await compare(runtime, selection, entrants, out, rules, **listeners)  # type: ignore[arg-type]
+        found = await compare(
+            runtime,
+            selection,
+            entrants,
+            out,
+            rules,
+            on_progress=progress,
+            on_notice=tell,
+            on_change=show_bar,
+        )
     tell("")
     if found.standings:
         print(printable("\n\n".join(map(as_text, tables(found.standings)))))

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from agent_core.cli.options import add_run_options, existing, run_options
 from agent_core.cli.signals import ending_by_cancelling
-from agent_core.cli.terminal import can_ask, run_turn, tell
+from agent_core.cli.terminal import can_ask, tell
+from agent_core.cli.turn import EXIT_CODES, describe_usage, run_turn
 from agent_core.commands import Send
 from agent_core.errors import DeskhandError
 from agent_core.events import Extraction, RunFinished
@@ -16,7 +17,6 @@ from agent_core.extraction.tables import require_savable
 from agent_core.results import RunResult
 from agent_core.runtime import Runtime
 
-INCOMPLETE, STOPPED = 3, 130
 FAILURES_NAMED = 20
 
 
@@ -47,7 +47,7 @@ async def run(arguments: argparse.Namespace) -> int:
             events = runtime.history(chat)
             if not (listed := listings(events)):
                 if result.status == "cancelled":
-                    return STOPPED
+                    return EXIT_CODES["cancelled"]
                 [closing] = [event for event in events if isinstance(event, RunFinished)]
                 is_usage = closing.error_code == "usage"
                 raise DeskhandError(result.error or "", "usage" if is_usage else "error")
@@ -59,8 +59,8 @@ async def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(as_json(extraction, rows), ensure_ascii=False), flush=True)
     _report(rows, result)
     if result.status in ("cancelled", "failed"):
-        return STOPPED if result.status == "cancelled" else 1
-    return 0 if all(row.status == "done" for row in rows) else INCOMPLETE
+        return EXIT_CODES[result.status]
+    return 0 if all(row.status == "done" for row in rows) else EXIT_CODES["partial"]
 
 
 def _extraction(arguments: argparse.Namespace) -> Extraction:
@@ -88,6 +88,4 @@ def _report(rows: list[Row], result: RunResult) -> None:
     tell(tally(rows))
     if any(row.status == "waiting" for row in rows):
         tell(f"{result.error or 'Stopped.'} The same command carries on.")
-    usage = result.usage
-    cost = "" if usage.cost_usd is None else f" · ${usage.cost_usd:.4f}"
-    tell(f"{usage.input_tokens + usage.output_tokens:,} tokens{cost}")
+    tell(describe_usage(result.usage))

@@ -4,13 +4,13 @@ import argparse
 import json
 from datetime import datetime
 
-from agent_core.cli.ask import EXIT_CODES
 from agent_core.cli.options import add_run_options, existing, run_options
 from agent_core.cli.signals import ending_by_cancelling
-from agent_core.cli.terminal import can_ask, printable, run_turn, show_result
+from agent_core.cli.terminal import can_ask, printable
+from agent_core.cli.turn import EXIT_CODES, failed_result, run_turn, show_result
 from agent_core.commands import RunSpec, Send
-from agent_core.errors import DeskhandError, code_of, explain
-from agent_core.events import Extraction, Usage
+from agent_core.errors import DeskhandError, code_of
+from agent_core.events import Extraction
 from agent_core.extraction.columns import parse_column, require_valid
 from agent_core.projects.jobs import DEFAULT_CAP, Job, in_project
 from agent_core.results import RunResult
@@ -105,12 +105,8 @@ async def _run_job(runtime: Runtime, arguments: argparse.Namespace) -> int:
     except (DeskhandError, OSError) as error:
         if not arguments.json or code_of(error) == "usage":
             raise
-        unknown = Usage(cost_usd=None)
-        result = RunResult(status="failed", answer="", chat="", error=explain(error), usage=unknown)
-    if arguments.json:
-        print(result.model_dump_json(), flush=True)
-    else:
-        show_result(result, incognito=False)
+        result = failed_result(error)
+    show_result(result, as_json=arguments.json)
     await runtime.settle()
     return EXIT_CODES[result.status]
 

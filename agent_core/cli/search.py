@@ -4,6 +4,7 @@ import argparse
 import sys
 from datetime import date
 
+from agent_core.cli.terminal import printable
 from agent_core.runtime import Runtime
 
 
@@ -18,9 +19,7 @@ async def run(arguments: argparse.Namespace) -> int:
         hits = runtime.search(" ".join(arguments.words), arguments.limit)
     for hit in hits:
         fields = (hit.chat, str(date.fromtimestamp(hit.updated)), hit.title, hit.excerpt)
-        # A message may hold escape codes, which a terminal would obey.
-        line = "\t".join("".join(filter(str.isprintable, field)) for field in fields)
-        print(hit.model_dump_json() if arguments.json else line)
+        print(hit.model_dump_json() if arguments.json else printable("\t".join(fields)))
     if not hits:
         print("No chat has those words.", file=sys.stderr)
     return 0

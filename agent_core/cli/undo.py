@@ -2,7 +2,8 @@
 
 import argparse
 
-from agent_core.cli.terminal import describe_change, printable, tell
+from agent_core.cli.terminal import printable, tell
+from agent_core.cli.turn import describe_change
 from agent_core.runtime import Runtime
 
 PARTIAL = 3

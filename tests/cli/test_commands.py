@@ -137,6 +137,18 @@ def test_a_terminal_is_asked_and_only_a_named_env_file_is_read(provider, model, 
     os.close(terminal)
 
 
+@pytest.mark.parametrize(
+    ("typed", "choice"), [("abort", "deny"), ("cancel", "deny"), ("C", "chat"), ("yes ", "once")]
+)
+def test_only_an_offered_word_approves(run, provider, model, monkeypatch, typed, choice):
+    monkeypatch.setattr("agent_core.cli.ask.can_ask", lambda: True)
+    monkeypatch.setattr("builtins.input", lambda: typed)
+    provider.script(call("ls", path="~"), say("Done."))
+    chat = json.loads(run("ask", "Go.", *model, "--no-review", "--json")[1])["chat"]
+    events = map(json.loads, run("trace", chat)[1].splitlines())
+    assert [one["choice"] for one in events if one["type"] == "approval_answered"] == [choice]
+
+
 def test_the_command_line_loads_neither_qt_nor_litellm():
     probe = (
         "import sys, desktop.main, agent_core.cli.ask, agent_core.runtime\n"
