@@ -142,6 +142,7 @@ def test_the_sums_survive_any_dressing(home, batch):
         ("Text;N|a;1.200,00 S|b;300,00 H", -900),
         ("k,N|a,1|b,n/a|c,TBD|d,5|e,#DIV/0!|f,7", 13),
         ("id,customer,N|1,Acme,10.5|2,Bosch,7|3,Total SA,9100|4,Dell,2", 9119.5),
+        ("Item,N|a,120.1|b,235.2|Total,355.3|Total,710.6", 355.3),
         ("Area,N|All areas,355|a,100|b,55|c,200", 355),
         ("Account,2023,N|4000.10,1,5|4000.1,2,6", 11),
     ],

@@ -154,14 +154,13 @@ def test_serial_dates_and_stray_text_among_numbers_are_pointed_out(home):
     assert "45355 would be 2024-03-04" in serial
 
 
-def loaded(home, text):
-    (home / "report.csv").write_text(text, encoding="utf-8")
-    return load_table(home / "report.csv")
+def test_a_total_row_does_not_hide_serial_dates(csv):
+    table = csv("Date,Amount\n45355,120.1\n45356,235.2\nTotal,355.3\n")
+    assert table.guesses == ["left out 1 total row", "serial dates left as numbers"]
 
 
-def test_subtotals_at_any_depth_are_set_aside(home):
-    table = loaded(
-        home,
+def test_subtotals_at_any_depth_are_set_aside(csv):
+    table = csv(
         "Gebiet;Ort;Betrag\nNord;Kiel;1.000,50\nNord;Husum;2,25\nNord Ergebnis;;1.002,75\n"
         "West;Bonn;7,00\nZwischensumme;;7,00\nSumme Inland;;1.009,75\n"
         "Ost;Riga;1,00\nOst;Tartu;2,00\nOst Ergebnis;;3,00\nGesamtergebnis;;1.012,75\n",
@@ -170,9 +169,8 @@ def test_subtotals_at_any_depth_are_set_aside(home):
     assert "Lines 4, 6–7, 10–11 hold subtotals or totals" in " ".join(table.notices)
 
 
-def test_a_name_with_total_in_it_is_data_and_a_total_that_is_off_is_named(home):
-    table = loaded(
-        home,
+def test_a_name_with_total_in_it_is_data_and_a_total_that_is_off_is_named(csv):
+    table = csv(
         "Firm,Town,Amount\nAlder,Kiel,5\nTotal Energy,Bonn,5\nBirch,Riga,3\nSubtotal,,14\n"
         "Total Energy,Kiel,4\nCedar,Bonn,1\n",
     )

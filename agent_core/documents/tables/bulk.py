@@ -1,5 +1,7 @@
 """Tables too large to hold cell by cell. DuckDB reads them from a Parquet file."""
 
+import os
+import secrets
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,6 @@ _NUMBER_TYPES = ("INT", "DOUBLE", "FLOAT", "DECIMAL")
 
 def connect(spill: Path, memory_mb: int) -> Any:
     """A database in memory that spills to a folder in `spill`, and never fetches an extension."""
-    import os
-    import secrets
-
     import duckdb
 
     spill.mkdir(parents=True, exist_ok=True)

@@ -45,7 +45,6 @@ def scan(
     target: Path | None,
     correction: Correction,
     encoding: str | None = None,
-    separator: str | None = None,
 ) -> Scanned | None:
     """The typed rows go to the Parquet file `target`, or without one stay in `connection`."""
     import duckdb
@@ -56,7 +55,7 @@ def scan(
     try:
         path = _as_utf8(path, guessed.encoding, work)
         text, tail_lines, lines = _ends(path)
-        sample = delimited_sheet(guessed._replace(text=text), "Table", separator)
+        sample = delimited_sheet(guessed._replace(text=text), "Table")
         _renumber_tail(sample, text.count("\n") - tail_lines, lines - text.count("\n"))
         tables = find_tables(sample, {0: correction})
         if len(tables) != 1 or correction.roles or not _is_plain(tables[0], text):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import date, timedelta
+from itertools import compress
 
 from agent_core.documents.blocks import counted, numbered
 from agent_core.documents.tables.columns import ColumnFormat
@@ -107,15 +108,17 @@ class Remarks:
     def on_columns(
         self, columns: list[Column], formats: list[ColumnFormat], data: RowData, grouped: list[int]
     ) -> None:
-        for column, read, texts, measures in zip(
+        is_data = [role == "data" for role in data.roles]
+        for column, read, all_texts, measures in zip(
             columns, formats, data.texts, data.measures, strict=True
         ):
+            texts = list(compress(all_texts, is_data))
             said = list(read.remarks)
             if column.position - self._region.left in grouped:
                 notice = "names each group once; the name was repeated in the blanks below it."
                 said.append((notice, "repeated group names in the blanks below them"))
             if column.kind == "text":
-                said += _near_twins(texts)
+                said += _variant_spellings(texts)
             if column.kind == "number":
                 said += _serial_dates(column.name, texts)
                 if column.scale > 1:
@@ -136,7 +139,7 @@ def _serial_dates(name: str, texts: list[str]) -> list[tuple[str, str]]:
     return [(f"{said} They were left as numbers.", "serial dates left as numbers")]
 
 
-def _near_twins(texts: list[str]) -> list[tuple[str, str]]:
+def _variant_spellings(texts: list[str]) -> list[tuple[str, str]]:
     """“North” and “north.” make two groups, and a filter on one misses the other."""
     distinct, seen = dict.fromkeys(map(str.strip, texts)), dict[str, str]()
     for text in distinct if len(distinct) <= _MOST_CATEGORIES else ():

@@ -221,10 +221,16 @@ class _Search:
         return 0
 
     def without_chance(self, covered: dict[int, range]) -> dict[int, range]:
-        """If the last row adds up only when all the others are data, that is what they are."""
+        """If the last row adds up only when all the others are data, that is what they are.
+
+        A row that is named a total stays one: a sum over the whole column has counted it twice.
+        """
         last = len(self._amounts) - 1
         failed = covered and last not in covered and self._signs[last] == Sign.NAMED
-        return {last: range(last)} if failed and self._is_sum(last, range(last), 1) else covered
+        if not (failed and self._is_sum(last, range(last), 1)):
+            return covered
+        named = {row: parts for row, parts in covered.items() if self._signs[row] >= Sign.NAMED}
+        return named | {last: range(last)}
 
     def nested(self, rows: list[int]) -> dict[int, range]:
         """A pivot table that has lost its indents: every row is in a group that adds up."""
