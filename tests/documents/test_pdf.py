@@ -161,3 +161,15 @@ def test_groups_of_latin_letters_keep_their_order_in_a_hebrew_line(read, home):
 def test_a_hyphen_at_a_lines_end_stays_unless_the_word_is_seen_whole(read, home):
     page = "The agreement rests on an evidence-\nbased review, and this agree-\nment ends in May."
     assert "an evidence-based review, and this agreement ends" in read(pdf_of(home / "a.pdf", page))
+
+
+def test_a_headings_last_letter_that_stands_a_little_apart_is_part_of_its_word(read, home):
+    def headings(canvas):
+        canvas.setFont("Times-Bold", 12)
+        for y, start, gap, end in ((800, "Balance Shee", 2.3, "t"), (700, "Appendix", 4, "b")):
+            canvas.drawString(72, y, start)
+            canvas.drawString(72 + canvas.stringWidth(start) + gap, y, end)
+
+    path = pdf_of(home / "a.pdf", headings)
+    assert read(path).endswith("Balance Sheet\nAppendix b")
+    assert "[page=1] #### Balance Sheet" in read.open(path).facts.outline

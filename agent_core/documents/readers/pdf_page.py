@@ -1,4 +1,4 @@
-"""One PDF page as PDFium sees it: words with their boxes, pictures, and lines through words."""
+"""One PDF page as PDFium sees it: words with their boxes, and whether it needs OCR."""
 
 import ctypes
 import math
@@ -6,7 +6,6 @@ import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 from agent_core.documents.readers.geometry import (
@@ -19,6 +18,7 @@ from agent_core.documents.readers.geometry import (
     box_around,
     main_of,
     reads_from_the_right,
+    united,
 )
 from agent_core.documents.readers.pdf_letters import (
     from_the_left,
@@ -26,6 +26,7 @@ from agent_core.documents.readers.pdf_letters import (
     may_mislead,
     spelt,
 )
+from agent_core.documents.readers.pdf_objects import THICKEST_LINE, PageObjects
 from agent_core.documents.readers.prose import STRUCK, marked
 from agent_core.documents.readers.symbol_fonts import as_drawn
 
@@ -37,12 +38,9 @@ _PRIVATE = re.compile("[\uf020-\uf0ff]")
 _CONTROL = re.compile("[\0-\x1f]")
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 # Gaps are measured in line heights, pictures in shares of the page.
-_CELL_GAP = 0.8
+_CELL_GAP, _NARROWEST_SPACE = 0.8, 0.21
 _SMALL_PICTURE, _LARGE_PICTURE = 0.03, 0.4
 _FEW_WORDS = 60
-_THICKEST_LINE = 3.0
-_MOST_OBJECTS = 20_000
-_RECTANGLE, _MOST_SEGMENTS = 5, 2000
 _OUTLINED_LETTERS = 20
 _FINE, _SPAN = 100_000, 500
 
@@ -53,32 +51,31 @@ class Page:
 
         self.loaded, self._raw = loaded, pypdfium2.raw
         self._turns = loaded.get_rotation() // 90
-        self._pictures: list[Box] = []
-        self._strokes: list[Box] = []
-        self._paths = self._visible = self._invisible = 0
         self._struck: set[int] = set()
         self._turned: dict[int, Fragment] = {}
         """Words that lie across the rest, by order, each with its box when it is upright."""
         self._mixed = self._from_right = False
         self.bold: set[int] = set()
         """The orders of the bold words among those that start or end a line."""
+        self._last_letters: set[int] = set()
+        """The orders of lone letters that end a bold line, after a space that PDFium inferred."""
         text = loaded.get_textpage()
         try:
-            self.words = list(self._words(text.raw))
+            self.words = self._rejoined(self._words(text.raw))
         finally:
             text.close()
         letters = "".join(word.text for word in self.words)
         self._garbled = len(_UNMAPPED.findall(letters)) * 3 > len(letters)
         if self._garbled:
             self.words, self._turned = [], {}
-        self._survey()
-        self.rules = Rules.of(self._strokes)
+        self._objects = PageObjects(loaded, self.box)
+        self.rules = Rules.of(self._objects.strokes)
         self._strike_along_rules()
 
     @property
     def text_is_recognised(self) -> bool:
         """A scanner lays its own OCR over the picture, invisibly."""
-        return bool(self._pictures) and self._invisible > self._visible
+        return bool(self._objects.pictures) and self._objects.invisible > self._objects.visible
 
     @property
     def has_pictures(self) -> bool:
@@ -87,7 +84,8 @@ class Page:
     @property
     def needs_ocr(self) -> bool:
         if not self.words:
-            return self._garbled or bool(self._pictures) or self._paths > _OUTLINED_LETTERS
+            is_drawn = bool(self._objects.pictures) or self._objects.paths > _OUTLINED_LETTERS
+            return self._garbled or is_drawn
         least = _SMALL_PICTURE if len(self.words) < _FEW_WORDS else _LARGE_PICTURE
         return not self.text_is_recognised and self._share(self._bare_pictures()) >= least
 
@@ -186,6 +184,9 @@ class Page:
             letters = word[0]
             if word.start() in starts or (word.end() in ends and self._is_bold(page, word.start())):
                 self.bold.add(order)
+                is_lone = word.end() in ends and len(letters) == 1 and letters.islower()
+                if is_lone and raw.FPDFText_IsGenerated(page, word.start() - 1) == 1:
+                    self._last_letters.add(order)
             # Asking every word for its angle is slow, and an upright one is seldom tall.
             doubtful = several or order - 1 in self._turned or bottom - top > right - left
             if doubtful and (own := self._turns_at(page, word.start())) != self._turns:
@@ -198,6 +199,18 @@ class Page:
                 latin = self._from_right and not RIGHT_TO_LEFT.search(letters)
                 letters = from_the_left(each) if latin else spelt(each)
             yield Fragment(left, top, right, max(bottom, top + 1), letters, order)
+
+    def _rejoined(self, words: Iterator[Fragment]) -> list[Fragment]:
+        """Filings put a link's anchor before a heading's last letter, which sets it a bit apart."""
+        joined: list[Fragment] = []
+        for word in words:
+            gap = (
+                word.left - joined[-1].right if joined and word.order in self._last_letters else -1
+            )
+            if 0 <= gap < _NARROWEST_SPACE * word.height and _follows(joined[-1], word):
+                word = united([joined.pop(), word], "")._replace(order=word.order)
+            joined.append(word)
+        return joined
 
     def _turns_at(self, page: Any, index: int) -> int:
         return -round(float(self._raw.FPDFText_GetCharAngle(page, index)) / (math.pi / 2)) % 4
@@ -234,71 +247,9 @@ class Page:
         self._raw.FPDFText_GetFontInfo(page, index, name, len(name), None)
         return name.value.decode(errors="replace")
 
-    def _survey(self) -> None:
-        raw, page = self._raw, self.loaded.raw
-        count = min(raw.FPDFPage_CountObjects(page), _MOST_OBJECTS)
-        waiting = [(raw.FPDFPage_GetObject(page, index), None) for index in range(count)]
-        for item, transform in waiting:
-            kind = raw.FPDFPageObj_GetType(item)
-            if kind == raw.FPDF_PAGEOBJ_TEXT:
-                hidden = (
-                    raw.FPDFTextObj_GetTextRenderMode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
-                )
-                self._invisible += hidden
-                self._visible += not hidden
-            elif kind == raw.FPDF_PAGEOBJ_FORM and len(waiting) < _MOST_OBJECTS:
-                inner = self._transform(item, transform)
-                children = range(raw.FPDFFormObj_CountObjects(item))
-                waiting += [(raw.FPDFFormObj_GetObject(item, index), inner) for index in children]
-            elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-                self._pictures.append(self._bounds(item, transform))
-            elif kind == raw.FPDF_PAGEOBJ_PATH:
-                segments = raw.FPDFPath_CountSegments(item)
-                self._paths += max(segments // 10, 1)
-                if _is_thin(box := self._bounds(item, transform)):
-                    self._strokes.append(box)
-                elif segments <= _MOST_SEGMENTS:
-                    self._strokes += filter(_is_thin, self._sides(item, segments, transform))
-
-    def _sides(self, path: Any, segments: int, outer: Any) -> Iterator[Box]:
-        """Each line of a stroked path, or each part of a filled one. Curves have none."""
-        raw, filled, stroked = self._raw, ctypes.c_int(), ctypes.c_int()
-        raw.FPDFPath_GetDrawMode(path, filled, stroked)
-        if not stroked.value and segments <= _RECTANGLE:
-            return
-        transform, x, y = self._transform(path, outer), ctypes.c_float(), ctypes.c_float()
-        parts: list[list[tuple[float, float]]] = []
-        for index in range(segments):
-            segment = raw.FPDFPath_GetPathSegment(path, index)
-            kind = raw.FPDFPathSegment_GetType(segment)
-            if kind == raw.FPDF_SEGMENT_BEZIERTO:
-                return
-            if kind == raw.FPDF_SEGMENT_MOVETO or not parts:
-                parts.append([])
-            raw.FPDFPathSegment_GetPoint(segment, x, y)
-            parts[-1].append(transform.on_point(x.value, y.value))
-        for part in parts:
-            for points in pairwise(part) if stroked.value else [part]:
-                across, up = zip(*points, strict=True)
-                yield self.box(min(across), min(up), max(across), max(up))
-
-    def _transform(self, form: Any, outer: Any) -> Any:
-        from pypdfium2 import PdfMatrix
-
-        matrix = self._raw.FS_MATRIX()
-        self._raw.FPDFPageObj_GetMatrix(form, matrix)
-        own = PdfMatrix.from_raw(matrix)
-        return own if outer is None else own.multiply(outer)
-
-    def _bounds(self, item: Any, transform: Any) -> Box:
-        edges = [ctypes.c_float() for _ in range(4)]
-        self._raw.FPDFPageObj_GetBounds(item, *edges)
-        values = [edge.value for edge in edges]
-        return self.box(*(values if transform is None else transform.on_rect(*values)))
-
     def _strike_along_rules(self) -> None:
         """A rule that runs on far past the words, as in a chart or a table, strikes nothing."""
-        strokes = [box for box in self._strokes if box[2] - box[0] > _THICKEST_LINE]
+        strokes = [box for box in self._objects.strokes if box[2] - box[0] > THICKEST_LINE]
         if not strokes or not self.words:
             return
         words = sorted(self.words, key=lambda word: word.top + word.bottom)
@@ -317,7 +268,7 @@ class Page:
 
     def _bare_pictures(self) -> list[Box]:
         """Those that are no mere background to the text."""
-        return [box for box in self._pictures[:200] if len(self.under(box)) < _FEW_WORDS]
+        return [box for box in self._objects.pictures[:200] if len(self.under(box)) < _FEW_WORDS]
 
     def _share(self, boxes: list[Box]) -> float:
         width, height = self.loaded.get_size()
@@ -359,11 +310,6 @@ def _by_position(words: list[Fragment]) -> list[Fragment]:
 def _plain(text: str) -> str:
     text = _PRESENTATION_FORMS.sub(lambda it: unicodedata.normalize("NFKC", it[0]), text)
     return _CONTROL.sub("\ufffd", text)
-
-
-def _is_thin(box: Box) -> bool:
-    left, top, right, bottom = box
-    return min(right - left, bottom - top) <= _THICKEST_LINE
 
 
 def _follows(before: Fragment, word: Fragment) -> bool:
