@@ -107,6 +107,15 @@ def test_html_keeps_its_structure_and_declared_encoding(read, home):
     ]
 
 
+def test_an_html_list_has_the_numbers_that_a_browser_shows(read, home):
+    (home / "a.html").write_text(
+        "<ol start=5><li>Fees<ol type=a><li>Rent<li>Power</ol><li value=9>Term<li>Law</ol>"
+        "<ol reversed><li>Silver<li>Gold</ol>"
+    )
+    texts = [block.text for _, block in read.open(home / "a.html").blocks()]
+    assert texts == ["5. Fees", "a. Rent", "b. Power", "9. Term", "10. Law", "2. Silver", "1. Gold"]
+
+
 def test_xml_resolves_no_entities(read, home):
     (home / "private.txt").write_text("the-private-words")
     entity = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{(home / "private.txt").as_uri()}">]>'

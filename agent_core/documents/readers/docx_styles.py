@@ -4,11 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agent_core.documents.package import Element, Package, attribute
-
-_ROMAN = (
-    *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
-    *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
-)
+from agent_core.documents.readers.list_numbers import list_number
 
 
 class WordStyles:
@@ -102,19 +98,6 @@ def setting(holder: Element, name: str) -> bool | None:
     """A switch is on when it is there, unless it says otherwise."""
     switch = holder.find(f"{{*}}{name}")
     return None if switch is None else attribute(switch, "val") not in ("0", "false", "off")
-
-
-def list_number(count: int, style: str) -> str:
-    text = ""
-    if style.endswith("Letter") and 0 < count < 1000:
-        text = chr(ord("a") + (count - 1) % 26) * ((count - 1) // 26 + 1)
-    elif style.endswith("Roman") and 0 < count < 4000:
-        for worth, letters in _ROMAN:
-            times, count = divmod(count, worth)
-            text += letters * times
-    elif style != "none":
-        text = f"{count:02}" if style == "decimalZero" else str(count)
-    return text.upper() if style.startswith("upper") else text
 
 
 def _value(holder: Element, *path: str) -> str:

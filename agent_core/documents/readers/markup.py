@@ -9,6 +9,7 @@ from agent_core.documents.blocks import Block, Facts
 from agent_core.documents.html import parse_html
 from agent_core.documents.package import Element, Package, resolve
 from agent_core.documents.readers import prose
+from agent_core.documents.readers.list_numbers import STYLES, list_number
 from agent_core.documents.readers.prose import Prose, Run, marked
 from agent_core.documents.readers.sheets import read_sheets
 from agent_core.documents.source import Source
@@ -76,6 +77,7 @@ class _Walker:
         self._runs: list[Run] = []
         self._label = ""
         self._verbatim = 0
+        self._next_numbers: dict[Element, int] = {}
 
     def flush(self, level: int = 0) -> Iterator[Block]:
         line, self._runs = marked(self._runs), []
@@ -110,8 +112,7 @@ class _Walker:
         if name == "br":
             self._runs.append((mark, "\n"))
         elif name == "li":
-            listing = element.getparent()
-            self._label = f"{listing.index(element) + 1}. " if listing.tag == "ol" else "- "
+            self._label = self._item_label(element)
         elif name == "sup":
             self._add("^", mark)
         elif name == "img":
@@ -122,6 +123,18 @@ class _Walker:
         elif name == "input" and element.get("type") not in ("hidden", "password"):
             self._add(element.get("value") and f"[field: {element.get('value')}]", mark)
         self._add(element.text, mark)
+
+    def _item_label(self, item: Element) -> str:
+        listing = item.getparent()
+        if listing.tag != "ol":
+            return "- "
+        step = 1 if listing.get("reversed") is None else -1
+        if listing not in self._next_numbers:
+            first = 1 if step > 0 else len(listing.findall("li"))
+            self._next_numbers[listing] = _integer(listing.get("start"), first)
+        number = _integer(item.get("value"), self._next_numbers[listing])
+        self._next_numbers[listing] = number + step
+        return f"{list_number(number, STYLES.get(listing.get('type'), ''))}. "
 
     def _add(self, text: str | None, mark: str) -> None:
         if text:
@@ -146,6 +159,11 @@ class _Walker:
         inner = Prose(Facts())
         inner.pictures = self._prose.pictures
         return "\n".join(block.text for block in html_blocks(cell, inner))
+
+
+def _integer(text: str | None, default: int) -> int:
+    found = re.match(r"\s*-?\d{1,9}", text or "")
+    return int(found[0]) if found else default
 
 
 def _holds_data(table: Element) -> bool:

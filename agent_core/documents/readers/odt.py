@@ -7,12 +7,11 @@ from agent_core.documents.blocks import Block, counted
 from agent_core.documents.opendocument import content_of, spacing
 from agent_core.documents.package import Element, Package, attribute, parse_xml, tag
 from agent_core.documents.readers import prose
-from agent_core.documents.readers.docx_styles import list_number
+from agent_core.documents.readers.list_numbers import STYLES, list_number
 from agent_core.documents.readers.prose import Prose, Run, marked
 from agent_core.documents.source import Source
 
 _SKIPPED = ("tracked-changes", "change-info", "note-citation", "forms")
-_NUMBERINGS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_REPEATS = 64
 
 
@@ -112,7 +111,7 @@ class _Reader:
         numbers = [
             list_number(
                 max(count, 1) + int(attribute(level, "start-value", "1")) - 1,
-                _NUMBERINGS.get(attribute(level, "num-format"), ""),
+                STYLES.get(attribute(level, "num-format"), ""),
             )
             for count, level in zip(counts, levels, strict=False)
         ]
