@@ -15,6 +15,7 @@ from agent_core.office.sheet_xml import Position, SheetXml, StoredCell
 from agent_core.office.workbook import StoredWorkbook
 
 LONGEST_SHOWN = 80
+MOST_LISTED = 300
 EMPTY = "(empty)"
 
 # What each feature is called, the parts that hold it, and its element if a part holds several.
@@ -167,7 +168,7 @@ def _redlined(change: CellChange) -> str:
     return f" {named(change.place)}: [-{change.before}-] → {{+{change.after}+}}"
 
 
-def _sample(lines: list[str], most: int = 300) -> list[str]:
+def _sample(lines: list[str]) -> list[str]:
     """So that a long new column does not push the other sections off the card."""
-    rest = len(lines) - most
-    return lines[:most] + ([f" … and {rest:,} more"] if rest > 0 else [])
+    rest = len(lines) - MOST_LISTED
+    return lines[:MOST_LISTED] + ([f" … and {rest:,} more"] if rest > 0 else [])

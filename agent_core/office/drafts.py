@@ -1,24 +1,44 @@
 """Pairing the clauses of two drafts. A clause is a paragraph, or a table's row."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from agent_core.documents.blocks import Block
+from agent_core.documents.document import piece_spans
 from agent_core.office.wording import edits, words
 
 # The share of their words that two clauses must have in common to be versions of one.
 ALIKE = 0.45
+_LINE = re.compile(r"\S[^\r\n]*")
 _NUMBER = re.compile(
     r"^(#+ )?(\d{1,3}(\.\d{1,3})*\.|\d{1,3}(\.\d{1,3})+(?= [A-Z“\"])|\(?\w{1,4}\))\s+"
 )
 
 
-class Clause(NamedTuple):
+class Piece(NamedTuple):
+    """What one stored block has of a clause. A long paragraph is stored in several."""
+
     block: int
     place: str
     text: str
+
+
+class Clause(NamedTuple):
+    place: str
+    text: str
+    pieces: list[Piece]
+
+    def piece_at(self, offset: int) -> Piece:
+        """`offset` leaves out white space, which a cut may have taken."""
+        ends = list(accumulate(_length(piece.text) for piece in self.pieces[:-1]))
+        return self.pieces[bisect_right(ends, offset)]
+
+
+Sides = tuple[Piece | None, Piece | None]
 
 
 class Difference(NamedTuple):
@@ -26,26 +46,30 @@ class Difference(NamedTuple):
     old: Clause | None
     new: Clause | None
 
-    def __str__(self) -> str:
-        places = " → ".join(one.place for one in (self.old, self.new) if one)
-        if not (self.old and self.new):
-            only = self.old or self.new
-            return f"{self.kind} [{places}]: {only and only.text[:60]}…"
-        before = words(self.old.text)
-        changes = (
-            f"“{''.join(before[start:end]).strip()}” → “{text.strip()}”"
-            for start, end, text in edits(before, words(self.new.text))
-        )
-        return f"{self.kind} [{places}]: {'; '.join(changes) or 'the same words'}"
+    def described(self) -> Iterator[tuple[str, Sides]]:
+        """A line for each pair of pieces that shows a part of it."""
+        lead = f"{self.kind} [{' → '.join(one.place for one in (self.old, self.new) if one)}]"
+        if self.old and self.new:
+            for sides, changes in _changes(self.old, self.new).items():
+                yield f"{lead}: {'; '.join(changes)}", sides
+        elif only := self.old or self.new:
+            for piece in only.pieces:
+                yield f"{lead}: {piece.text[:60]}…", (piece, None) if self.old else (None, piece)
 
 
-def clauses(blocks: Iterable[tuple[int, Block]]) -> list[Clause]:
-    return [
-        Clause(number, block.place, " ".join(line.split()))
-        for number, block in blocks
-        for line in block.text.splitlines()
-        if line.strip() and block.via != "note"
-    ]
+def clauses(whole_blocks: Iterable[tuple[int, Block]]) -> list[Clause]:
+    found = []
+    for first, (place, text, via) in whole_blocks:
+        spans = list(piece_spans(text))
+        for line in _LINE.finditer(text) if via != "note" else ():
+            start, end = line.span()
+            pieces = [
+                Piece(number, place, " ".join(text[max(left, start) : min(right, end)].split()))
+                for number, (left, right) in enumerate(spans, first)
+                if left < end and start < right
+            ]
+            found.append(Clause(place, " ".join(line[0].split()), pieces))
+    return found
 
 
 def differences(old: list[Clause], new: list[Clause]) -> list[Difference]:
@@ -71,6 +95,21 @@ def differences(old: list[Clause], new: list[Clause]) -> list[Difference]:
                 in_place = gap_of[was] == step
                 found.append(Difference("changed" if in_place else "moved", old[was], new[number]))
     return found
+
+
+def _changes(old: Clause, new: Clause) -> dict[Sides, list[str]]:
+    found: dict[Sides, list[str]] = {}
+    before, growth = words(old.text), 0
+    for start, end, text in edits(before, words(new.text)):
+        gone, offset = "".join(before[start:end]), _length("".join(before[:start]))
+        sides = old.piece_at(offset), new.piece_at(offset + growth)
+        found.setdefault(sides, []).append(f"“{gone.strip()}” → “{text.strip()}”")
+        growth += _length(text) - _length(gone)
+    return found or {(old.pieces[0], new.pieces[0]): ["the same words"]}
+
+
+def _length(text: str) -> int:
+    return sum(map(len, text.split()))
 
 
 def _pairs(old: dict[int, Clause], new: dict[int, Clause]) -> Iterator[tuple[int, int]]:

@@ -44,12 +44,14 @@ def compare(old: str, new: str) -> dict[str, Any]:
     """Of two stored documents: each difference, with its block and its words in each."""
     from agent_core.office.drafts import clauses, differences
 
-    drafts = (clauses(Document(Path(store), "", "").blocks()) for store in (old, new))
+    drafts = (clauses(Document(Path(store), "", "").whole_blocks()) for store in (old, new))
+    differing = differences(*drafts)
     found = [
-        {"kind": one.kind, "text": str(one), "sides": [one.old, one.new]}
-        for one in differences(*drafts)
+        {"kind": one.kind, "text": text, "sides": sides}
+        for one in differing
+        for text, sides in one.described()
     ]
-    counts = Counter(one["kind"] for one in found)
+    counts = Counter(one.kind for one in differing)
     said = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "none differs"
     return {"summary": f"Paragraphs: {said}.", "differences": found}
 

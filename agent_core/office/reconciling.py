@@ -96,18 +96,18 @@ class _List:
         has_cents = any(cents % 100 or cents < 0 for cents in self.cents[column])
         return has_cents or bool(self._table.columns[column].unit)
 
-    def with_its_twin(self, column: int, others: set[int]) -> list[int]:
+    def with_counterpart(self, column: int, others: set[int]) -> list[int]:
         """Debits and credits may have a column each, of which a row fills only one."""
-        for twin, cents in self.cents.items():
+        for other, cents in self.cents.items():
             is_apart = not any(a and b for a, b in zip(cents, self.cents[column], strict=True))
-            if is_apart and (self.sizes(twin) & others or abs(twin - column) == 1):
-                return [column, twin]
+            if is_apart and (self.sizes(other) & others or abs(other - column) == 1):
+                return [column, other]
         return [column]
 
     def entries(self, columns: list[int]) -> list[Entry]:
-        own, twin = self.cents[columns[0]], self.cents[columns[-1]]
-        sign = (-1 if sum(own) * sum(twin) > 0 else 1) * (len(columns) - 1)
-        amounts = (a + sign * b for a, b in zip(own, twin, strict=True))
+        own, other = self.cents[columns[0]], self.cents[columns[-1]]
+        sign = (-1 if sum(own) * sum(other) > 0 else 1) * (len(columns) - 1)
+        amounts = (a + sign * b for a, b in zip(own, other, strict=True))
         rows = zip(self._rows, amounts, strict=True)
         return [self._entry(row, cents, columns) for row, cents in rows if cents]
 
@@ -152,7 +152,7 @@ def _amount_columns(first: _List, second: _List) -> tuple[list[int], list[int]]:
         raise DeskhandError("The two tables have no column of amounts in common. Use a query.")
     *_, a, b = max(ranked)
     everything = [{size for n in one.cents for size in one.sizes(n)} for one in (first, second)]
-    return first.with_its_twin(a, everything[1]), second.with_its_twin(b, everything[0])
+    return first.with_counterpart(a, everything[1]), second.with_counterpart(b, everything[0])
 
 
 def _by_reference(left: list[Entry], right: list[Entry]) -> list[Pair]:

@@ -1,5 +1,6 @@
 """Office files through the tools, the sandbox and the journal."""
 
+import re
 from pathlib import Path
 
 import docx
@@ -169,6 +170,17 @@ async def test_two_drafts_are_compared_and_both_can_be_cited(desk, home):
     assert "changed [para=5 → para=5]: “4” → “5”; “30” → “45”" in output
     assert "promise" not in output
     assert [one.verified for one in desk.events(Checked)[-1].citations] == [True, True]
+
+
+async def test_a_long_paragraph_differs_only_where_it_was_changed(desk, home):
+    middle = " ".join(f"The Supplier keeps promise {n}." for n in range(70))
+    draft(home / "a.docx", f"It is late. {middle} Pay in 30 days.")
+    draft(home / "b.docx", f"It is never unreasonably late. {middle} Pay in 45 days.")
+    compare = call("compare_documents", old="a.docx", new="b.docx")
+    output = (await desk.tool(compare, read=[home])).output
+    assert "Paragraphs: 1 changed." in output
+    assert re.findall("“(.*?)” → “(.*?)”", output) == [("", "never unreasonably"), ("30", "45")]
+    assert all(f"in {days} days." in output for days in (30, 45))
 
 
 @pytest.mark.skipif(not libreoffice(), reason="LibreOffice is not installed")
