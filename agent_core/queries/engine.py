@@ -24,7 +24,7 @@ _PIECE = 2**20
 
 
 def run_query(
-    sql: str, tables: dict[str, dict[str, Any]], inputs: Path, room: Path, memory_mb: int
+    sql: str, tables: dict[str, dict[str, Any]], inputs: Path, scratch: Path, memory_mb: int
 ) -> dict[str, Any]:
     """`tables` has, for each name's slug, its `parts`, and whether it is for `all_rows`.
 
@@ -32,7 +32,7 @@ def run_query(
     """
     import duckdb
 
-    with TemporaryDirectory(dir=room) as folder, connect(Path(folder), memory_mb) as connection:
+    with TemporaryDirectory(dir=scratch) as folder, connect(Path(folder), memory_mb) as connection:
         result = Path(folder, "result.parquet")
         try:
             syntax = parse(connection, sql)
@@ -49,7 +49,7 @@ def run_query(
         stored = connection.read_parquet(str(result))
         reply = described(stored) | {"rows": _within_a_message(rows_of(stored, 0, SHOWN_ROWS))}
         reply["unmatched"] = [*_unmatched(connection, [*used.values()], syntax.sought)]
-        _hand_over(result)
+        _send(result)
     return reply | {
         "tables": [slug(name) for name in used.values()],
         "named": sorted(syntax.columns),
@@ -140,7 +140,7 @@ def _within_a_message(rows: list[list[Any]]) -> list[list[Any]]:
     return rows
 
 
-def _hand_over(result: Path) -> None:
+def _send(result: Path) -> None:
     if result.stat().st_size > LARGEST_RESULT:
         raise DeskhandError("The result is too large to keep. Group it, or filter it.", "too_large")
     with result.open("rb") as file:

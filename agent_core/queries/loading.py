@@ -15,10 +15,10 @@ _LONGEST_LINE = 2**28
 
 
 class Loader:
-    def __init__(self, connection: Any, room: Path) -> None:
+    def __init__(self, connection: Any, scratch: Path) -> None:
         self.files: list[str] = []
         """Those that the views still read."""
-        self._connection, self._room = connection, room
+        self._connection, self._scratch = connection, scratch
         self._loaded = 0
 
     def select(self, store: Path, number: int, all_rows: bool) -> str:
@@ -38,7 +38,7 @@ class Loader:
         declared = ", ".join(f"{quoted(column)} {kind}" for column, (kind, _) in typed.items())
         self._connection.execute("CREATE SCHEMA IF NOT EXISTS stored")
         self._connection.execute(f"CREATE TABLE {name} ({declared})")
-        file = self._room / "loading.csv"
+        file = self._scratch / "loading.csv"
         with file.open("w", encoding="utf-8", errors="replace", newline="") as opened:
             csv.writer(opened).writerows(zip(*(cells for _, cells in typed.values()), strict=True))
         if file.stat().st_size:

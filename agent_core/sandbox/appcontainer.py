@@ -15,7 +15,8 @@ from typing import Any
 
 from agent_core import __version__
 from agent_core.sandbox.backend import Backend
-from agent_core.sandbox.cell import Cell, environment, python_paths
+from agent_core.sandbox.cell import Cell
+from agent_core.sandbox.environment import environment, python_paths
 from agent_core.sandbox.win32 import Win32
 from agent_core.workers.process import Popen, spawn, worker_command
 
@@ -27,23 +28,25 @@ class AppContainer(Backend):
 
     def launch(self, cell: Cell, command: list[str]) -> Popen:
         readable = sorted({*map(str, python_paths()), sys.executable})
-        orders = cell.orders(command=[*command, cell.orders(in_container=True)], readable=readable)
+        policy = cell.policy(command=[*command, cell.policy(in_container=True)], readable=readable)
         # Windows will not start a container without this variable.
         variables = {**environment(), "LOCALAPPDATA": os.environ.get("LOCALAPPDATA", "")}
-        return spawn([*worker_command(__name__), orders], variables, cwd=cell.room)
+        return spawn([*worker_command(__name__), policy], variables, cwd=cell.writable)
 
 
-def before_serving(orders: str) -> None:
-    raise SystemExit(run_contained(json.loads(orders), Win32()))
+def before_serving(policy: str) -> None:
+    raise SystemExit(run_contained(json.loads(policy), Win32()))
 
 
-def run_contained(orders: dict[str, Any], windows: Win32) -> int:
+def run_contained(policy: dict[str, Any], windows: Win32) -> int:
     sid, account = windows.container(CONTAINER)
-    _share_python(account, orders["readable"], Path(orders["room"]).parents[1])
-    _icacls(orders["inputs"], "/grant", f"*{account}:(OI)(CI)RX")
-    _icacls(orders["room"], "/grant", f"*{account}:(OI)(CI)M", "/setintegritylevel", "(OI)(CI)L")
-    windows.enter_job(orders["memory"], orders["processes"])
-    return windows.run_in_container(sid, orders["command"])
+    _share_python(account, policy["readable"], Path(policy["writable"]).parents[1])
+    _icacls(policy["inputs"], "/grant", f"*{account}:(OI)(CI)RX")
+    _icacls(
+        policy["writable"], "/grant", f"*{account}:(OI)(CI)M", "/setintegritylevel", "(OI)(CI)L"
+    )
+    windows.enter_job(policy["memory"], policy["processes"])
+    return windows.run_in_container(sid, policy["command"])
 
 
 def _share_python(account: str, paths: list[str], notes: Path) -> None:

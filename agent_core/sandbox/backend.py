@@ -1,6 +1,7 @@
 """What every way of confining Python has in common, and the way that confines nothing."""
 
-from agent_core.sandbox.cell import Cell, environment
+from agent_core.sandbox.cell import Cell
+from agent_core.sandbox.environment import environment
 from agent_core.workers.process import Popen, spawn
 
 
@@ -24,4 +25,4 @@ class PlainProcess(Backend):
     isolates = False
 
     def launch(self, cell: Cell, command: list[str]) -> Popen:
-        return spawn([*command, cell.orders()], environment(), cwd=cell.room)
+        return spawn([*command, cell.policy()], environment(), cwd=cell.writable)

@@ -9,30 +9,30 @@ MOST_OPEN_FILES = 1024
 CPU_SECONDS_PER_SECOND = 4
 
 
-def confine(orders: dict[str, Any]) -> None:
-    """`orders` come from `Cell.orders`. Any failure ends the helper, so nothing runs unconfined."""
-    if orders.get("in_container"):  # an AppContainer, whose launcher has entered the job
+def confine(policy: dict[str, Any]) -> None:
+    """`policy` is `Cell.policy`. Any failure ends the helper, so nothing runs unconfined."""
+    if policy.get("in_container"):  # an AppContainer, whose launcher has entered the job
         _let_folders_inherit_access()
         return
     if sys.platform == "win32":
         from agent_core.sandbox.win32 import Win32
 
-        Win32().enter_job(orders["memory"], orders["processes"])
+        Win32().enter_job(policy["memory"], policy["processes"])
         return
     import resource
 
     limits = {
-        resource.RLIMIT_AS: orders["memory"],
-        resource.RLIMIT_FSIZE: orders["disk"],
+        resource.RLIMIT_AS: policy["memory"],
+        resource.RLIMIT_FSIZE: policy["disk"],
         resource.RLIMIT_NOFILE: MOST_OPEN_FILES,
         resource.RLIMIT_CORE: 0,
     }
     for kind, most in limits.items():
-        # It is lower already, or macOS will not limit address space. `Watch` covers that.
+        # It is lower already, or macOS will not limit address space. `Watchdog` covers that.
         with suppress(ValueError):
             resource.setrlimit(kind, (most, most))
-    if orders.get("seccomp"):
-        _lock_in(orders)
+    if policy.get("seccomp"):
+        _restrict_kernel_access(policy)
 
 
 def allow_cpu_for(seconds: float) -> None:
@@ -59,15 +59,15 @@ def _let_folders_inherit_access() -> None:
     os.mkdir = mkdir
 
 
-def _lock_in(orders: dict[str, Any]) -> None:
+def _restrict_kernel_access(policy: dict[str, Any]) -> None:
     from agent_core.sandbox import landlock, seccomp
 
-    # Both bind only the calling thread and its heirs, and the code could take over any other.
+    # Both bind only this thread and later ones, and the code could take over any other.
     if len(os.listdir("/proc/self/task")) != 1:  # noqa: PTH208
         raise SystemExit("another thread is already running")
     seccomp.give_up_privileges()
     signals_contained = True
-    if readable := orders.get("landlock"):
-        version = landlock.restrict([*readable, orders["inputs"]], orders["room"])
+    if readable := policy.get("landlock"):
+        version = landlock.restrict([*readable, policy["inputs"]], policy["writable"])
         signals_contained = version >= landlock.SCOPES_SINCE
     seccomp.install(seccomp.program(os.uname().machine, signals_contained=signals_contained))

@@ -9,7 +9,8 @@ from contextlib import suppress
 from agent_core import __version__
 from agent_core.errors import DeskhandError
 from agent_core.sandbox.backend import Backend
-from agent_core.sandbox.cell import MOST_THREADS, Cell, portable_environment
+from agent_core.sandbox.cell import Cell
+from agent_core.sandbox.environment import MOST_THREADS, portable_environment
 from agent_core.workers.process import Popen, spawn
 
 IMAGE = f"deskhand-sandbox:{__version__}"
@@ -47,7 +48,7 @@ class Docker(Backend):
         words += [f"--{name}={value}" for name, value in options.items()]
         words += [f"--env={name}={to}" for name, to in (portable_environment() | blanked).items()]
         helper = ["python", "-P", "-m", "agent_core.workers", command[-1]]
-        return spawn([*words, IMAGE, *helper, cell.orders(inputs="/inputs", room="/tmp")])
+        return spawn([*words, IMAGE, *helper, cell.policy(inputs="/inputs", writable="/tmp")])
 
     def end(self, cell: Cell) -> None:
         """Killing the client leaves its container running."""

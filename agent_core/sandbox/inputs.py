@@ -37,7 +37,7 @@ class Inputs:
     """What the user has said of the files' tables, as JSON, by the start of a file's hash."""
 
 
-class Stage:
+class InputCopies:
     """Keeps `folder` equal to the inputs, copying only what has changed."""
 
     def __init__(self, folder: Path) -> None:
@@ -85,7 +85,7 @@ class Stage:
 
 
 def _files(inputs: Inputs, left_out: list[str]) -> Iterator[tuple[str, Path]]:
-    room, places = FOLDER_BYTES, FOLDER_FILES
+    bytes_left, files_left = FOLDER_BYTES, FOLDER_FILES
     for name, source in inputs.sources.items():
         if source.is_file():
             if source.stat().st_size <= LARGEST_FILE:
@@ -96,13 +96,13 @@ def _files(inputs: Inputs, left_out: list[str]) -> Iterator[tuple[str, Path]]:
         walk = Walk([source], inputs.rules.also_reading(source), WALK_SECONDS)
         files = (path for path in walk if os.path.isfile(path))  # noqa: PTH113 (Path.is_file can raise)
         skipped = False
-        for path in islice(files, places):
+        for path in islice(files, files_left):
             checkpoint()
             status = path.stat()
-            if status.st_size > room or is_online_only(path):
+            if status.st_size > bytes_left or is_online_only(path):
                 skipped = True
                 continue
-            room, places = room - status.st_size, places - 1
+            bytes_left, files_left = bytes_left - status.st_size, files_left - 1
             yield escaped(f"{name}/{path.relative_to(source).as_posix()}"), real_path(path)
         if skipped or next(files, None) or walk.timed_out or walk.unlisted:
             left_out.append(

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from agent_core.errors import DeskhandError
 from agent_core.sandbox.backend import Backend
-from agent_core.sandbox.cell import MEGABYTE, Cell, environment, outermost, python_paths
+from agent_core.sandbox.cell import MEGABYTE, Cell
+from agent_core.sandbox.environment import environment, outermost, python_paths
 from agent_core.workers.process import Popen, spawn
 
 SYSTEM_PATHS = (
@@ -38,8 +39,8 @@ class Bubblewrap(Backend):
         if not any(python.is_relative_to(path) for path in readable):
             words += ["--symlink", str(python.resolve()), str(python)]
         words += ["--ro-bind", str(cell.inputs), "/inputs", "--remount-ro", "/", "--chdir", "/tmp"]
-        orders = cell.orders(inputs="/inputs", room="/tmp", seccomp=True)
-        return spawn([*words, "--", *command, orders], environment())
+        policy = cell.policy(inputs="/inputs", writable="/tmp", seccomp=True)
+        return spawn([*words, "--", *command, policy], environment())
 
 
 class Landlock(Backend):
@@ -48,8 +49,8 @@ class Landlock(Backend):
     name = "landlock"
 
     def launch(self, cell: Cell, command: list[str]) -> Popen:
-        orders = cell.orders(seccomp=True, landlock=[str(path) for path in _readable()])
-        return spawn([*command, orders], environment(), cwd=cell.room)
+        policy = cell.policy(seccomp=True, landlock=[str(path) for path in _readable()])
+        return spawn([*command, policy], environment(), cwd=cell.writable)
 
 
 def _readable() -> list[Path]:

@@ -43,7 +43,7 @@ class Sandbox:
         self._module = module
         self._folder = folder
         self._sessions: dict[str, Session] = {}
-        self._leaving: list[Session] = []
+        self._closing: list[Session] = []
         self._failures: dict[str, tuple[float, str]] = {}
         remove_abandoned(folder)
 
@@ -73,7 +73,7 @@ class Sandbox:
             session = await self._start(settings)
         except DeskhandError as error:
             return Health(None, False, str(error))
-        self._dismiss(session)
+        self._end(session)
         backend = session.backend
         if backend.isolates:
             found = "it ran code, and could neither read a test file nor reach the network"
@@ -83,12 +83,12 @@ class Sandbox:
 
     def forget(self, chat: str) -> None:
         if session := self._sessions.pop(chat, None):
-            self._dismiss(session)
+            self._end(session)
 
     def close(self) -> None:
         for chat in list(self._sessions):
             self.forget(chat)
-        for session in self._leaving:
+        for session in self._closing:
             session.wait_until_gone()
 
     async def _start(self, settings: SandboxSettings) -> Session:
@@ -113,13 +113,13 @@ class Sandbox:
         try:
             await self_test(session)
         except BaseException:
-            self._dismiss(session)
+            self._end(session)
             raise
         return session
 
-    def _dismiss(self, session: Session) -> None:
+    def _end(self, session: Session) -> None:
         session.end()
-        self._leaving = [*(one for one in self._leaving if one.cell.folder.exists()), session]
+        self._closing = [*(one for one in self._closing if one.cell.folder.exists()), session]
 
     def _why(self, names: list[str] | None = None) -> str:
         failed = [name for name in self._failures if names is None or name in names]

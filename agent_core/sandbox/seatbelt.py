@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from agent_core.sandbox.backend import Backend
-from agent_core.sandbox.cell import Cell, environment, python_paths
+from agent_core.sandbox.cell import Cell
+from agent_core.sandbox.environment import environment, python_paths
 from agent_core.workers.process import Popen, spawn
 
 PROGRAM = "/usr/bin/sandbox-exec"
@@ -29,7 +30,7 @@ RULES = """\
 (allow file-read-metadata)
 (allow file-read* (literal "/" "/dev/null" "/dev/random" "/dev/urandom" "/dev/zero"))
 (allow file-write-data (literal "/dev/null"))
-(allow file-read* file-write* (subpath (param "ROOM")))
+(allow file-read* file-write* (subpath (param "WRITABLE")))
 """
 
 
@@ -43,6 +44,8 @@ class Seatbelt(Backend):
         paths = {f"READ_{number}": path for number, path in enumerate(readable)}
         places = " ".join(f'(subpath (param "{name}"))' for name in paths)
         profile = f"{RULES}(allow file-read* file-map-executable {places})\n"
-        parameters = [f"-D{name}={path}" for name, path in {**paths, "ROOM": cell.room}.items()]
-        words = [PROGRAM, "-p", profile, *parameters, "--", *command, cell.orders()]
-        return spawn(words, environment(), cwd=cell.room)
+        parameters = [
+            f"-D{name}={path}" for name, path in {**paths, "WRITABLE": cell.writable}.items()
+        ]
+        words = [PROGRAM, "-p", profile, *parameters, "--", *command, cell.policy()]
+        return spawn(words, environment(), cwd=cell.writable)

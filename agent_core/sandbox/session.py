@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -14,9 +13,9 @@ from agent_core.errors import DeskhandError, explain
 from agent_core.sandbox.backend import Backend
 from agent_core.sandbox.cell import MEGABYTE, Cell, remove_folder
 from agent_core.sandbox.delivery import Delivered, Delivery
-from agent_core.sandbox.inputs import Inputs, Stage
+from agent_core.sandbox.inputs import InputCopies, Inputs
 from agent_core.sandbox.output import both_ends
-from agent_core.sandbox.watch import Watch
+from agent_core.sandbox.watchdog import Watchdog
 from agent_core.workers.threads import in_thread
 from agent_core.workers.worker import OnProgress, Worker, request_listener
 
@@ -52,13 +51,13 @@ class Session:
         self.last_call: int | None = None
         """For the caller: the event that its variables are up to date with."""
         self.ended: str | None = None
-        self._stage = Stage(cell.inputs)
+        self._copies = InputCopies(cell.inputs)
         self._ending = threading.Lock()
-        self._tidying = threading.Thread(target=self._tidy)
+        self._cleanup = threading.Thread(target=self._clean_up)
         launch = partial(backend.launch, cell)
         self._worker = Worker(module, launch=launch, longest_message=LONGEST_MESSAGE)
         try:
-            self._watch = Watch(self._worker.start().pid, cell, self.end)
+            self._watchdog = Watchdog(self._worker.start().pid, cell, self.end)
         except BaseException:
             remove_folder(cell.folder)
             raise
@@ -69,23 +68,23 @@ class Session:
 
     @property
     def busy(self) -> bool:
-        return self._watch.idle_since is None
+        return self._watchdog.idle_since is None
 
     @property
     def input_names(self) -> list[str]:
-        return self._stage.names
+        return self._copies.names
 
     async def run(
         self, code: str, inputs: Inputs, seconds: float, place_for: Callable[[str], Path]
     ) -> Outcome:
         """`place_for` gives a new path for each file that the code hands over, by its name."""
-        self._watch.idle_since = None
         delivery, outcome = Delivery(place_for), Outcome()
         try:
-            outcome.notes = await in_thread(self._stage.update, inputs)
-            arguments = {"code": code, "names": self.input_names, "seconds": seconds}
-            arguments["corrections"] = inputs.corrections
-            reply = await self.call("run", seconds, delivery.take, **arguments)
+            with self._watchdog.busy():
+                outcome.notes = await in_thread(self._copies.update, inputs)
+                arguments = {"code": code, "names": self.input_names, "seconds": seconds}
+                arguments["corrections"] = inputs.corrections
+                reply = await self.call("run", seconds, delivery.take, **arguments)
             outcome.guesses = [_text(one)[:LONGEST_NOTE] for one in reply["guesses"][:MOST_NOTES]]
             outcome.printed = _text(reply["printed"])
             outcome.error = _text(reply["error"] or "")[:80] or None
@@ -93,7 +92,7 @@ class Session:
             outcome.opened = {
                 source: _text(failure or "")[:LONGEST_NOTE]
                 for name, failure in reply["opened"].items()
-                if (source := self._stage.source_of(name))
+                if (source := self._copies.source_of(name))
             }
         except (
             AttributeError,
@@ -107,7 +106,6 @@ class Session:
             outcome.printed, outcome.stopped = _text(delivery.printed), self.ended
         finally:
             delivery.close()
-            self._watch.idle_since = time.monotonic()
         outcome.delivered = delivery.files
         return outcome
 
@@ -121,9 +119,8 @@ class Session:
         **given: Any,
     ) -> tuple[Any, list[Path]]:
         """Call one of our own functions on `inputs`. Returns its reply and the files it sent."""
-        self._watch.idle_since = None
-        with closing(Delivery(place_for)) as delivery:
-            if left_out := await in_thread(self._stage.update, inputs):
+        with self._watchdog.busy(), closing(Delivery(place_for)) as delivery:
+            if left_out := await in_thread(self._copies.update, inputs):
                 raise DeskhandError(left_out[0])
             reply = await self.call(function, seconds, delivery.take, seconds=seconds, **given)
         return reply, [one.path for one in delivery.files]
@@ -140,16 +137,15 @@ class Session:
             return await self._worker.call(function, on_progress, **given)
 
         # A task apart, so that the tree is listed and killed while it still hangs together.
-        self._watch.idle_since = None
         call = asyncio.create_task(work())
         try:
-            await asyncio.wait([call], timeout=limit)
+            with self._watchdog.busy():
+                await asyncio.wait([call], timeout=limit)
             if call.done():
                 return call.result()
             self.end(reason := f"ran for more than {limit:g} s")
             raise DeskhandError(f"it {reason}")
         finally:
-            self._watch.idle_since = time.monotonic()
             if not call.done():
                 self.end("was stopped")
                 call.cancel()
@@ -159,15 +155,15 @@ class Session:
         with self._ending:
             if self.ended is None:
                 self.ended = reason
-                self._watch.kill_all(leader_alive=self._worker.running)
+                self._watchdog.kill_all(leader_alive=self._worker.running)
                 self._worker.close()
-                self._tidying.start()
+                self._cleanup.start()
 
     def wait_until_gone(self) -> None:
         self.end()
-        self._tidying.join()
+        self._cleanup.join()
 
-    def _tidy(self) -> None:
+    def _clean_up(self) -> None:
         self.backend.end(self.cell)
         remove_folder(self.cell.folder)
 

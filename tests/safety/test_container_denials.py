@@ -18,8 +18,8 @@ from tests.support.sandbox import Bench
 @pytest.fixture
 def contained(profile, home, monkeypatch):
     def without_the_container(command, variables, **options):
-        *_, module, orders = json.loads(command[-1])["command"]
-        helper = [sys.executable, "-P", container_denials.__file__, module, orders]
+        *_, module, policy = json.loads(command[-1])["command"]
+        helper = [sys.executable, "-P", container_denials.__file__, module, policy]
         return spawn(helper, variables, **options)
 
     monkeypatch.setattr(appcontainer, "spawn", without_the_container)

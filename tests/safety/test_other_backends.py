@@ -14,7 +14,8 @@ import pytest
 import agent_core
 from agent_core.config.sandbox import SandboxSettings
 from agent_core.sandbox import appcontainer, seatbelt, seccomp, win32
-from agent_core.sandbox.cell import Cell, python_paths
+from agent_core.sandbox.cell import Cell
+from agent_core.sandbox.environment import python_paths
 from tests.support.sandbox import put_on_path
 
 CHECKOUT = Path(agent_core.__file__).parents[1]
@@ -68,8 +69,8 @@ def test_seatbelt_denies_by_default_and_takes_paths_as_parameters(cell, monkeypa
     assert profile.count("(") == profile.count(")")
     assert not re.search("network|mach-lookup|odd", profile)
     assert set(re.findall(r'param "(\w+)"', profile)) == set(parameters)
-    assert re.findall(r"file-write\* (.*)\)", profile) == ['(subpath (param "ROOM"))']
-    assert parameters["ROOM"] == str(cell.room)
+    assert re.findall(r"file-write\* (.*)\)", profile) == ['(subpath (param "WRITABLE"))']
+    assert parameters["WRITABLE"] == str(cell.writable)
     assert not any((cell.folder / "canary").is_relative_to(path) for path in parameters.values())
 
 
@@ -105,10 +106,10 @@ class FakeWindows:
 
 
 def test_windows_starts_python_in_a_job_and_a_container_without_capabilities(cell, monkeypatch):
-    orders = json.loads(launched(appcontainer, appcontainer.AppContainer(), cell, monkeypatch)[-1])
+    policy = json.loads(launched(appcontainer, appcontainer.AppContainer(), cell, monkeypatch)[-1])
     grants, windows = [], FakeWindows()
     monkeypatch.setattr(appcontainer, "_icacls", lambda *words: grants.append(words))
-    assert appcontainer.run_contained(orders, win32.Win32(windows)) == 7
+    assert appcontainer.run_contained(policy, win32.Win32(windows)) == 7
 
     calls, order = windows.calls, list(windows.calls)
     assert order.index("AssignProcessToJobObject") < order.index("CreateProcessW")
@@ -123,11 +124,11 @@ def test_windows_starts_python_in_a_job_and_a_container_without_capabilities(cel
     assert inherit
     assert flags & 0x80000
     assert (startup.size, list(startup.handles)) == (112, [10, 11, 12])
-    assert [words[0] for words in grants if not words[2].endswith("RX")] == [str(cell.room)]
+    assert [words[0] for words in grants if not words[2].endswith("RX")] == [str(cell.writable)]
 
     grants.clear()
-    appcontainer.run_contained(orders, win32.Win32(windows))
-    assert [words[0] for words in grants] == [str(cell.inputs), str(cell.room)]
+    appcontainer.run_contained(policy, win32.Win32(windows))
+    assert [words[0] for words in grants] == [str(cell.inputs), str(cell.writable)]
 
 
 def test_of_a_checkout_only_the_core_is_shown(monkeypatch, home):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from agent_core.errors import DeskhandError
-from agent_core.sandbox import linux, watch
+from agent_core.sandbox import inputs, linux, watchdog
 from agent_core.sandbox.backend import PlainProcess
 from agent_core.sandbox.cell import remove_abandoned
 from tests.support.sandbox import descendants, is_gone, put_on_path, until
@@ -166,10 +166,19 @@ async def test_memory_is_counted_over_the_whole_tree(bench):
 
 
 async def test_work_left_running_between_calls_is_ended(bench, monkeypatch):
-    monkeypatch.setattr(watch, "LOOKS_SKIPPED_WHEN_IDLE", 1)
-    monkeypatch.setattr(watch, "IDLE_CPU_SECONDS", 0.05)
+    monkeypatch.setattr(watchdog, "POLLS_SKIPPED_WHEN_IDLE", 1)
+    monkeypatch.setattr(watchdog, "IDLE_CPU_SECONDS", 0.05)
     await bench.run("import threading; threading.Thread(target=exec, args=['while 1: 0']).start()")
     assert await until(lambda: bench.session.ended) == "kept working between calls"
+
+
+async def test_a_call_whose_files_are_refused_leaves_the_session_idle(bench, home, monkeypatch):
+    monkeypatch.setattr(inputs, "LARGEST_FILE", 0)
+    given = inputs.Inputs({"a.txt": plant(home, {"a.txt": "a"}) / "a.txt"})
+    session = await bench.sandbox.session("chat", bench.settings)
+    with pytest.raises(DeskhandError, match="is left out"):
+        await session.exchange("query", given, 10, Path)
+    assert not session.busy
 
 
 async def test_output_keeps_both_ends(bench):

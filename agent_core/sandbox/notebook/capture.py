@@ -25,8 +25,8 @@ class Capture:
 
     def __init__(self) -> None:
         self._kept = BothEnds()
-        self._afterword = ""
-        self._nowhere = _nowhere()
+        self._appended = ""
+        self._discarder = _discarder()
         self._changed, self._over = threading.Event(), threading.Event()
 
     def __enter__(self) -> Self:
@@ -43,17 +43,17 @@ class Capture:
     def __exit__(self, *exception: object) -> None:
         with suppress(OSError, ValueError):
             self._stream.flush()
-        _point_output_at(os.dup(self._nowhere))
+        _point_output_at(os.dup(self._discarder))
         self._reader.join(DRAIN_SECONDS)
         self._over.set()
         self._changed.set()
-        if self._afterword and str(self._kept)[-1:] not in ("", "\n"):
+        if self._appended and str(self._kept)[-1:] not in ("", "\n"):
             self._kept.add("\n")
-        self._kept.add(self._afterword)
+        self._kept.add(self._appended)
 
     def add(self, text: str) -> None:
         """Put `text` last, whatever the code has done to its streams."""
-        self._afterword += text
+        self._appended += text
 
     @property
     def text(self) -> str:
@@ -77,7 +77,7 @@ class Capture:
 def without_logs() -> Iterator[None]:
     """Drop what libraries write to standard error, from Python or from native code."""
     before = os.dup(2)
-    os.dup2(_nowhere(), 2)
+    os.dup2(_discarder(), 2)
     try:
         with redirect_stderr(io.StringIO()):
             yield
@@ -87,7 +87,7 @@ def without_logs() -> Iterator[None]:
 
 
 @cache
-def _nowhere() -> int:
+def _discarder() -> int:
     """A descriptor that discards what it is given. An AppContainer may not open the null device."""
     source, sink = os.pipe()
 

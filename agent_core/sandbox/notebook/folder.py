@@ -19,16 +19,16 @@ Version = tuple[int, int]
 
 
 class WorkFolder:
-    def __init__(self, inputs: Path, room: Path) -> None:
+    def __init__(self, inputs: Path, writable: Path) -> None:
         self.inputs = inputs
-        self.path = room / "work"
+        self.path = writable / "work"
         self._output = self.path / OUTPUT
         self._linked: dict[str, Version] = {}
-        self._handed_over: dict[Path, Version] = {}
+        self._sent: dict[Path, Version] = {}
         self._plots: list[bytes] = []
         self._present: set[str] = set()
-        self.workbooks = Workbooks(self.path, room / "originals")
-        home = room / "home"
+        self.workbooks = Workbooks(self.path, writable / "originals")
+        home = writable / "home"
         home.mkdir()
         folders = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR")
         os.environ.update(dict.fromkeys(folders, str(home)))
@@ -55,23 +55,23 @@ class WorkFolder:
             for line in self.workbooks.review(path).printed:
                 print(line)
 
-    def hand_over(self) -> list[str]:
+    def send_outputs(self) -> list[str]:
         """Send what is new in `output/`, then the plots. Returns notes for the model."""
         notes: list[str] = []
-        room, places = MOST_DELIVERED, MOST_FILES_DELIVERED
+        bytes_left, files_left = MOST_DELIVERED, MOST_FILES_DELIVERED
         outputs = self._outputs()
         sources: list[Path | bytes] = [*self._new(outputs), *self._plots]
-        self._handed_over, self._plots = outputs, []
+        self._sent, self._plots = outputs, []
         too_much = []
         for source in sources:
             name = source.name if isinstance(source, Path) else "plot.png"
             facts = self.workbooks.facts(source) if isinstance(source, Path) else {}
             with _opened(source, notes) as content:
                 size = content.seek(0, os.SEEK_END)
-                if size > room or not places:
+                if size > bytes_left or not files_left:
                     too_much.append(name)
                     continue
-                room, places = room - size, places - 1
+                bytes_left, files_left = bytes_left - size, files_left - 1
                 _send(name, content, size, facts)
         if too_much:
             notes.append(
@@ -102,7 +102,7 @@ class WorkFolder:
         return {path: _version(path) for path in files if os.access(path, os.R_OK)}
 
     def _new(self, outputs: dict[Path, Version]) -> list[Path]:
-        return sorted(path for path in outputs if self._handed_over.get(path) != outputs[path])
+        return sorted(path for path in outputs if self._sent.get(path) != outputs[path])
 
     def _strays(self) -> list[str]:
         new = (path for path in self.path.glob("*") if path.name not in self._present)

@@ -26,9 +26,9 @@ FRAMES_SHOWN = 6
 
 
 class Notebook:
-    def __init__(self, inputs: Path, room: Path) -> None:
-        self.folder = WorkFolder(inputs, room)
-        self._libraries = Libraries(self.folder.workbooks.fit)
+    def __init__(self, inputs: Path, writable: Path) -> None:
+        self.folder = WorkFolder(inputs, writable)
+        self._libraries = Libraries(self.folder.workbooks.patch)
         self._opened = OpenedFiles(inputs, self.folder.path)
         self._cells = 0
         # A real __main__, so that classes can be pickled.
@@ -53,7 +53,7 @@ class Notebook:
                         capture.add(_traceback(error) + self._columns_after(error))
                 if os.getpid() != pid:  # the code forked, and only one of us may answer
                     os._exit(0)
-        notes = [*self.folder.hand_over(), *self._libraries.take_notes()]
+        notes = [*self.folder.send_outputs(), *self._libraries.take_notes()]
         error_name = type(failure).__name__ if failure else None
         opened = self._opened.take()
         return {"printed": capture.text, "error": error_name, "notes": notes, "opened": opened}
@@ -95,11 +95,11 @@ class Notebook:
 _notebook: Notebook
 
 
-def before_serving(orders: str) -> None:
+def before_serving(policy: str) -> None:
     global _notebook
-    given = json.loads(orders)
+    given = json.loads(policy)
     confine(given)
-    _notebook = Notebook(Path(given["inputs"]), Path(given["room"]))
+    _notebook = Notebook(Path(given["inputs"]), Path(given["writable"]))
 
 
 def run(code: str, names: list[str], seconds: float, corrections: dict[str, str]) -> dict[str, Any]:

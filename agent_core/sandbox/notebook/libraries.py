@@ -1,4 +1,4 @@
-"""Fitting the libraries to the sandbox, each at the moment when the code first imports it."""
+"""Patching the libraries for the sandbox, each at the moment when the code first imports it."""
 
 import io
 import sys
@@ -35,16 +35,16 @@ def formula(text: str) -> Formula:
 class Libraries:
     """An import hook, because importing them all at the start would take a second."""
 
-    def __init__(self, fit_workbooks: Callable[[Any], None]) -> None:
-        self._fit_workbooks = fit_workbooks
+    def __init__(self, patch_workbooks: Callable[[Any], None]) -> None:
+        self._patch_workbooks = patch_workbooks
         self._waiting: dict[str, Callable[[Any], None]] = {
-            "matplotlib.pyplot": self._fit_pyplot,
-            "mimetypes": _fit_mimetypes,
-            "numpy": _fit_numpy,
-            "openpyxl": self._fit_openpyxl,
-            "pandas": _fit_pandas,
-            "pptx": _fit_pptx,
-            "xlsxwriter": _fit_xlsxwriter,
+            "matplotlib.pyplot": self._patch_pyplot,
+            "mimetypes": _patch_mimetypes,
+            "numpy": _patch_numpy,
+            "openpyxl": self._patch_openpyxl,
+            "pandas": _patch_pandas,
+            "pptx": _patch_pptx,
+            "xlsxwriter": _patch_xlsxwriter,
         }
         self._plots: list[bytes] = []
         self._saved: list[Any] = []
@@ -55,14 +55,14 @@ class Libraries:
         sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if (fit := self._waiting.pop(name, None)) is None:
+        if (patch := self._waiting.pop(name, None)) is None:
             return None
         try:
             spec = find_spec(name)
         finally:
-            self._waiting[name] = fit  # this may be only a look, and not yet the import
+            self._waiting[name] = patch  # this may be only a look, and not yet the import
         if spec and spec.loader:
-            spec.loader = _Then(spec.loader, fit)  # type: ignore[assignment]
+            spec.loader = _PatchingLoader(spec.loader, patch)  # type: ignore[assignment]
         return spec
 
     def take_plots(self) -> list[bytes]:
@@ -92,7 +92,7 @@ class Libraries:
         finally:
             pyplot.close("all")
 
-    def _fit_pyplot(self, pyplot: Any) -> None:
+    def _patch_pyplot(self, pyplot: Any) -> None:
         save = pyplot.Figure.savefig
 
         def savefig(figure: Any, fname: Any, **options: Any) -> None:
@@ -107,7 +107,7 @@ class Libraries:
         fonts = {font.name for font in pyplot.matplotlib.font_manager.fontManager.ttflist}
         pyplot.rcParams["font.family"] = ["DejaVu Sans", *(f for f in FALLBACK_FONTS if f in fonts)]
 
-    def _fit_openpyxl(self, openpyxl: Any) -> None:
+    def _patch_openpyxl(self, openpyxl: Any) -> None:
         """Formulas that a workbook had when it was loaded don't come this way, and stay."""
         cell_class = openpyxl.cell.cell.Cell
         bind = cell_class._bind_value
@@ -125,19 +125,19 @@ class Libraries:
                 cell._value = openpyxl.worksheet.formula.ArrayFormula(cell.coordinate, str(value))
 
         cell_class._bind_value = bind_as_text
-        self._fit_workbooks(openpyxl)
+        self._patch_workbooks(openpyxl)
 
 
-def _fit_mimetypes(mimetypes: Any) -> None:
+def _patch_mimetypes(mimetypes: Any) -> None:
     """It fails on a list in /etc that it can see and not read, and openpyxl fails with it."""
     mimetypes.knownfiles.clear()
 
 
-def _fit_numpy(numpy: Any) -> None:
+def _patch_numpy(numpy: Any) -> None:
     numpy.set_printoptions(legacy="1.25", suppress=True)  # 7, and not np.int64(7)
 
 
-def _fit_pandas(pandas: Any) -> None:
+def _patch_pandas(pandas: Any) -> None:
     """No column is hidden, and no figure is shortened to 1.234568e+07."""
     display = pandas.options.display
     display.width, display.max_columns, display.max_colwidth, display.max_rows = 1000, 60, 200, 100
@@ -145,7 +145,7 @@ def _fit_pandas(pandas: Any) -> None:
     pandas.options.io.excel.xlsx.writer = "openpyxl"  # which finishes new sheets
 
 
-def _fit_pptx(pptx: Any) -> None:
+def _patch_pptx(pptx: Any) -> None:
     """A new deck is wide and has our theme, and so do its charts."""
     from agent_core.office.deck_theme import style_chart, template
 
@@ -160,7 +160,7 @@ def _fit_pptx(pptx: Any) -> None:
     shapes.add_chart = add_styled_chart
 
 
-def _fit_xlsxwriter(xlsxwriter: Any) -> None:
+def _patch_xlsxwriter(xlsxwriter: Any) -> None:
     """python-pptx needs it for charts. Here too, only `formula` makes a formula of text."""
     sheet_class = xlsxwriter.worksheet.Worksheet
     write_token = sheet_class._write_token_as_string
@@ -172,12 +172,12 @@ def _fit_xlsxwriter(xlsxwriter: Any) -> None:
     sheet_class._write_token_as_string = write_as_text
 
 
-class _Then:
-    """A loader that calls `fit` once the module has run."""
+class _PatchingLoader:
+    """A loader that calls `patch` once the module has run."""
 
-    def __init__(self, loader: Any, fit: Callable[[Any], None]) -> None:
+    def __init__(self, loader: Any, patch: Callable[[Any], None]) -> None:
         self._loader = loader
-        self._fit = fit
+        self._patch = patch
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -185,4 +185,4 @@ class _Then:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        self._fit(module)
+        self._patch(module)

@@ -12,12 +12,12 @@ from agent_core.errors import DeskhandError
 
 
 class OpenedFiles:
-    """It hears of Python's own `open`. A native library that opens a file itself goes unseen."""
+    """It audits Python's own `open`. A native library that opens a file itself goes unseen."""
 
     def __init__(self, *folders: Path) -> None:
         self._prefixes = [f"{folder}{os.sep}" for folder in folders]
         self._failures: dict[str, str | None] = {}
-        sys.addaudithook(self._hear)
+        sys.addaudithook(self._on_audit_event)
 
     def take(self) -> dict[str, str | None]:
         """Each name, with the cause if a reader failed on it."""
@@ -37,7 +37,7 @@ class OpenedFiles:
 
         return watched
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             with suppress(OSError, TypeError, ValueError):  # a descriptor, or no working folder
                 for name in self._names_of(arguments[0]):

@@ -50,7 +50,7 @@ class Workbooks:
         self._loaded[book] = self._original(Path(name)), list(book.worksheets)
         return book
 
-    def fit(self, openpyxl: Any) -> None:
+    def patch(self, openpyxl: Any) -> None:
         """pandas loads and saves through these too."""
         reader = openpyxl.reader.excel.ExcelReader
         read = reader.read

@@ -8,14 +8,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from agent_core.sandbox.cell import MEGABYTE, Cell
 
 BUSY_INTERVAL = 0.2
-LOOKS_SKIPPED_WHEN_IDLE = 10
+POLLS_SKIPPED_WHEN_IDLE = 10
 IDLE_CPU_SECONDS = 5.0
 IDLE_SECONDS = 3600.0
 MOST_FILES = 50_000
@@ -23,7 +23,7 @@ MOST_FILES = 50_000
 SMALLEST_FILE = 512
 
 
-class Watch:
+class Watchdog:
     """A thread that calls `on_breach` with the reason, at most once."""
 
     def __init__(self, pid: int, cell: Cell, on_breach: Callable[[str], None]) -> None:
@@ -35,7 +35,15 @@ class Watch:
         self._ended = threading.Event()
         self._cpu_at_rest: tuple[float, float] | None = None
         self._members: set[Any] = set()
-        threading.Thread(target=self._keep_watch, daemon=True).start()
+        threading.Thread(target=self._run, daemon=True).start()
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        self.idle_since = None
+        try:
+            yield
+        finally:
+            self.idle_since = time.monotonic()
 
     def kill_all(self, *, leader_alive: bool) -> None:
         """Also those that left the helper's group, which a signal to the group would miss."""
@@ -47,11 +55,11 @@ class Watch:
             with suppress(psutil.Error):
                 process.kill()
 
-    def _keep_watch(self) -> None:
-        looks = 0
+    def _run(self) -> None:
+        polls = 0
         while not self._ended.wait(BUSY_INTERVAL):
-            looks += 1
-            due = self.idle_since is None or looks % LOOKS_SKIPPED_WHEN_IDLE == 0
+            polls += 1
+            due = self.idle_since is None or polls % POLLS_SKIPPED_WHEN_IDLE == 0
             if due and (reason := self._breach()):
                 self._on_breach(reason)
                 return
@@ -109,7 +117,7 @@ class Watch:
         return False
 
     def _sizes(self, tree: set[Any]) -> Iterator[int]:
-        for folder, folders, files in os.walk(self._cell.room):
+        for folder, folders, files in os.walk(self._cell.writable):
             for name in (*folders, *files):
                 with suppress(OSError):
                     yield Path(folder, name).lstat().st_size
