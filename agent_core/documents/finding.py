@@ -74,12 +74,12 @@ class Finder:
                     f"Only words were matched, since search by meaning failed ({error}). The user "
                     "can remove its model in Settings, and download it again."
                 )
-        found = await self._mended(search, meaning)
+        found = await self._with_retry(search, meaning)
         if found["unembedded"]:
             if on_progress:
                 on_progress(label="Indexing by meaning")
             await asyncio.wait([self._embed_waiting()], timeout=patience)
-            found = await self._mended(search, meaning)
+            found = await self._with_retry(search, meaning)
         if waiting := found["unembedded"]:
             notes.append(
                 f"{waiting:,} passages are still being indexed by meaning, and were matched only "
@@ -105,7 +105,7 @@ class Finder:
         self._searchers.close()
         self._embedder.close()
 
-    async def _mended(self, search: Search, meaning: Meaning | None) -> dict[str, Any]:
+    async def _with_retry(self, search: Search, meaning: Meaning | None) -> dict[str, Any]:
         try:
             return await search(meaning)
         except DeskhandError as error:

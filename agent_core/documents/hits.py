@@ -12,7 +12,7 @@ from agent_core.documents.excerpts import Excerpt, Numbered, excerpt, heading
 from agent_core.documents.index import Hit
 from agent_core.documents.passages import CELLS_APART
 from agent_core.documents.tables.model import Table
-from agent_core.documents.words import rank
+from agent_core.documents.words import rank, squeezed
 
 SHOWN_WHOLE = 3
 """Later hits of a search keep only the lines that match, so that more places fit."""
@@ -97,9 +97,9 @@ class Selection:
         }
         for number, n in lines if whole else _best_lines(lines, self._query):
             pieces[number].lines.add(n)
-        shown = _squeezed("".join(piece.shown.text for piece in pieces.values()))
+        shown = squeezed("".join(piece.shown.text for piece in pieces.values()))
         for table, rows in tables:
-            texts = (_squeezed("".join(cell.text for cell in row.cells)) for row in rows)
+            texts = (squeezed("".join(cell.text for cell in row.cells)) for row in rows)
             # A sheet's rows are shown with their addresses, so their text can't tell.
             if not (
                 whole
@@ -145,12 +145,12 @@ def _head_lines(document: Document, table: Table) -> Iterator[tuple[int, Block, 
     if not numbers:
         return
     start = max(min(numbers) - 1, 0)
-    rows = [[_squeezed(cell.text) for cell in row.cells if cell.text] for row in table.head]
-    title, place = _squeezed(table.title), table.head[0].place
+    rows = [[squeezed(cell.text) for cell in row.cells if cell.text] for row in table.head]
+    title, place = squeezed(table.title), table.head[0].place
     for number, block in islice(document.blocks(start), max(numbers) + 1 - start):
         if number not in numbers and block.place.startswith("page=") and block.place != place:
             continue
-        for n, line in enumerate(map(_squeezed, _lines(block))):
+        for n, line in enumerate(map(squeezed, _lines(block))):
             is_header = number in numbers and any(
                 row and all(c in line for c in row) for row in rows
             )
@@ -160,7 +160,3 @@ def _head_lines(document: Document, table: Table) -> Iterator[tuple[int, Block, 
 
 def _lines(block: Block) -> list[str]:
     return block.text.split("\n")
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text)

@@ -228,15 +228,15 @@ async def watched(
     pool: WorkerPool, function: str, on_progress: OnProgress | None, seconds: float, /, **given: Any
 ) -> Any:
     """Call a helper, and end it if, once it has reported, it is silent for `seconds`."""
-    patience = asyncio.timeout(None)
+    deadline = asyncio.timeout(None)
 
     def progressed(**progress: Any) -> None:
-        patience.reschedule(asyncio.get_running_loop().time() + seconds)
+        deadline.reschedule(asyncio.get_running_loop().time() + seconds)
         if on_progress:
             on_progress(**progress)
 
     try:
-        async with patience:
+        async with deadline:
             return await pool.call(function, progressed, **given)
     except TimeoutError:
         raise DeskhandError(f"its reader stalled for {seconds:g} seconds", "stalled") from None

@@ -41,6 +41,11 @@ def unspaced(text: str) -> str:
     return text if text.isascii() else re.sub(f" ([{_UNSPACED}]) ", r"\1", text)
 
 
+def squeezed(text: str) -> str:
+    """Only its letters and digits, to find a cell's text however its row was laid out."""
+    return re.sub(r"[\W_]+", "", text)
+
+
 def terms_of(query: str) -> list[str]:
     terms = _all_terms(query)
     telling = [term for term in terms if not _STOP_WORDS.fullmatch(term)]

@@ -44,13 +44,13 @@ def draw(number: int, **file: Any) -> dict[str, Any]:
 def find(number: int, quote: str, scanned: bool, **file: Any) -> dict[int, list[list[float]]]:
     """The quote's boxes by page, in shares of its size. A quote may run on to the next page."""
     with _source(**file) as source:
-        strokes = _typed(source, number, quote) if source.kind == "pdf" else []
-        if scanned and not strokes:
+        highlights = _in_text_layer(source, number, quote) if source.kind == "pdf" else []
+        if scanned and not highlights:
             report(label="Finding the quote in the picture")
             found = recognised_at(source, number)
-            lines = _strokes([(number, line) for line in found.lines], quote)
-            strokes = [(number, _drawn(line, found.frame)) for _, line in lines]
-    return {page: [[*one[:4]] for n, one in strokes if n == page] for page, _ in strokes}
+            lines = _highlights([(number, line) for line in found.lines], quote)
+            highlights = [(number, _drawn(line, found.frame)) for _, line in lines]
+    return {page: [[*one[:4]] for n, one in highlights if n == page] for page, _ in highlights}
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def _pages(source: Source) -> int:
         return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
 
 
-def _typed(source: Source, number: int, quote: str) -> list[Placed]:
+def _in_text_layer(source: Source, number: int, quote: str) -> list[Placed]:
     with closing(pdf.open_pdf(source)) as document, closing(Annotations(source)) as annotations:
         pages = {n: Page(document[n - 1]) for n in (number, number + 1) if n <= len(document)}
         words = [
@@ -76,30 +76,30 @@ def _typed(source: Source, number: int, quote: str) -> list[Placed]:
             for n, page in pages.items()
             for word in (*page.words, *annotations.of(page, n)[0])
         ]
-        strokes = _strokes(words, quote)
-        if strokes and strokes[0][0] != number:  # the next page only repeats it
-            strokes = _strokes([one for one in words if one[0] == number], quote)
-        return [(n, _drawn(stroke, pages[n].frame)) for n, stroke in strokes]
+        highlights = _highlights(words, quote)
+        if highlights and highlights[0][0] != number:  # the next page only repeats it
+            highlights = _highlights([one for one in words if one[0] == number], quote)
+        return [(n, _drawn(highlight, pages[n].frame)) for n, highlight in highlights]
 
 
-def _drawn(stroke: Fragment, frame: Frame) -> Fragment:
-    return Fragment(*frame.drawn(stroke[:4]), stroke.text)
+def _drawn(highlight: Fragment, frame: Frame) -> Fragment:
+    return Fragment(*frame.drawn(highlight[:4]), highlight.text)
 
 
-def _strokes(words: list[Placed], quote: str) -> list[Placed]:
+def _highlights(words: list[Placed], quote: str) -> list[Placed]:
     """One for each line of the quote."""
-    strokes: list[Placed] = []
+    highlights: list[Placed] = []
     for index, start, end in locate(
         [one.text.replace(SOFT_HYPHEN, "-") for _, one in words], quote
     ):
         number, word = words[index]
         if not word.order:  # a whole line or field, of which only a part may be quoted
             word = _part_of(word, start, end)
-        if strokes and strokes[-1][0] == number and _are_neighbours(strokes[-1][1], word):
-            last = strokes.pop()[1]
+        if highlights and highlights[-1][0] == number and _are_neighbours(highlights[-1][1], word):
+            last = highlights.pop()[1]
             word = word._replace(left=min(last.left, word.left), right=max(last.right, word.right))
-        strokes.append((number, word))
-    return strokes
+        highlights.append((number, word))
+    return highlights
 
 
 def _part_of(line: Fragment, start: int, end: int) -> Fragment:

@@ -18,7 +18,7 @@ from agent_core.documents.readers.geometry import (
 from agent_core.documents.readers.hyphens import Hyphens
 from agent_core.documents.readers.page_table import PageTable
 from agent_core.documents.readers.ruled_tables import ruled_tables
-from agent_core.documents.readers.table_handover import Handover
+from agent_core.documents.readers.table_collector import TableCollector
 from agent_core.documents.tables.raw import RawTable
 
 _FEWEST_COLUMN_LINES = 3
@@ -32,14 +32,14 @@ class Layout:
 
     def __init__(self) -> None:
         self._hyphens = Hyphens()
-        self._handover = Handover(self._hyphens)
+        self._collector = TableCollector(self._hyphens)
         self._open: OpenTable | None = None
         self._running_head: object = None
         self.last_lines: list[str | None] = []
         """Of the latest page, with None for each table."""
 
     def tables(self) -> list[RawTable]:
-        return self._handover.tables()
+        return self._collector.tables()
 
     def page(
         self,
@@ -66,7 +66,7 @@ class Layout:
         lines = []
         for part in parts:
             if isinstance(part, PageTable):
-                self._handover.add(part, place, frame)
+                self._collector.add(part, place, frame)
             lines += [part] if isinstance(part, str) else part.lines()
         return self._hyphens.resolved("\n".join([*lines, *(one.text for one in apart)]))
 

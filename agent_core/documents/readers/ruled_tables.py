@@ -95,8 +95,8 @@ def _drawn(rules: Sequence[Rule], edges: list[float], others: list[float]) -> se
 class _Grid:
     def __init__(self, across: list[Rule], down: list[Rule]) -> None:
         self._xs, self._ys = _edges(down, across), _edges(across, down)
-        self._walls = _drawn(down, self._xs, self._ys)
-        self._floors = _drawn(across, self._ys, self._xs)
+        self._left_borders = _drawn(down, self._xs, self._ys)
+        self._top_borders = _drawn(across, self._ys, self._xs)
 
     def holds(self, one: Fragment) -> bool:
         return self._ys[0] < one.middle < self._ys[-1] and self._xs[0] < one.centre < self._xs[-1]
@@ -105,7 +105,7 @@ class _Grid:
         """None for a chart, a frame, or a table that draws only some of its columns."""
         if len(self._xs) < 3 or len(self._ys) < 3 or len(fragments) < 3:
             return None
-        self._add_implied_walls(fragments)
+        self._add_implied_borders(fragments)
         pieces: dict[Slot, list[Fragment]] = {}
         for one in fragments:
             for slot, words in groupby(one.words or (one,), key=self._start_of):
@@ -130,7 +130,7 @@ class _Grid:
             columns, rows[:depth], [r for b in rows[depth:] for r in _rows(b, columns)]
         )
 
-    def _add_implied_walls(self, fragments: list[Fragment]) -> None:
+    def _add_implied_borders(self, fragments: list[Fragment]) -> None:
         """Columns may be drawn in the header alone."""
         bands: dict[int, list[Fragment]] = {}
         for one in fragments:
@@ -139,7 +139,7 @@ class _Grid:
             starts = [(self._start_of(one), bisect(self._xs, one.centre)) for one in held]
             figures = {at for at, one in zip(starts, held, strict=True) if is_value(one.text)}
             if len(figures) > len({start for start, _ in figures}):
-                self._walls |= {
+                self._left_borders |= {
                     (column, row)
                     for column, x in enumerate(self._xs)
                     if not any(one.left + SNAP < x < one.right - SNAP for one in held)
@@ -149,7 +149,7 @@ class _Grid:
         """The top left slot of the cell that the word is in."""
         row = min(max(bisect(self._ys, word.middle), 1), len(self._ys) - 1) - 1
         column = min(max(bisect(self._xs, word.centre), 1), len(self._xs) - 1) - 1
-        while column and (column, row) not in self._walls:
+        while column and (column, row) not in self._left_borders:
             column -= 1
         while row and self._is_open_above(row, column):
             row -= 1
@@ -158,12 +158,14 @@ class _Grid:
     def _is_open_above(self, row: int, column: int) -> bool:
         last = self._last(row, column)
         same_width = last == self._last(row - 1, column) and (
-            not column or (column, row - 1) in self._walls
+            not column or (column, row - 1) in self._left_borders
         )
-        return same_width and all((row, n) not in self._floors for n in range(column, last + 1))
+        return same_width and all(
+            (row, n) not in self._top_borders for n in range(column, last + 1)
+        )
 
     def _last(self, row: int, column: int) -> int:
-        while column + 2 < len(self._xs) and (column + 1, row) not in self._walls:
+        while column + 2 < len(self._xs) and (column + 1, row) not in self._left_borders:
             column += 1
         return column
 

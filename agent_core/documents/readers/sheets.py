@@ -1,7 +1,7 @@
 """Workbooks, databases, CSV and Parquet files, a block for each row."""
 
 import shutil
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
@@ -13,26 +13,23 @@ from agent_core.documents import limits
 from agent_core.documents.blocks import Block, counted, numbered
 from agent_core.documents.decoding import decode
 from agent_core.documents.grid import grid_extras
+from agent_core.documents.readers.sheet_rows import colour_text, displayed_texts, row_blocks
 from agent_core.documents.redaction import holds_any
 from agent_core.documents.source import Source
 from agent_core.documents.tables.bulk import connect, parquet_source, quoted
 from agent_core.documents.tables.delimited import delimited_sheet
-from agent_core.documents.tables.formats import displayer
 from agent_core.documents.tables.large import scan
 from agent_core.documents.tables.load import WORKBOOKS
 from agent_core.documents.tables.model import Bulk, Correction, Table
 from agent_core.documents.tables.records import parquet_sheet
 from agent_core.documents.tables.sheet import (
     NOT_CALCULATED,
-    STRUCK,
     Sheet,
-    Value,
     address,
     letters,
     plain,
     texts_of,
 )
-from agent_core.documents.tables.styles import colour_name
 from agent_core.errors import DeskhandError
 from agent_core.workers.child import report
 
@@ -42,9 +39,6 @@ _SAMPLED_ROWS = 1000
 _MEMORY_MB = 256
 _LISTED = 12
 _PAINTED_MARGIN = 1000
-_REPORTED_ROWS = 20_000
-# Beyond this many, a merge's label is stated once and not in each row.
-_LONGEST_REPEATED_MERGE = 5000
 
 
 def read_csv(source: Source) -> Iterator[Block]:
@@ -133,9 +127,9 @@ def read_sheets(source: Source, sheets: Iterable[Sheet]) -> Iterator[Block]:
         _note_what_is_missing(source, sheet)
         yield Block(f"sheet={sheet.name}", about, "note")
         stored = [texts_of(cells) for cells in zip_longest(*sheet.rows, fillvalue="")]
-        displayed = [_displayed(sheet, column, texts) for column, texts in enumerate(stored)]
+        displayed = [displayed_texts(sheet, column, texts) for column, texts in enumerate(stored)]
         _keep_grid(source, sheet, tables, displayed)
-        yield from _row_blocks(sheet, _annotated(sheet, stored, displayed))
+        yield from row_blocks(sheet, stored, displayed)
         yield from (Block(f"sheet={sheet.name}", text) for text in sheet.drawings)
         for (row, column), value in sheet.strays.items():
             yield Block(f"cell={sheet.name}!{address(row, column)}", plain(value))
@@ -192,7 +186,7 @@ def _about(sheet: Sheet, tables: list[Table]) -> str:
     fills = Counter(fill for column in sheet.fills.values() for fill in column.values())
     if fills:
         common = fills.most_common(_LISTED)
-        parts.append(f"Fills: {', '.join(f'{n:,} {_fill(fill)}' for fill, n in common)}")
+        parts.append(f"Fills: {', '.join(f'{n:,} {colour_text(fill)}' for fill, n in common)}")
     return f"{'. '.join(parts)}."
 
 
@@ -228,96 +222,3 @@ def _note_what_is_missing(source: Source, sheet: Sheet) -> None:
             f"{sheet.pictures[0]}",
             f"sheet={sheet.name}",
         )
-
-
-def _displayed(sheet: Sheet, column: int, stored: list[str]) -> list[str]:
-    displayed = stored.copy()
-    rows, height = sheet.rows, len(stored)
-    for row, code in sheet.formats.get(column, {}).items():
-        if row < height and stored[row]:
-            displayed[row] = displayer(code)(rows[row][column])
-    for row, text in sheet.shown.get(column, {}).items():
-        displayed[row] = text
-    return displayed
-
-
-def _annotated(
-    sheet: Sheet, stored: list[list[str]], displayed: list[list[str]]
-) -> list[list[str]]:
-    """Each column's cells, with all that the file says of them in brackets."""
-    columns = [
-        texts
-        if texts == shown
-        else [a if a == b else f"{a} [shown as {b}]" for a, b in zip(texts, shown, strict=True)]
-        for texts, shown in zip(stored, displayed, strict=True)
-    ]
-    for column, remarks in _remarks(sheet, stored).items():
-        columns += [[] for _ in range(column + 1 - len(columns))]
-        cells = columns[column]
-        cells += [""] * (max(remarks, default=-1) + 1 - len(cells))
-        for row, remark in remarks.items():
-            value = "[no cached value]" if cells[row] == NOT_CALCULATED else cells[row]
-            cells[row] = f"{value}{remark}".lstrip(" ")
-    return columns
-
-
-def _remarks(sheet: Sheet, stored: list[list[str]]) -> dict[int, dict[int, str]]:
-    remarks: defaultdict[int, defaultdict[int, str]] = defaultdict(lambda: defaultdict(str))
-    names = {fill: _fill(fill) for fill in {f for c in sheet.fills.values() for f in c.values()}}
-    for marks, wording in (
-        (sheet.formulas, " [formula {}]".format),
-        (sheet.fills, lambda fill: f" [fill {names[fill]}]"),
-        (sheet.fonts, _font),
-        (sheet.comments, " [comment: {}]".format),
-        (sheet.links, " [link: {}]".format),
-    ):
-        for column, by_row in marks.items():
-            for row, mark in by_row.items():
-                remarks[column][row] += wording(mark)
-    for span in sheet.merges:
-        if (value := sheet.get(span.top, span.left)) != "":
-            remarks[span.left][span.top] += f" [merged {span}]"
-            for row in range(span.top + 1, min(span.bottom + 1, len(sheet.rows)))[
-                :_LONGEST_REPEATED_MERGE
-            ]:
-                remarks[span.left][row] += _continued(value, address(span.top, span.left))
-    for column in sheet.hidden_columns.intersection(range(len(stored))):
-        for row in (row for row, text in enumerate(stored[column]) if text):
-            remarks[column][row] += " [hidden column]"
-    return dict(remarks)
-
-
-def _continued(value: Value, first: str) -> str:
-    if isinstance(value, int | float):
-        return f" [merged with {first}, counted there]"
-    return f" {plain(value)} [merged with {first}]"
-
-
-def _fill(code: str) -> str:
-    return f"{colour_name(code)} {code}"
-
-
-def _font(font: str) -> str:
-    colour = font.removeprefix(STRUCK).strip()
-    return f" [{STRUCK}]" * font.startswith(STRUCK) + (colour and f" [font {_fill(colour)}]")
-
-
-def _row_blocks(sheet: Sheet, columns: list[list[str]]) -> Iterator[Block]:
-    """The place names a row's first cell, and each further cell has its address before it."""
-    names = [letters(column) for column in range(len(columns))]
-    full_row = "{1}" + "".join(f" | {name}{{0}}: {{{n}}}" for n, name in enumerate(names[1:], 2))
-    prefix, hidden = f"cell={sheet.name}!", sheet.hidden_rows
-    for row, cells in enumerate(zip_longest(*columns, fillvalue="")):
-        number = str(row + 1)
-        if all(cells):
-            first, text = "A", full_row.format(number, *cells)
-        elif any(cells):
-            (first, text), *rest = [pair for pair in zip(names, cells, strict=True) if pair[1]]
-            text += "".join([f" | {name}{number}: {cell}" for name, cell in rest])
-        else:
-            continue
-        if not row % _REPORTED_ROWS:
-            report(
-                label=f"Reading the sheet {sheet.name}", fraction=row / max(len(sheet.rows), row, 1)
-            )
-        yield Block(f"{prefix}{first}{number}", f"{text} [hidden row]" if row in hidden else text)

@@ -13,6 +13,7 @@ from typing import Any
 from agent_core.documents.tables.model import Bulk, Cell, Column, Remark, Row, Table
 from agent_core.documents.tables.rows import RowData, Rows
 from agent_core.documents.tables.sheet import Box, Span
+from agent_core.documents.words import squeezed
 
 PAGE_ROWS = 500
 Query = Callable[..., Iterator[Any]]
@@ -154,7 +155,7 @@ class _BlockFinder:
             return numbers[0] if numbers else None
         if place != self._place:
             self._turn_to(place, numbers)
-        texts = [text for text in map(_squeezed, cells) if text]
+        texts = [text for text in map(squeezed, cells) if text]
         # A wrapped label may be shown apart from its figures, which matter more.
         for wanted in ("".join(texts), "".join(texts[1:]), *texts[::-1]):
             for start in (self._offset, 0):
@@ -167,16 +168,12 @@ class _BlockFinder:
         self._place, self._offset, self._text, self._ends = place, 0, "", []
         for number in numbers:
             [(text,)] = self._connection.execute("SELECT text FROM blocks WHERE number=?", [number])
-            self._text += _squeezed(text)
+            self._text += squeezed(text)
             self._ends.append(len(self._text))
 
 
 def _row_place(place: str) -> str:
     return _ROW_OF_CELL.sub("", place) if place.startswith("cell=") else place
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text)
 
 
 def _encoded(value: object) -> str:

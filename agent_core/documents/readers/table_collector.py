@@ -15,7 +15,7 @@ _INDENT = 0.4
 """In line heights, the least that counts as one."""
 
 
-class Handover:
+class TableCollector:
     def __init__(self, hyphens: Hyphens) -> None:
         self._hyphens = hyphens
         self._tables: list[RawTable] = []
