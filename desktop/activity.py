@@ -48,7 +48,7 @@ class Activity(QObject):
             case ApprovalAsked():
                 self._approvals[event.request] = chat
                 self.asking.add(chat)
-                self._tell(chat, self.tr("Needs your answer"))
+                self._notify(chat, self.tr("Needs your answer"))
             case ApprovalAnswered():
                 self._approvals.pop(event.request, None)
                 if chat not in self._approvals.values():
@@ -70,9 +70,9 @@ class Activity(QObject):
             "failed": self.tr("Failed"),
         }
         if outcome := outcomes.get(event.status):
-            self._tell(event.chat, outcome)
+            self._notify(event.chat, outcome)
 
-    def _tell(self, chat: str, what: str) -> None:
+    def _notify(self, chat: str, what: str) -> None:
         if self._is_watched(chat):
             return
         self.unread.add(chat)

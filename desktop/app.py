@@ -28,7 +28,7 @@ from desktop.window import MainWindow
 # The window's thread gets the interpreter back this soon while the core's thread is busy.
 SWITCH_INTERVAL = 0.0005
 LONGEST_WAIT_FOR_PAINT_MS = 500
-USUALLY, RARELY = gc.get_threshold()[2], 10_000
+USUAL_GC_THRESHOLD, BUSY_GC_THRESHOLD = gc.get_threshold()[2], 10_000
 
 
 def run_window(application: QApplication, instance: Instance, launch: Launch) -> int:
@@ -73,21 +73,21 @@ def open_window(application: QApplication, launch: Launch) -> MainWindow:
     window = MainWindow(bridge)
     window.finished.connect(lambda: application.exit(0))
     window.take(launch)
-    bridge.call(lambda _: None, window, lambda _: window.add_tray(), lambda _: None)
+    bridge.after_pending(window, window.add_tray)
     _AfterFirstPaint(window.quick or window, bridge.start)
     # Most objects are made as the two sides load, and live for ever. A collection that looks
     # through them all holds up the window for 30 to 50 ms.
     gc.freeze()
     gc.enable()
     bridge.call(lambda _: gc.freeze(), window, on_error=lambda _: None)
-    window.activity.changed.connect(lambda: _put_off_collecting(bool(window.activity.running)))
+    window.activity.changed.connect(lambda: _defer_full_collections(bool(window.activity.running)))
     return window
 
 
-def _put_off_collecting(is_busy: bool) -> None:
+def _defer_full_collections(is_busy: bool) -> None:
     """A full collection holds up the window, for longer the more a long run has made."""
     young, middle, _ = gc.get_threshold()
-    gc.set_threshold(young, middle, RARELY if is_busy else USUALLY)
+    gc.set_threshold(young, middle, BUSY_GC_THRESHOLD if is_busy else USUAL_GC_THRESHOLD)
 
 
 class _AfterFirstPaint(QObject):

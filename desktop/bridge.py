@@ -1,4 +1,4 @@
-"""The only crossing between the window's thread and the core's."""
+"""The only link between the window's thread and the core's."""
 
 import asyncio
 import inspect
@@ -73,6 +73,10 @@ class Bridge(QObject):
                     self.relay(owner, on_done)(result)
 
         return asyncio.run_coroutine_threadsafe(run(), self._loop)
+
+    def after_pending(self, owner: QObject, act: Callable[[], object]) -> None:
+        """Run `act` after the callbacks of the calls so far, except those that await something."""
+        self.call(lambda _: None, owner, lambda _: act(), lambda _: None)
 
     def relay(self, owner: QObject, callback: Callable[..., object]) -> Callable[..., None]:
         """`callback` in a form that the core may call."""

@@ -14,7 +14,7 @@ from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
 from agent_core.config.profile import Profile
 
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 LONGEST_SOCKET_PATH = 100
 
 
@@ -41,7 +41,7 @@ class Instance(QObject):
 
     def hand_over(self, launch: Launch) -> bool:
         """False if this process is to open a window: it is the first, or the first is stuck."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not self._lock.tryLock(0):
             if self._lock.error() != QLockFile.LockError.LockFailedError:
                 return False  # the window says what is wrong with the profile

@@ -96,7 +96,7 @@ class Menus(QObject):
             (self.tr("&Paste"), Key.Paste, "paste"),
             (self.tr("Select &all"), Key.SelectAll, "selectAll"),
         ):
-            action = add(menu, text, key, partial(_tell_focus, method))
+            action = add(menu, text, key, partial(_call_on_focus_widget, method))
             # Shown, but left to the widget in focus: a list or a label has keys and no such method.
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         menu.addSeparator()
@@ -191,6 +191,6 @@ class Menus(QObject):
         QMessageBox.about(self._window, "Deskhand", f"Deskhand {__version__}\n\n{promise}")
 
 
-def _tell_focus(method: str) -> None:
+def _call_on_focus_widget(method: str) -> None:
     if act := getattr(QApplication.focusWidget(), method, None):
         act()

@@ -48,7 +48,7 @@ class QuickWindow(QWidget):
         self.session.switched.connect(self._fit)
         bridge.refresh_settings()
 
-    def summon(self) -> None:
+    def present(self) -> None:
         if self.isHidden():
             if self.session.chat_id:
                 self.chat.start_new()

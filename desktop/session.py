@@ -31,7 +31,7 @@ class Session(QObject):
     switched = Signal()
     """`events` is another list now."""
     added = Signal(object)
-    """An event of this chat. Those that last are in `events` by now."""
+    """An event of this chat, which is in `events` or `streamed` by now."""
     changed = Signal()
     """The title, a mark, or whether it is running."""
     returned = Signal(str, str)
@@ -50,7 +50,7 @@ class Session(QObject):
         """Its project is kept on this computer, so the chat's own mark can't be taken off."""
         self.running = False
         self.events: list[Event] = []
-        self.passing: list[Event] = []
+        self.streamed: list[Event] = []
         """What the run under way has streamed since the chat was opened."""
         self.versions: dict[int, list[int]] = {}
         """As in `Branch`."""
@@ -60,7 +60,7 @@ class Session(QObject):
         """The event to show first. None for the end."""
         self._steering: list[_Queued] = []
         # Counts switches, so that a reply meant for an earlier chat is recognised.
-        self._visit = 0
+        self._generation = 0
         bridge.happened.connect(self._notice)
 
     @property
@@ -69,9 +69,9 @@ class Session(QObject):
         return [one.text for one in self._steering if one.chat == self.chat_id]
 
     def start_new(self, *, incognito: bool = False, project: str | None = None) -> None:
-        self._visit += 1
+        self._generation += 1
         self.project = project
-        self.chat_id, self.title, self.events, self.passing = None, "", [], []
+        self.chat_id, self.title, self.events, self.streamed = None, "", [], []
         self.versions, self.opened_at, self.spent_elsewhere = {}, None, None
         self.local_only, self.incognito, self.running = False, incognito, False
         self.switched.emit()
@@ -79,8 +79,8 @@ class Session(QObject):
 
     def open(self, chat: str, at: int | None = None) -> None:
         """With `at`, the branch through that event, and the place where it is."""
-        self._visit += 1
-        visit = self._visit
+        self._generation += 1
+        generation = self._generation
 
         def load(runtime: "Runtime") -> "Branch":
             try:
@@ -90,7 +90,7 @@ class Session(QObject):
                     raise
                 return runtime.branch(chat)
 
-        self.bridge.call(load, self, lambda branch: self._show(visit, branch, at))
+        self.bridge.call(load, self, lambda branch: self._show(generation, branch, at))
 
     def send(
         self,
@@ -103,10 +103,10 @@ class Session(QObject):
         extraction: Extraction | None = None,
     ) -> None:
         """With no text and no files, carry on. `on_refused` runs if the run could not begin."""
-        chat, visit, project = self.chat_id, self._visit, self.project
+        chat, generation, project = self.chat_id, self._generation, self.project
         marks = {"local_only": self.local_only, "incognito": self.incognito}
         options = (options or RunOptions()).model_copy(update={"interactive": True})
-        adopt, was_running = self.bridge.relay(self, self._show), self.running
+        show, was_running = self.bridge.relay(self, self._show), self.running
 
         async def run(runtime: "Runtime") -> None:
             target = chat
@@ -114,7 +114,7 @@ class Session(QObject):
                 created = runtime.new_chat(**marks)
                 target = created.id
                 runtime.projects.move(target, project)
-                adopt(visit, runtime.branch(target))
+                show(generation, runtime.branch(target))
             spec = RunSpec(
                 text=text, files=files, options=options, draft=draft, extraction=extraction
             )
@@ -122,7 +122,7 @@ class Session(QObject):
 
         def refused(error: DeskhandError) -> None:
             self.bridge.failed.emit(error)
-            if visit == self._visit and not was_running:
+            if generation == self._generation and not was_running:
                 self._set_running(False)
             if on_refused:
                 on_refused()
@@ -193,11 +193,11 @@ class Session(QObject):
         self.project = project
         self.changed.emit()
 
-    def _show(self, visit: int, branch: "Branch", at: int | None = None) -> None:
-        if visit != self._visit:
+    def _show(self, generation: int, branch: "Branch", at: int | None = None) -> None:
+        if generation != self._generation:
             return
         chat, events = branch.chat, branch.events
-        self.versions, self.opened_at, self.passing = branch.versions, at, []
+        self.versions, self.opened_at, self.streamed = branch.versions, at, []
         self.spent_elsewhere = branch.spent_elsewhere
         self.chat_id, self.title, self.events = chat.id, chat.title, events
         self.local_only, self.incognito = chat.local_only, chat.incognito
@@ -223,8 +223,8 @@ class Session(QObject):
             self._count_version(event)
             self._cut_back_to(event.parent or 0)
         elif isinstance(event, RunFinished):
-            self.passing = []
-        (self.events if event.on_branch else self.passing).append(event)
+            self.streamed = []
+        (self.events if event.on_branch else self.streamed).append(event)
         self.added.emit(event)
         if isinstance(event, Titled):
             self.title = event.title

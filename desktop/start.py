@@ -1,4 +1,4 @@
-"""The way to the window. It imports little, so that a second launch is over quickly."""
+"""The window's entry point. It imports little, so that a second launch is over quickly."""
 
 import builtins
 import gc

@@ -1,4 +1,4 @@
-"""Short news that goes away by itself. It has room of its own, so that it covers nothing."""
+"""Short notices that go away by themselves. They have their own room, and cover nothing."""
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
@@ -31,9 +31,6 @@ class Toast(QFrame):
         self.timer.timeout.connect(self.end)
         self._gone = False
 
-    def say(self, text: str) -> None:
-        self.text.setText(text)
-
     def end(self) -> None:
         if self._gone:
             return
@@ -55,7 +52,7 @@ class Toasts(QObject):
             self.shown[0].end()
         toast = Toast(text, remedy)
         self._place.addWidget(toast)
-        toast.ended.connect(lambda: self._remove(toast))
+        toast.ended.connect(lambda: self.shown.remove(toast))
         self.shown.append(toast)
         if not lasting:
             toast.timer.start()
@@ -67,7 +64,3 @@ class Toasts(QObject):
         """Unless the user has dismissed it already."""
         if toast in self.shown:
             toast.end()
-
-    def _remove(self, toast: Toast) -> None:
-        if toast in self.shown:
-            self.shown.remove(toast)

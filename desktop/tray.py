@@ -19,7 +19,7 @@ class Tray(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window = window
-        self._told_of: str | None = None
+        self._notified_chat: str | None = None
         self.icon = QSystemTrayIcon(QIcon(str(asset("icons/app.svg"))), self)
         self.icon.setToolTip("Deskhand")
         menu = QMenu(window)
@@ -29,11 +29,11 @@ class Tray(QObject):
         menu.addAction(self.tr("Quit"), window.ask_to_quit)
         self.icon.setContextMenu(menu)
         self.icon.activated.connect(self._clicked)
-        self.icon.messageClicked.connect(self._open_told_of)
+        self.icon.messageClicked.connect(self._open_notified_chat)
         self.icon.show()  # if there is no tray yet, Qt adds it when one appears
 
     def notify(self, chat: str, what: str, title: str) -> None:
-        self._told_of = chat
+        self._notified_chat = chat
         if QSystemTrayIcon.isSystemTrayAvailable():
             self.icon.showMessage(what, title, self.icon.icon())
         elif sender := shutil.which("notify-send"):  # GNOME has notifications, and no tray
@@ -44,6 +44,6 @@ class Tray(QObject):
         if reason == QSystemTrayIcon.ActivationReason.Trigger:
             bring_forward(self._window)
 
-    def _open_told_of(self) -> None:
-        if self._told_of:
-            self._window.show_chat(self._told_of)
+    def _open_notified_chat(self) -> None:
+        if self._notified_chat:
+            self._window.show_chat(self._notified_chat)

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
@@ -111,6 +112,12 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
 class Button(QPushButton):
     """Enter presses it. The style sheet sizes its icon, and goes by this name."""
 
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(literal(text))
+        self.setProperty("role", role)
+        self.setAutoDefault(False)
+        _clickable(self)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _ENTER:
             _press(self, event)
@@ -140,12 +147,11 @@ def _press(pressed: QPushButton | QToolButton, event: QKeyEvent) -> None:
 def button(
     text: str, on_click: Callable[[], object] | None = None, role: str = "", icon_name: str = ""
 ) -> QPushButton:
-    made = Button(literal(text))
-    made.setProperty("role", role)
-    made.setAutoDefault(False)
+    made = Button(text, role)
     if icon_name:
         made.setIcon(icon(icon_name))
-    _clickable(made, on_click)
+    if on_click:
+        made.clicked.connect(lambda: on_click())
     return made
 
 
@@ -153,11 +159,28 @@ def icon_button(
     icon_name: str, name: str, on_click: Callable[[], object] | None = None
 ) -> QToolButton:
     made = IconButton()
-    made.setIcon(icon(icon_name))
+    relabel(made, icon_name, name)
+    _clickable(made)
+    if on_click:
+        made.clicked.connect(lambda: on_click())
+    return made
+
+
+def relabel(made: QToolButton, icon_name: str, name: str, token: str = "muted") -> None:
+    made.setIcon(icon(icon_name, token))
     made.setAccessibleName(name)
     set_tip(made, name)
-    _clickable(made, on_click)
-    return made
+
+
+def popup_menu(parent: QWidget) -> QMenu:
+    """It is deleted when it closes."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def below(widget: QWidget) -> QPoint:
+    return widget.mapToGlobal(widget.rect().bottomLeft())
 
 
 def named(widget: W, name: str) -> W:
@@ -280,11 +303,28 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextSingleLine, text)
 
 
-def line_button(glyph: Glyph, text: ElidedLabel) -> QPushButton:
-    line = button("", role="quiet")
-    text.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-    line.setLayout(row(glyph, text, spacing=6, margins=(0, 0, 8, 0)))
-    return line
+class LineButton(Button):
+    """An icon, and a line of text that is elided where a button's own would be cut off."""
+
+    def __init__(self, glyph: Glyph, text: str = "") -> None:
+        super().__init__(role="quiet")
+        self.glyph, self.line = glyph, ElidedLabel(text, "muted")
+        self.line.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setLayout(row(glyph, self.line, spacing=6, margins=(0, 0, 8, 0)))
+
+
+class Disclosure(LineButton):
+    """A summary that opens and closes its details, which are the caller's to show."""
+
+    def __init__(self, on_toggle: Callable[[], object]) -> None:
+        super().__init__(Glyph("chevron-right", size=14))
+        self.is_open = False
+        self.clicked.connect(self._toggle)
+        self.clicked.connect(lambda: on_toggle())
+
+    def _toggle(self) -> None:
+        self.is_open = not self.is_open
+        self.glyph.change("chevron-down" if self.is_open else "chevron-right")
 
 
 class Status(QWidget):
@@ -316,11 +356,9 @@ class Status(QWidget):
         self.say(plain(str(error)), "danger")
 
 
-def _clickable(made: QPushButton | QToolButton, on_click: Callable[[], object] | None) -> None:
+def _clickable(made: QPushButton | QToolButton) -> None:
     made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    if on_click:
-        made.clicked.connect(lambda: on_click())
 
 
 def _fill(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, margins: Margins) -> None:

@@ -28,7 +28,7 @@ from desktop.tab_order import order_tabs
 from desktop.theme import theme
 from desktop.toasts import Toasts
 from desktop.tray import Tray
-from desktop.widgets import STRETCH, Glyph, bring_forward, frame, label, row
+from desktop.widgets import STRETCH, Glyph, below, bring_forward, frame, label, row
 
 if TYPE_CHECKING:
     from desktop.compare.dialog import CompareDialog
@@ -42,12 +42,12 @@ if TYPE_CHECKING:
 class MainWindow(QMainWindow):
     finished = Signal()
 
-    _is_quitting = False
     """The user is done, and the app is to end."""
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self.bridge = bridge
+        self._is_quitting = False
         self._notifying, self._keep_in_tray = True, False
         self.activity = Activity(bridge, self._is_watched, self)
         self.sidebar = Sidebar(bridge, self.activity)
@@ -133,7 +133,7 @@ class MainWindow(QMainWindow):
             quick.chat.citation_clicked.connect(lambda _: quick.expand())
             quick.chat.citation_clicked.connect(self._show_source_once_open)
             self.destroyed.connect(quick.deleteLater)
-        self.quick.summon()
+        self.quick.present()
         return self.quick
 
     def search_chats(self) -> None:
@@ -254,7 +254,7 @@ class MainWindow(QMainWindow):
         super().changeEvent(event)
 
     def _show_source_once_open(self, citation: Citation) -> None:
-        self.bridge.call(lambda _: None, self, lambda _: self.show_source(citation))
+        self.bridge.after_pending(self, lambda: self.show_source(citation))
 
     def _take_over_quick(self, chat: str) -> None:
         assert self.quick
@@ -267,7 +267,7 @@ class MainWindow(QMainWindow):
             bring_forward(self)
             self.chat.start_new()
         # After the chat has opened, or it would join the draft of the one before.
-        self.bridge.call(lambda _: None, self, lambda _: self.chat.composer.put_back(text, files))
+        self.bridge.after_pending(self, lambda: self.chat.composer.put_back(text, files))
 
     def _show_problem(self, error: DeskhandError) -> None:
         in_quick = self.quick and self.quick.isVisible() and not self.isActiveWindow()
@@ -313,9 +313,8 @@ class MainWindow(QMainWindow):
         self.activity.seen(self.chat.session.chat_id)
 
     def _show_chat_menu(self) -> None:
-        under = self.chat.header.menu_button
         if chat := self.chat.session.chat_id:
-            self.chat_actions.show_menu(chat, under.mapToGlobal(under.rect().bottomLeft()))
+            self.chat_actions.show_menu(chat, below(self.chat.header.menu_button))
 
     @property
     def _stays_open(self) -> bool:

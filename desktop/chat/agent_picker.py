@@ -1,54 +1,43 @@
 """The composer's choice of agent. It follows the chat in view."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QActionGroup, QDesktopServices, QIcon
-from PySide6.QtWidgets import QMenu
-
 from agent_core.config.definition import DEFAULT_AGENT, AgentDefinition
+from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError, ErrorCode
 from agent_core.events import RunStarted
+from desktop.chat.picker import Picker
+from desktop.file_dialogs import open_path
 from desktop.session import Session
 from desktop.theme import icon
-from desktop.widgets import Button, literal, set_tip
+from desktop.widgets import literal, set_tip
 
 if TYPE_CHECKING:
-    from agent_core.runtime import Catalog, Problem, Runtime
-
-WIDEST_NAME = 130
+    from agent_core.runtime import Catalog, Problem
 
 
-class AgentPicker(Button):
+class AgentPicker(Picker):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.agent = DEFAULT_AGENT
+        super().__init__(self.tr("Agent"), "person", DEFAULT_AGENT)
         self._session = session
-        self._narrow = False
         self._definitions: dict[str, AgentDefinition] = {}
         self._problems: list[Problem] = []
-        self.setProperty("role", "picker")
-        self.setAccessibleName(self.tr("Agent"))
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setMenu(QMenu(self, toolTipsVisible=True))
-        self.menu().aboutToShow.connect(self.reload)
+        self.menu().aboutToShow.connect(self._reload)
         session.switched.connect(self._follow_chat)
-        self.reload()
+        self._reload()
 
-    def reload(self) -> None:
+    def describe(self) -> tuple[str, str]:
+        if not self._definitions:  # no schema may be built before the first paint
+            return "", ""
+        chosen = self._definitions.get(self.chosen) or AgentDefinition(name=self.chosen)
+        return chosen.shown_name, chosen.shown_name if self.is_narrow else chosen.description
+
+    def _reload(self) -> None:
         """A profile that can't be opened is reported elsewhere."""
         self._session.bridge.call(
             lambda runtime: runtime.agents(), self, self._load, lambda _: None
         )
-
-    def set_narrow(self, narrow: bool) -> None:
-        if narrow != self._narrow:
-            self._narrow = narrow
-            if self._definitions:
-                self._show_choice()
 
     def _load(self, catalog: "Catalog") -> None:
         definitions = {name: entry.definition for name, entry in catalog.entries.items()}
@@ -56,42 +45,22 @@ class AgentPicker(Button):
             is_first = not self._definitions
             self._definitions, self._problems = definitions, catalog.problems
             self._fill_menu()
+            self.pick(self.chosen)
             if is_first:
                 self._follow_chat()
-            self._show_choice()
 
     def _follow_chat(self) -> None:
         """A new chat keeps the choice, as does one by an agent that only a script had."""
         used = [event.agent for event in self._session.events if type(event) is RunStarted]
         if used and used[-1] in self._definitions:
-            self._pick(used[-1] or DEFAULT_AGENT)
-
-    def _pick(self, name: str) -> None:
-        self.agent = name
-        self._show_choice()
-
-    def _show_choice(self) -> None:
-        chosen = self._definitions.get(self.agent) or AgentDefinition(name=self.agent)
-        metrics = self.fontMetrics()
-        name = metrics.elidedText(chosen.shown_name, Qt.TextElideMode.ElideRight, WIDEST_NAME)
-        self.setText("" if self._narrow else literal(name))
-        self.setIcon(icon("person") if self._narrow else QIcon())
-        set_tip(self, chosen.shown_name if self._narrow else chosen.description)
-        for action in self.menu().actions():
-            if action.isCheckable():
-                action.setChecked(action.data() == self.agent)
+            self.pick(used[-1] or DEFAULT_AGENT)
 
     def _fill_menu(self) -> None:
         menu = self.menu()
         menu.clear()
-        group = QActionGroup(menu)
         for name, definition in self._definitions.items():
             if not definition.hidden:
-                action = menu.addAction(literal(definition.shown_name), partial(self._pick, name))
-                action.setActionGroup(group)
-                action.setCheckable(True)
-                action.setData(name)
-                set_tip(action, definition.description)
+                set_tip(self.add_choice(name, definition.shown_name), definition.description)
         menu.addSeparator()
         for problem in self._problems:
             action = menu.addAction(
@@ -107,11 +76,5 @@ class AgentPicker(Button):
         self._session.bridge.failed.emit(DeskhandError(str(problem), code))
 
     def _show_folder(self) -> None:
-        def made(runtime: "Runtime") -> Path:
-            folder = runtime.profile.agents
-            folder.mkdir(exist_ok=True)
-            return folder
-
-        self._session.bridge.call(
-            made, self, lambda folder: QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
-        )
+        (folder := Profile.current().agents).mkdir(parents=True, exist_ok=True)
+        open_path(folder)

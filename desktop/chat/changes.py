@@ -90,7 +90,7 @@ class ChangesCard(QFrame):
         self._undone: set[int] = set()
         self.title = label(role="strong")
         self._place = ElidedLabel(role="small", middle=True)
-        self._undo = button(self.tr("Undo"), self._take_back, icon_name="undo")
+        self._undo = button(self.tr("Undo"), self._undo_changes, icon_name="undo")
         self._rows = column(spacing=4)
         self._more = button(self.tr("Show all"), self._unfold, "quiet")
         self._all = code_box("\n" * 12, most_lines=12)
@@ -180,7 +180,7 @@ class ChangesCard(QFrame):
     def _allow_undo(self) -> None:
         self._undo.setEnabled(not self._session.running)
 
-    def _take_back(self) -> None:
+    def _undo_changes(self) -> None:
         chat, run = self._session.chat_id or "", self._run
         self._undo.setEnabled(False)
         self.status.say(self.tr("Undoing…"))

@@ -16,6 +16,7 @@ from desktop.chat.cards import Card
 from desktop.clickable import Clickable
 from desktop.widgets import (
     STRETCH,
+    Disclosure,
     ElidedLabel,
     Glyph,
     button,
@@ -23,7 +24,6 @@ from desktop.widgets import (
     column,
     frame,
     label,
-    line_button,
     row,
     set_tip,
 )
@@ -43,16 +43,17 @@ class ChecksView(QWidget):
         self.findings: Findings | None = None
         self.rows: list[ClaimRow] = []
         self._quoting = quoting
-        self.is_open = False
         self._most = ROWS_AT_A_TIME
-        self._arrow = Glyph("chevron-right", size=14)
-        self.summary = ElidedLabel(role="muted")
-        self.toggle = line_button(self._arrow, self.summary)
-        self.toggle.clicked.connect(self._toggle)
+        self.toggle = Disclosure(self._fill)
+        self.summary = self.toggle.line
         self._warnings = column(spacing=4)
         self._list = column(spacing=2, margins=(16, 0, 0, 0))
         self.setLayout(column(self._warnings, self.toggle, self._list, spacing=4))
         self.hide()
+
+    @property
+    def is_open(self) -> bool:
+        return self.toggle.is_open
 
     def show_findings(self, findings: Findings) -> None:
         self.findings = findings
@@ -75,12 +76,7 @@ class ChecksView(QWidget):
             if evidence := claims[number - 1].evidence:
                 self.citation_clicked.emit(evidence)
             elif not self.is_open:
-                self._toggle()
-
-    def _toggle(self) -> None:
-        self.is_open = not self.is_open
-        self._arrow.change("chevron-down" if self.is_open else "chevron-right")
-        self._fill()
+                self.toggle.click()
 
     def _show_more(self) -> None:
         self._most += 5 * ROWS_AT_A_TIME
@@ -133,13 +129,8 @@ class ClaimRow(Clickable):
             about = f"{claim.figure} · " if claim.figure and not quoting else ""
             words.addWidget(label(f"{about}{verdict}. {finding}".strip(), "danger", wrap=True))
         else:
-            words.addWidget(
-                ElidedLabel(
-                    " · ".join(
-                        filter(None, [claim.figure * (claim.figure not in finding), finding])
-                    )
-                )
-            )
+            figure = "" if claim.figure in finding else claim.figure
+            words.addWidget(ElidedLabel(" · ".join(filter(None, [figure, finding]))))
         about = where if claim.is_doubted else " · ".join(filter(None, [verdict, where]))
         if about:
             words.addWidget(ElidedLabel(about, "small", middle=True))

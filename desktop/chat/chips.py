@@ -5,7 +5,7 @@ from pathlib import Path, PurePath
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QLabel, QMenu, QWidgetAction
+from PySide6.QtWidgets import QLabel, QWidgetAction
 
 from agent_core.documents.decoding import ENCODINGS
 from agent_core.file_names import unescaped
@@ -17,10 +17,12 @@ from desktop.theme import theme
 from desktop.widgets import (
     ElidedLabel,
     Glyph,
+    below,
     button,
     column,
     icon_button,
     label,
+    popup_menu,
     row,
     set_role,
     set_tip,
@@ -124,8 +126,7 @@ class Chip(Clickable):
         self.state.setText(reason.removeprefix(PurePath(self.path).name).strip())
 
     def _open(self) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         if self._notices:
             shown = list(self._notices[:MOST_NOTICES])
             if rest := len(self._notices) - len(shown):
@@ -144,4 +145,4 @@ class Chip(Clickable):
                 choice.setCheckable(True)
                 choice.setChecked(encoding == self._encoding)
                 choice.triggered.connect(lambda _=False, e=encoding: self.encoding_chosen.emit(e))
-        menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+        menu.popup(below(self))

@@ -33,12 +33,15 @@ from desktop.theme import icon, theme
 from desktop.widgets import (
     STRETCH,
     ElidedLabel,
+    below,
     button,
     column,
     discard,
     frame,
     icon_button,
     literal,
+    popup_menu,
+    relabel,
     row,
     set_tip,
 )
@@ -133,7 +136,7 @@ class Composer(QFrame):
 
     @property
     def options(self) -> RunOptions:
-        choice, agent = self.model_picker.choice, self.agent_picker.agent
+        choice, agent = self.model_picker.choice, self.agent_picker.chosen
         return choice.options(agent) if choice else RunOptions(tier="strong", agent=agent)
 
     def pick_files(self, title: str = "") -> bool:
@@ -143,13 +146,12 @@ class Composer(QFrame):
 
     def offer_drafts(self) -> None:
         """Which of the attachments is to be checked against the others."""
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         for path in self.chips:
             if not Path(unescaped(path)).is_dir():
                 text = self.tr("Check {0} against the others").format(literal(Path(path).name))
                 menu.addAction(text, partial(self.check, path))
-        menu.popup(self.check_button.mapToGlobal(self.check_button.rect().bottomLeft()))
+        menu.popup(below(self.check_button))
 
     def check(self, draft: str) -> None:
         files, text = (
@@ -300,14 +302,12 @@ class Composer(QFrame):
         self.editor.setFocus()
 
     def _show_dictation(self) -> None:
-        look, token, name = {
-            "off": ("microphone", "muted", self.tr("Dictate")),
-            "listening": ("stop", "danger", self.tr("Finish dictating")),
-            "transcribing": ("close", "muted", self.tr("Cancel dictation")),
-        }[self.dictation.state]
-        self._microphone.setIcon(icon(look, token))
-        self._microphone.setAccessibleName(name)
-        set_tip(self._microphone, name)
+        look = {
+            "off": ("microphone", self.tr("Dictate"), "muted"),
+            "listening": ("stop", self.tr("Finish dictating"), "danger"),
+            "transcribing": ("close", self.tr("Cancel dictation"), "muted"),
+        }
+        relabel(self._microphone, *look[self.dictation.state])
         self._listening.setText(self.dictation.status)
 
     @property
@@ -337,10 +337,8 @@ class Composer(QFrame):
 
     def _refresh(self) -> None:
         running = self._session.running
-        name = self.tr("Stop") if self._would_stop else self.tr("Send")
-        self.send_button.setIcon(icon("stop" if self._would_stop else "send", "on_accent"))
-        self.send_button.setAccessibleName(name)
-        set_tip(self.send_button, name)
+        look = ("stop", self.tr("Stop")) if self._would_stop else ("send", self.tr("Send"))
+        relabel(self.send_button, *look, "on_accent")
         self.editor.setPlaceholderText(
             self.tr("Add something for the next step") if running else self.tr("Ask, or drop files")
         )

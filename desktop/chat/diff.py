@@ -4,9 +4,10 @@ import re
 
 from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
+from desktop.marks import qt_length
 from desktop.theme import theme
 
-_INKS = {"+": "accent", "-": "danger", "─": "muted"}
+_TOKENS = {"+": "accent", "-": "danger", "─": "muted"}
 _IN_TEXT, _IN_A_REDLINE = 1, 2
 _REDLINED = re.compile(r"\[(-)(.*?)-\]|\{(\+)(.*?)\+\}")
 _HUNK = re.compile(r"^@@ (.)(.*) @@$", re.MULTILINE)
@@ -28,24 +29,23 @@ class DiffColours(QSyntaxHighlighter):
         if text.startswith("── "):
             state = _IN_TEXT if text.startswith("── Line ") else _IN_A_REDLINE
         self.setCurrentBlockState(state)
-        if state and (ink := _INKS.get(text[0])):
-            self._paint(text, 0, len(text), _look(ink))
+        if state and (token := _TOKENS.get(text[0])):
+            self._paint(text, 0, len(text), _look(token))
         elif state == _IN_A_REDLINE:
             for found in _REDLINED.finditer(text):
-                look = _look(_INKS[found[1] or found[3]])
+                look = _look(_TOKENS[found[1] or found[3]])
                 look.setFontStrikeOut(bool(found[1]))
                 look.setFontUnderline(not found[1])
                 self._paint(text, *found.span(), _look("outline"))
                 self._paint(text, *found.span(2 if found[1] else 4), look)
 
     def _paint(self, text: str, start: int, end: int, look: QTextCharFormat) -> None:
-        first, last = (len(text[:at].encode("utf-16-le", "replace")) // 2 for at in (start, end))
-        self.setFormat(first, last - first, look)  # Qt counts in UTF-16
+        self.setFormat(qt_length(text[:start]), qt_length(text[start:end]), look)
 
 
-def _look(ink: str) -> QTextCharFormat:
+def _look(token: str) -> QTextCharFormat:
     look = QTextCharFormat()
-    look.setForeground(theme().color(ink))
-    if ink in ("accent", "danger"):
-        look.setBackground(theme().color(f"{ink}_soft"))
+    look.setForeground(theme().color(token))
+    if token in ("accent", "danger"):
+        look.setBackground(theme().color(f"{token}_soft"))
     return look

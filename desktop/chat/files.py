@@ -2,32 +2,25 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QPoint, QSize, Qt, QUrl, Signal
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl, Signal
 from PySide6.QtGui import (
-    QDesktopServices,
     QDrag,
-    QImage,
     QMouseEvent,
-    QPainter,
-    QPaintEvent,
 )
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QWidget
 
 from agent_core.changes.moving import copy_bytes
 from agent_core.config.atomic import replacing
 from agent_core.events import Citation, FileProduced
-from agent_core.safety.scratch import safe_name, unused_path
 from agent_core.workers.threads import in_thread
 from desktop.bridge import Bridge
 from desktop.chat.checks import ChecksView
-from desktop.chat.pictures import PICTURES, decoded
-from desktop.file_dialogs import choose_where
+from desktop.chat.pictures import PICTURES, Picture, decoded
+from desktop.file_dialogs import choose_where, open_path
 from desktop.formats import file_size
-from desktop.session import Session
 from desktop.widgets import (
     ElidedLabel,
     Glyph,
-    Status,
     button,
     column,
     label,
@@ -40,7 +33,6 @@ TABLES = (".csv", ".tsv", ".xlsx", ".ods")
 # A model chose the name, and opening any other kind of file might run it.
 DOCUMENTS = (*PICTURES, *TABLES, ".docx", ".odt", ".pptx", ".pdf", ".txt", ".md", ".json", ".html")
 VIEWED = (*DOCUMENTS, ".xlsm")
-TALLEST = 420
 
 
 class FileCard(QFrame):
@@ -116,17 +108,16 @@ class FileCard(QFrame):
 
     def _open(self) -> None:
         target = self.path if self.path.suffix.lower() in DOCUMENTS else self.path.parent
-        if self.refresh() and not QDesktopServices.openUrl(QUrl.fromLocalFile(target)):
+        if self.refresh() and not open_path(target):
             self._say(self.tr("No program opens this kind of file. Save it instead."), "danger")
 
     def _save(self) -> None:
         if not self.refresh():
             return
         source = self.path
-        chosen, _ = choose_where(self, "", source.name)
-        if chosen:
+        if chosen := choose_where(self, "", source.name):
             self._bridge.call(
-                lambda _: in_thread(_copy, source, Path(chosen)),
+                lambda _: in_thread(_copy, source, chosen),
                 self,
                 lambda _: self._say(self.tr("Saved as {0}").format(chosen), "success"),
                 lambda error: self._say(str(error), "danger"),
@@ -135,56 +126,6 @@ class FileCard(QFrame):
     def _say(self, text: str, role: str = "small") -> None:
         self.state.setText(text)
         set_role(self.state, role)
-
-
-class Picture(QWidget):
-    """As large as there is room for, in its own proportions."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.image = QImage()
-        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        policy.setHeightForWidth(True)
-        self.setSizePolicy(policy)
-        self.hide()
-
-    def show_image(self, image: QImage) -> None:
-        self.image = image
-        self.setVisible(not image.isNull())
-
-    def heightForWidth(self, width: int) -> int:
-        return self._fitted(width).height()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        size, ratio = self._fitted(self.width()), self.devicePixelRatioF()
-        smooth = Qt.TransformationMode.SmoothTransformation
-        image = self.image.scaled(size * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
-        image.setDevicePixelRatio(ratio)
-        with QPainter(self) as painter:
-            painter.drawImage((self.width() - size.width()) // 2, 0, image)
-
-    def _fitted(self, width: int) -> QSize:
-        room = QSize(width, TALLEST).boundedTo(self.image.size())
-        return self.image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
-
-
-def save_answer(session: Session, run: str, status: Status) -> None:
-    """Ask where, write the run's answer as a document, and say how that went."""
-    kinds = {status.tr("Word document (*.docx)"): ".docx", status.tr("PDF (*.pdf)"): ".pdf"}
-    name = safe_name(f"{session.title or status.tr('Answer')}.docx")
-    chosen, kind = choose_where(status, "", name, ";;".join(kinds))
-    if not chosen:
-        return
-    chat, target = session.chat_id or "", Path(chosen)
-    if target.suffix.lower() not in kinds.values():  # the dialog has not asked about this name
-        target = unused_path(target.parent, target.name + kinds.get(kind, ".docx"))
-    status.say(status.tr("Saving…"))
-    session.bridge.call(
-        lambda runtime: runtime.transfers.save_answer(chat, run, target),
-        status,
-        lambda _: status.say(status.tr("Saved as {0}").format(target), "success"),
-        status.failed,
-    )
 
 
 def _warning(text: QWidget) -> QHBoxLayout:

@@ -83,7 +83,7 @@ class FindBar(QWidget):
 
     def dismiss(self) -> None:
         self.closed.emit()
-        self._put_away()
+        self._hide_matches()
 
     def step(self, by: int) -> None:
         if self.isHidden() or self._typing.isActive():
@@ -103,14 +103,14 @@ class FindBar(QWidget):
             self.step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
         return True
 
-    def _put_away(self) -> None:
+    def _hide_matches(self) -> None:
         self.hide()
         self._matches = []
         self._mark()
 
     def _switched(self) -> None:
         words, self._wanted = self._wanted, ""
-        self._put_away()
+        self._hide_matches()
         if words and self._session.opened_at:
             self.words.setText(words)
             self._matches = list(self._all_matches())

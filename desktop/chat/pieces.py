@@ -19,9 +19,9 @@ from desktop.chat.snippets import Snippet
 from desktop.theme import theme
 
 CODE_PADDING = 10
+"""Around code, whose box the view paints: Qt lays a table cell out whole at every change."""
 ABOVE_CODE = 16
 """With room for the language's name."""
-"""Around code, whose box the view paints: Qt lays a table cell out whole at every change."""
 
 _PICTURE = "\ufffc"
 _RULE = QTextFormat.Property.BlockTrailingHorizontalRulerWidth

@@ -82,7 +82,7 @@ class Question(QWidget):
         self.chips = {path: Chip(path) for path in started.files}
         self.bubble = Bubble(started.text) if started.text else None
         self.editor: Editor | None = None
-        self._shy: dict[QToolButton, str] = {}
+        self._hover_buttons: dict[QToolButton, str] = {}
         """Buttons that show their icon only when pointed at or in focus."""
         self._when_idle: list[QWidget] = []
         self._layout = column(spacing=6, margins=(0, 0, 0, 8))
@@ -97,12 +97,12 @@ class Question(QWidget):
         if self.bubble:
             self._copy = icon_button("copy", self.tr("Copy the question"), self._copy_text)
             edit = icon_button("pencil", self.tr("Edit the question"), self.edit)
-            self._shy = {self._copy: "copy", edit: "pencil"}
+            self._hover_buttons = {self._copy: "copy", edit: "pencil"}
             self._when_idle.append(edit)
-            self._said = frame(to_the_side(self.bubble, self._copy, edit))
-            self._layout.addWidget(self._said)
-            for shy in self._shy:
-                shy.installEventFilter(self)
+            self._message = frame(to_the_side(self.bubble, self._copy, edit))
+            self._layout.addWidget(self._message)
+            for one in self._hover_buttons:
+                one.installEventFilter(self)
             self._show_buttons(False)
         self.offer_versions(started.seq)
         session.changed.connect(self._refresh)
@@ -122,8 +122,8 @@ class Question(QWidget):
         foot = row(note, STRETCH, cancel, button(self.tr("Ask again"), self._submit, "primary"))
         foot.setContentsMargins(4, 0, 0, 0)
         self._editing = frame(column(editor, foot, margins=12), "composer")
-        self._layout.insertWidget(self._layout.indexOf(self._said), self._editing)
-        self._said.hide()
+        self._layout.insertWidget(self._layout.indexOf(self._message), self._editing)
+        self._message.hide()
         self._editing.show()
         editor.setFocus()
 
@@ -133,7 +133,8 @@ class Question(QWidget):
         return super().event(event)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if watched in self._shy and event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+        focus_moved = event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut)
+        if focus_moved and watched in self._hover_buttons:
             self._show_buttons(event.type() == QEvent.Type.FocusIn or self.underMouse())
         escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
         if escape and watched is self.editor:
@@ -182,8 +183,8 @@ class Question(QWidget):
             widget.setEnabled(not self._session.running)
 
     def _show_buttons(self, shown: bool) -> None:
-        for shy, look in self._shy.items():
-            shy.setIcon(icon(look if shown else "blank"))
+        for one, look in self._hover_buttons.items():
+            one.setIcon(icon(look if shown else "blank"))
 
     def _copy_text(self) -> None:
         QGuiApplication.clipboard().setText(self._started.text)
@@ -199,4 +200,4 @@ class Question(QWidget):
         self.closed.emit()  # first, or Qt would move the focus to a neighbour and scroll there
         self.editor = None
         discard(self._editing)
-        self._said.show()
+        self._message.show()

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from desktop.chat.fitted_text import FittedText
-from desktop.widgets import ElidedLabel, Glyph, column, frame, line_button
+from desktop.widgets import Disclosure, column, frame
 
 SHOWN_WHEN_FOLDED = 80
 
@@ -13,11 +13,9 @@ class Reasoning(QWidget):
         super().__init__()
         self._finished: list[str] = []
         self._arriving = ""
-        self._arrow = Glyph("chevron-right", size=14)
-        self.summary = ElidedLabel(role="muted")
-        self.toggle = line_button(self._arrow, self.summary)
+        self.toggle = Disclosure(self._refresh)
+        self.summary = self.toggle.line
         self.toggle.setAccessibleName(self.tr("Reasoning"))
-        self.toggle.clicked.connect(self._toggle)
         self.text = FittedText()
         self.text.setProperty("role", "muted")
         self._body = frame(column(self.text, margins=(20, 0, 0, 0)))
@@ -34,13 +32,9 @@ class Reasoning(QWidget):
         self._arriving = ""
         self._refresh()
 
-    def _toggle(self) -> None:
-        self._body.setVisible(self._body.isHidden())
-        self._arrow.change("chevron-right" if self._body.isHidden() else "chevron-down")
-        self._refresh()
-
     def _refresh(self) -> None:
         latest = self._arriving[-SHOWN_WHEN_FOLDED:].strip()
         self.summary.setText(" · ".join(filter(None, [self.tr("Reasoning"), latest])))
-        if not self._body.isHidden():
+        self._body.setVisible(self.toggle.is_open)
+        if self.toggle.is_open:
             self.text.setPlainText("\n\n".join([*self._finished, self._arriving]).strip())

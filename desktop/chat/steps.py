@@ -10,12 +10,12 @@ from agent_core.events import ToolStarted
 from agent_core.steps import Outcome, step_text
 from desktop.formats import duration
 from desktop.widgets import (
-    ElidedLabel,
+    Disclosure,
     Glyph,
+    LineButton,
     clear,
     column,
     frame,
-    line_button,
     set_tip,
 )
 
@@ -50,10 +50,8 @@ class Steps(QWidget):
         super().__init__()
         self.steps: list[Step] = []
         self._seconds: float | None = None
-        self._arrow = Glyph("chevron-right", size=14)
-        self.summary = ElidedLabel(role="muted")
-        self.toggle = line_button(self._arrow, self.summary)
-        self.toggle.clicked.connect(self._toggle)
+        self.toggle = Disclosure(self._refresh)
+        self.summary = self.toggle.line
         self._rows = column(spacing=0, margins=(16, 0, 0, 0))
         self._details = frame(self._rows)
         self._details.hide()
@@ -78,11 +76,6 @@ class Steps(QWidget):
         self._seconds = seconds
         self._refresh()
 
-    def _toggle(self) -> None:
-        self._details.setVisible(self._details.isHidden())
-        self._arrow.change("chevron-right" if self._details.isHidden() else "chevron-down")
-        self._refresh()
-
     def _refresh(self) -> None:
         actions = [step for step in self.steps if step.state != "note"] or self.steps
         names = list(dict.fromkeys(step.text for step in actions))
@@ -94,13 +87,12 @@ class Steps(QWidget):
         self.summary.setText(" · ".join(parts))
         self.toggle.setAccessibleName(self.summary.text())
         self.setVisible(bool(self.steps))
-        if self._details.isHidden():
+        self._details.setVisible(self.toggle.is_open)
+        if not self.toggle.is_open:
             return
         clear(self._rows)
         for step in self.steps:
-            line = line_button(
-                Glyph(*_GLYPHS[step.state], size=14), ElidedLabel(step.text, "muted")
-            )
+            line = LineButton(Glyph(*_GLYPHS[step.state], size=14), step.text)
             line.setAccessibleName(step.text)
             line.clicked.connect(lambda _=False, span=step.span: self.opened.emit(span))
             set_tip(line, step.text)

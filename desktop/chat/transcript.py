@@ -148,7 +148,7 @@ class Transcript(QScrollArea):
                 self._turn_layout.insertWidget(index, new[started.run])
             self.turns.append(kept[started.run])
         theirs = (event for event in self._session.events if event.run in new)
-        for event in merge(theirs, self._session.passing, key=lambda event: event.seq):
+        for event in merge(theirs, self._session.streamed, key=lambda event: event.seq):
             if event.run in new and not isinstance(event, RunStarted):
                 new[event.run].apply(event)
         for turn in self.turns:

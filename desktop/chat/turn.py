@@ -162,15 +162,11 @@ class TurnView(QWidget):
             RunFinished: self._finished,
         }
 
-    @property
-    def is_finished(self) -> bool:
-        return self._is_finished
-
     def apply(self, event: Event) -> None:
         # Of the work done in the background after a run, only these belong here.
         warning = isinstance(event, Notice) and event.for_user
         always = warning or isinstance(event, ModelFinished | ChangesUndone | Checked | FileChecked)
-        background = not always and self.is_finished
+        background = not always and self._is_finished
         self._is_finished |= isinstance(event, RunFinished)
         if event.on_branch:
             self._events.append(event)

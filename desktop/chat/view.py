@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from agent_core.assets import asset
 from agent_core.config.profile import Profile
@@ -17,17 +17,18 @@ from agent_core.events import Citation, RunStarted
 from agent_core.file_names import escaped
 from desktop.bridge import Bridge
 from desktop.chat.cards import ApprovalCard, Card
-from desktop.chat.commented import save_commented
 from desktop.chat.composer import Composer
 from desktop.chat.find import FindBar
 from desktop.chat.header import Header
 from desktop.chat.samples import Sample
+from desktop.chat.saving import save_answer, save_commented
 from desktop.chat.transcript import Transcript, reading_column
 from desktop.chat.welcome import Welcome
+from desktop.file_dialogs import open_path
 from desktop.model_choices import ModelChoice
 from desktop.session import Session
 from desktop.theme import theme
-from desktop.widgets import clear, column, frame, literal
+from desktop.widgets import below, clear, column, frame, literal, popup_menu
 
 if TYPE_CHECKING:
     from desktop.chat.turn import TurnView
@@ -132,11 +133,8 @@ class ChatView(QWidget):
         profile = Profile.current()
         folders = {"settings_file": profile.config, "storage": profile.data}
         if folder := folders.get(error.code):
-            address = QUrl.fromLocalFile(folder)
             self.problem.add_button(self.tr("Try again"), self._try_again)
-            self.problem.add_button(
-                self.tr("Show the folder"), lambda: QDesktopServices.openUrl(address)
-            )
+            self.problem.add_button(self.tr("Show the folder"), lambda: open_path(folder))
         self.problem.add_button(self.tr("Dismiss"), self._dismiss_problem)
         self._problem_slot.addWidget(self.problem)
 
@@ -176,18 +174,13 @@ class ChatView(QWidget):
             turn.add_action(
                 "export",
                 self.tr("Save a copy with comments…"),
-                lambda: save_commented(turn, Path(draft), self.session.bridge),
+                lambda: save_commented(self.session, turn, Path(draft)),
             )
         else:
             turn.add_action(
-                "export", self.tr("Save as a document"), lambda: self._save_answer(turn)
+                "export", self.tr("Save as a document"), lambda: save_answer(self.session, turn)
             )
             turn.add_action("flask", self.tr("Save as test"), lambda: self._save_as_test(started))
-
-    def _save_answer(self, turn: "TurnView") -> None:
-        from desktop.chat.files import save_answer
-
-        save_answer(self.session, turn.run, turn.status)
 
     def _save_as_test(self, started: RunStarted) -> None:
         from desktop.compare.save_test import SaveTestDialog
@@ -195,15 +188,14 @@ class ChatView(QWidget):
         SaveTestDialog(self.session, started, self).show()
 
     def _offer_retry(self, started: RunStarted, under: QWidget) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         for model in self.composer.model_picker.models.values():
             text = self.tr("Retry with {0}").format(literal(model.label))
             action = menu.addAction(text, partial(self._ask_again, started, started.text, model))
             action.setEnabled(not self.session.running)
         menu.addSeparator()
         menu.addAction(self.tr("Choose models…"), lambda: self.settings_requested.emit("models"))
-        menu.popup(under.mapToGlobal(under.rect().bottomLeft()))
+        menu.popup(below(under))
 
     def _ask_again(self, started: RunStarted, text: str, model: ModelChoice | None = None) -> None:
         """On a new branch, beside the one that `started` is on."""

@@ -30,7 +30,7 @@ from desktop.wrapping import Checkbox
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
 
-HELD = Qt.ItemDataRole.UserRole
+ITEM_DATA = Qt.ItemDataRole.UserRole
 USUAL_CAP = 2.0
 
 
@@ -108,7 +108,7 @@ class Choices(QWidget):
         self.tests.clear()
         for task_id, question in questions.items():
             item = QListWidgetItem(" ".join(question.split())[:200], self.tests)
-            item.setData(HELD, task_id)
+            item.setData(ITEM_DATA, task_id)
             item.setToolTip(as_tip(question[:2000]))
         suite = self.suite.currentData()
         self.tests.setVisible(suite == MINE and bool(questions))
@@ -120,7 +120,7 @@ class Choices(QWidget):
         self._about.setVisible(bool(self._about.text()))
 
     def _remove_test(self) -> None:
-        task_id = self.tests.currentItem().data(HELD)
+        task_id = self.tests.currentItem().data(ITEM_DATA)
         self._bridge.call(lambda runtime: _own(runtime).remove(task_id), self)
         self.refresh()
 

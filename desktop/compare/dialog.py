@@ -5,8 +5,8 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from agent_core.commands import RunOptions
@@ -20,6 +20,7 @@ from agent_core.evaluation.runner import Rules
 from desktop.bridge import Bridge
 from desktop.compare.choices import Choices
 from desktop.compare.outcome import Outcome
+from desktop.file_dialogs import open_path
 from desktop.formats import plain
 from desktop.session import Session
 from desktop.theme import theme
@@ -40,7 +41,9 @@ class CompareDialog(QDialog):
         self.choices, self.outcome, self.status = Choices(bridge), Outcome(), Status()
         self._notices = Status()
         self._go = button(self.tr("Run"), self._run_or_stop, "primary")
-        self._report = button(self.tr("Open the report"), self._open_report, "link")
+        self._report = button(
+            self.tr("Open the report"), lambda: open_path(self._folder / PAGE), "link"
+        )
         self._pages = QStackedWidget()
         self._lay_out()
         self.choices.suite_changed.connect(self._load)
@@ -170,6 +173,3 @@ class CompareDialog(QDialog):
         viewer.resize(self.size() * 0.8)
         viewer.show()
         panel.open_file(self._folder / name)
-
-    def _open_report(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(self._folder / PAGE))

@@ -13,7 +13,7 @@ from desktop.formats import duration, money, tier_name
 from desktop.theme import icon
 from desktop.widgets import ElidedLabel, as_tip, button, clear, column, frame, label, named, set_tip
 
-HELD = Qt.ItemDataRole.UserRole
+ITEM_DATA = Qt.ItemDataRole.UserRole
 
 
 class Outcome(QWidget):
@@ -91,11 +91,11 @@ class Outcome(QWidget):
                 group.takeChild(group.childCount() - 1)
             for number, row in enumerate(standing.rows):
                 item = group.child(number) or QTreeWidgetItem(group)
-                if item.data(0, HELD) != row:
+                if item.data(0, ITEM_DATA) != row:
                     _fill(item, row)
 
     def _open(self, item: QTreeWidgetItem) -> None:
-        if (row := item.data(0, HELD)) and row.trace:
+        if (row := item.data(0, ITEM_DATA)) and row.trace:
             self.trace_requested.emit(row.trace)
 
 
@@ -106,4 +106,4 @@ def _fill(item: QTreeWidgetItem, row: Row) -> None:
     looks = {True: ("check", "accent"), False: ("close", "danger"), None: ("dot", "muted")}
     item.setIcon(0, icon(*looks[row.correct]))
     item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, row.outcome)
-    item.setData(0, HELD, row)
+    item.setData(0, ITEM_DATA, row)

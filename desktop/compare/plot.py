@@ -33,7 +33,7 @@ class Plot(QWidget):
 
     def place_of(self, standing: "Standing") -> QPointF:
         area, cost = self._area, standing.cost_per_task
-        share = 1.0 if cost is None else self._priced_share * cost / (self._dearest or 1)
+        share = 1.0 if cost is None else self._priced_share * cost / (self._highest_cost or 1)
         return QPointF(area.left() + share * area.width(), self._height(standing.accuracy.rate))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -53,7 +53,7 @@ class Plot(QWidget):
         return QRectF(self.rect()).adjusted(side, DOT + 4, -side, -below)
 
     @property
-    def _dearest(self) -> float:
+    def _highest_cost(self) -> float:
         return max((one.cost_per_task or 0 for one in self._ranked), default=0)
 
     @property
@@ -72,8 +72,8 @@ class Plot(QWidget):
             painter.setPen(theme().color("muted"))
             beside = QRectF(0, y - line, area.left() - 2 * DOT, 2 * line)
             painter.drawText(beside, Align.AlignRight | Align.AlignVCenter, f"{tick / TICKS:.0%}")
-        shares = (0, 0.5, 1) if self._dearest else (0,)
-        marks = {self._priced_share * share: money(self._dearest * share) for share in shares}
+        shares = (0, 0.5, 1) if self._highest_cost else (0,)
+        marks = {self._priced_share * share: money(self._highest_cost * share) for share in shares}
         for share, text in {1.0: money(None) * (self._priced_share < 1), **marks}.items():
             below = QRectF(
                 area.left() + share * area.width() - 60, area.bottom() + DOT + 2, 120, line

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QMenu
 
 from desktop.history.sidebar import Sidebar
@@ -11,6 +11,7 @@ from desktop.history.transfers import Transfers
 from desktop.session import Session
 from desktop.theme import icon
 from desktop.toasts import Toast, Toasts
+from desktop.widgets import popup_menu
 
 if TYPE_CHECKING:
     from agent_core.runtime import Runtime
@@ -58,15 +59,15 @@ class ChatActions(QObject):
     def delete(self, chat: str) -> None:
         """It is gone for good, with all that it holds, once Undo is no longer offered."""
 
-        def put_away(runtime: "Runtime") -> str:
+        def move_to_trash(runtime: "Runtime") -> str:
             runtime.cancel(chat)
             runtime.trash.put(chat)
             return runtime.chats.get(chat).title
 
         def offer_undo(title: str) -> None:
-            undo = (self.tr("Undo"), partial(self._take_back, chat))
+            undo = (self.tr("Undo"), partial(self._restore, chat))
             toast = self._toasts.say(self.tr("Deleted “{0}”").format(title), undo)
-            toast.ended.connect(partial(self._let_go, chat))
+            toast.ended.connect(partial(self._delete_for_good, chat))
             in_view = chat == self._session.chat_id
             self._deleted[chat] = toast, in_view
             if in_view:
@@ -74,17 +75,16 @@ class ChatActions(QObject):
             self._sidebar.refresh()
             self.undo_changed.emit(True)
 
-        self._bridge.call(put_away, self, offer_undo)
+        self._bridge.call(move_to_trash, self, offer_undo)
 
     def undo_delete(self) -> None:
         if chat := next(reversed(self._deleted), None):
             toast, _ = self._deleted[chat]
-            self._take_back(chat)
+            self._restore(chat)
             toast.end()
 
     def _menu(self, chat: "Chat") -> QMenu:
-        menu = QMenu(self._sidebar.window())
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self._sidebar.window())
         if not chat.incognito:
             menu.addAction(icon("pencil"), self.tr("Rename"), lambda: self.rename(chat.id))
             pin = self.tr("Unpin") if chat.pinned else self.tr("Pin")
@@ -105,14 +105,14 @@ class ChatActions(QObject):
         self._bridge.call(rename, self, partial(self._session.retitle, chat))
         self._sidebar.refresh()
 
-    def _take_back(self, chat: str) -> None:
+    def _restore(self, chat: str) -> None:
         _, was_in_view = self._deleted.pop(chat)
         self._bridge.call(lambda runtime: runtime.trash.take_back(chat), self)
         if was_in_view:
             self._session.open(chat)
         self._sidebar.refresh()
 
-    def _let_go(self, chat: str) -> None:
+    def _delete_for_good(self, chat: str) -> None:
         if self._deleted.pop(chat, None):
             self._bridge.call(lambda runtime: runtime.trash.empty(chat), self)
         self.undo_changed.emit(bool(self._deleted))

@@ -124,7 +124,7 @@ class Sidebar(QFrame):
         if all(row.chat != chat for row in self.list.rows):
             self.search.clear()
             self.refresh()
-        self._bridge.call(lambda _: None, self, lambda _: self.list.rename(chat))  # once listed
+        self._bridge.after_pending(self, lambda: self.list.rename(chat))  # once listed
 
     def step(self, by: int) -> None:
         """Open the next chat in the list, or the one before."""

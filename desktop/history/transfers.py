@@ -7,13 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QObject, QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from agent_core.errors import DeskhandError
 from desktop.bridge import Bridge
-from desktop.file_dialogs import choose_file, choose_where, save_folder
+from desktop.file_dialogs import choose_file, choose_where, open_path, save_folder
 from desktop.toasts import Toasts
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ class Transfers(QObject):
 
             name = unused_path(save_folder(), f"{title.strip('?.! ') or 'chat'}.{suffix}").name
             kind = f"{self._formats[suffix]} (*.{suffix})"
-            if chat and (target := self._ask_where(self.tr("Export"), name, kind)):
+            if chat and (target := choose_where(self._in_front, self.tr("Export"), name, kind)):
                 self._run(
                     self.tr("Exporting…"),
                     lambda runtime, _: _export(runtime, chat, suffix, target),
@@ -63,7 +62,7 @@ class Transfers(QObject):
 
     def back_up(self) -> None:
         name, kind = f"deskhand-{date.today()}.zip", self.tr("Deskhand backup (*.zip)")
-        if target := self._ask_where(self.tr("Back up"), name, kind):
+        if target := choose_where(self._in_front, self.tr("Back up"), name, kind):
             done = self.tr("Backed up to {0}, without keys. Chats: {1:,}")
             self._run(
                 self.tr("Backing up…"),
@@ -92,14 +91,6 @@ class Transfers(QObject):
     def _in_front(self) -> QWidget:
         return QApplication.activeWindow() or self._window
 
-    def _ask_where(self, title: str, name: str, kind: str) -> Path | None:
-        chosen, _ = choose_where(self._in_front, title, name, kind)
-        if not chosen:
-            return None
-        # Not every system's dialog adds the suffix. None has asked about replacing that file.
-        completed = Path(f"{chosen}{Path(name).suffix}")
-        return Path(chosen) if Path(chosen).suffix or completed.exists() else completed
-
     def _ask_which(self, title: str, kind: str) -> Path | None:
         chosen = choose_file(self._in_front, title, kind)
         return Path(chosen) if chosen else None
@@ -111,7 +102,7 @@ class Transfers(QObject):
         def progressed(label: str, fraction: float | None = None) -> None:
             self.reported.emit(label, "muted")
             if toast in self._toasts.shown:
-                toast.say(label)
+                toast.text.setText(label)
 
         progress = self._bridge.relay(self, progressed)
 
@@ -128,8 +119,7 @@ class Transfers(QObject):
 
     def _saved(self, text: str, target: Path) -> None:
         self.reported.emit(text, "success")
-        folder = QUrl.fromLocalFile(target.parent)
-        self._toasts.say(text, (self.tr("Show folder"), lambda: QDesktopServices.openUrl(folder)))
+        self._toasts.say(text, (self.tr("Show folder"), lambda: open_path(target.parent)))
 
     def _merged(self, merged: "Merged") -> None:
         counts = {

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from desktop.theme import icon
-from desktop.widgets import literal
+from desktop.widgets import literal, popup_menu
 
 if TYPE_CHECKING:
     from agent_core.events import RunStarted
@@ -99,8 +99,7 @@ class ProjectActions(QObject):
             session.set_local_only(must_keep or session.local_only)
 
     def _show_menu(self, project_id: str, place: QPoint) -> None:
-        project, menu = self._sidebar.projects[project_id], QMenu(self._window)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        project, menu = self._sidebar.projects[project_id], popup_menu(self._window)
         menu.addAction(icon("plus"), self.tr("New chat"), partial(self.start_chat, project.id))
         menu.addAction(icon("pencil"), self.tr("Edit…"), partial(self.edit, project))
         menu.addSeparator()

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QDateTime, QLocale, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtCore import QDateTime, QLocale, Signal
 from PySide6.QtWidgets import QFrame
 
 from agent_core.commands import RunSpec
-from agent_core.config.settings import Settings
 from agent_core.projects.jobs import RESTORED, Job, LastRun
 from desktop.bridge import Bridge
 from desktop.projects.job_dialog import JobDialog
@@ -44,26 +42,12 @@ class JobsPage(Page):
             "Jobs run only while Deskhand is open or in the tray. What was missed is done once, "
             "at the next start. Each run is a chat, and can be undone there."
         )
-        super().__init__(bridge, self.tr("Jobs"), about)
+        super().__init__(bridge, self.tr("Jobs"), about, REFRESH_MS)
         self._listed: Listed | None = None
         self._rows = column(spacing=12)
         self._status = Status()
         new = button(self.tr("New job…"), lambda: self._edit(Job(name="", spec=RunSpec())))
         self.body.addLayout(column(row(new, STRETCH), self._status, self._rows, spacing=12))
-        self._timer = QTimer(self, interval=REFRESH_MS)
-        self._timer.timeout.connect(self.refresh)
-
-    def show_settings(self, settings: Settings) -> None:
-        """Jobs are not among the settings."""
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._timer.start()
-        self.refresh()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        super().hideEvent(event)
-        self._timer.stop()
 
     def refresh(self) -> None:
         def load(runtime: "Runtime") -> Listed:

@@ -3,14 +3,13 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from agent_core.config.profile import Profile
 from agent_core.config.settings import Settings
 from agent_core.projects.skills import Skill
 from desktop.bridge import Bridge
+from desktop.file_dialogs import open_path
 from desktop.projects.skill_dialog import SkillDialog
 from desktop.settings.page import Page
 from desktop.widgets import STRETCH, button, clear, column, frame, icon_button, label, row
@@ -32,10 +31,6 @@ class SkillsPage(Page):
     def show_settings(self, settings: Settings) -> None:
         if self.isVisible():
             self.refresh()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self.refresh()
 
     def refresh(self) -> None:
         self.bridge.call(lambda runtime: runtime.skills(), self, self._show)
@@ -61,4 +56,4 @@ class SkillsPage(Page):
 
 def _open(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
+    open_path(folder)

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QApplication
 
 from agent_core import __version__
 from agent_core.config.profile import Profile
-from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError
 from desktop.bridge import Bridge
 from desktop.chat.cards import Card
@@ -47,9 +46,6 @@ class DoctorPage(Page):
         self._problems, self._passes = column(), column()
         self.body.addLayout(flow(self._start, self._copy))
         self.body.addLayout(column(self._status, self._problems, self._passes))
-
-    def show_settings(self, settings: Settings) -> None:
-        """It shows none."""
 
     def _examine(self) -> None:
         self.findings = []

@@ -46,7 +46,7 @@ class GrantsPage(Page):
                 ElidedLabel(grant.target or grant.kind, middle=True),
                 STRETCH,
                 label(kinds.get(grant.kind, grant.kind), "small"),
-                icon_button("trash", name, partial(self._revoke, grant)),
+                icon_button("trash", name, partial(set_grant, self.bridge, grant, False)),
                 margins=(12, 8, 8, 8),
             )
             self.rows.addWidget(frame(line, "card"))
@@ -57,10 +57,10 @@ class GrantsPage(Page):
 
     def _pick(self, kind: str) -> None:
         if folder := choose_folder(self, self.tr("Choose a folder")):
-            grant = Grant(kind=kind, target=folder)
-            self.bridge.change_settings(
-                lambda now: {"grants": list(dict.fromkeys([*now.grants, grant]))}
-            )
+            set_grant(self.bridge, Grant(kind=kind, target=folder), True)
 
-    def _revoke(self, grant: Grant) -> None:
-        self.bridge.change_settings(lambda now: {"grants": [g for g in now.grants if g != grant]})
+
+def set_grant(bridge: Bridge, grant: Grant, is_given: bool) -> None:
+    bridge.change_settings(
+        lambda now: {"grants": [g for g in now.grants if g != grant] + [grant] * is_given}
+    )

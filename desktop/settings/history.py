@@ -1,11 +1,8 @@
 """Backing up, restoring and importing."""
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-
 from agent_core.config.profile import Profile
-from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
+from desktop.file_dialogs import open_path
 from desktop.history.transfers import Transfers
 from desktop.settings.page import Page, section
 from desktop.widgets import STRETCH, Status, button, row
@@ -31,13 +28,8 @@ class HistoryPage(Page):
         choose = row(button(self.tr("Import…"), transfers.import_chats), STRETCH)
         self.body.addWidget(section(self.tr("From ChatGPT or Claude"), importing, choose))
         folder = Profile.current().data
-        show = button(
-            self.tr("Show the folder"), lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
-        )
+        show = button(self.tr("Show the folder"), lambda: open_path(folder))
         self.body.addWidget(section(self.tr("Where it is"), str(folder), row(show, STRETCH)))
         self.status = Status()
         self.body.addWidget(self.status)
         transfers.reported.connect(self.status.say)  # the main window may be behind this one
-
-    def show_settings(self, settings: Settings) -> None:
-        """None of them concerns this page."""

@@ -4,8 +4,8 @@ import json
 import shlex
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QFrame, QPlainTextEdit
 
 from agent_core.config.mcp import MCPServer
@@ -14,6 +14,7 @@ from agent_core.config.settings import Grant, Settings
 from agent_core.errors import DeskhandError
 from agent_core.safety.mcp_gate import trust_in
 from desktop.bridge import Bridge
+from desktop.settings.grants import set_grant
 from desktop.settings.page import Page, section
 from desktop.theme import monospace_font
 from desktop.widgets import (
@@ -51,7 +52,7 @@ class MCPPage(Page):
             "rules, so add only those that you would install. Each call asks you first, until you "
             "trust it."
         )
-        super().__init__(bridge, self.tr("MCP servers"), about)
+        super().__init__(bridge, self.tr("MCP servers"), about, REFRESH_MS)
         self.cards: dict[str, ServerCard] = {}
         self._list = column(spacing=12)
         self.pasted = named(QPlainTextEdit(placeholderText=EXAMPLE), self.tr("Servers as JSON"))
@@ -68,8 +69,6 @@ class MCPPage(Page):
         self.body.addWidget(
             section(self.tr("Add a server"), about, self.pasted, self.status, buttons)
         )
-        self._timer = QTimer(self, interval=REFRESH_MS)
-        self._timer.timeout.connect(self._refresh)
 
     def show_settings(self, settings: Settings) -> None:
         for name in self.cards.keys() - settings.mcpServers.keys():
@@ -81,17 +80,9 @@ class MCPPage(Page):
                 self._list.addWidget(self.cards[name])
             self.cards[name].show_server(server, settings.grants)
             self.cards[name].show_account(sign_in_key(name) in settings.key_names)
-        self._refresh()
+        self.refresh()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._timer.start()
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        super().hideEvent(event)
-        self._timer.stop()
-
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         def show(statuses: "dict[str, ServerStatus]") -> None:
             for name in statuses.keys() & self.cards.keys():
                 self.cards[name].show_status(statuses[name])
@@ -256,10 +247,7 @@ class ServerCard(QFrame):
         return box
 
     def _trust(self, tool: str | None, trusted: bool) -> None:
-        grant = trust_in(self._name, tool)
-        self._bridge.change_settings(
-            lambda now: {"grants": [g for g in now.grants if g != grant] + [grant] * trusted}
-        )
+        set_grant(self._bridge, trust_in(self._name, tool), trusted)
 
     def _change(self, **fields: bool) -> None:
         name = self._name

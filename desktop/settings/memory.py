@@ -4,7 +4,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from agent_core.config.settings import Settings
@@ -76,10 +76,6 @@ class MemoryPage(Page):
         self._typing.stop()
         text = self.bridge.redact(self.instructions.toPlainText().strip())
         self.bridge.change_settings(lambda _: {"instructions": text})
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self.refresh()
 
     def refresh(self) -> None:
         query = self.search.text().strip()

@@ -1,7 +1,6 @@
 """All that one model needs, in one form: provider, address, key, name and limits."""
 
 import asyncio
-import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -23,7 +22,7 @@ from agent_core.models.embedded.catalog import CATALOG
 from desktop.bridge import Bridge
 from desktop.file_dialogs import choose_file
 from desktop.settings.connection import ConnectionTest
-from desktop.settings.page import form
+from desktop.settings.page import cause_of, form
 from desktop.settings.providers import EMBEDDED, NONE, OTHER, Entry, entries, entry_of
 from desktop.theme import icon
 from desktop.widgets import STRETCH, button, column, ignore_wheel, label, named, row
@@ -267,7 +266,9 @@ class ModelForm(QWidget):
         # OpenRouter's own models, and those that LM Studio has from OpenAI, begin like a prefix.
         whole = entry.prefix + (name if entry.lists_models else name.removeprefix(entry.prefix))
         fields: dict[str, Any] = {}
-        if (saved := self.saved) and (entry_of(saved)[0], saved.api_base) == (provider, address):
+        saved = self.saved
+        is_new = not (saved and (entry_of(saved)[0], saved.api_base) == (provider, address))
+        if saved and not is_new:
             # What only the settings file can say is kept.
             same = entry_of(saved)[1] == name
             kept = None if same else set() if provider == OTHER else {"key_name", "local"}
@@ -283,9 +284,8 @@ class ModelForm(QWidget):
         try:
             spec = ModelSpec(**fields)
         except ValidationError as error:
-            cause = re.sub(r"^Value error, ", "", error.errors()[0]["msg"])
+            cause = cause_of(error)
             raise DeskhandError(f"{cause[:1].upper()}{cause[1:]}.") from error
-        is_new = not (saved and (entry_of(saved)[0], saved.api_base) == (provider, address))
         if entry.key_by_address and not spec.key_name and (is_new or self.key.text()):
             server = urlsplit(spec.api_base or "").netloc.rpartition("@")[2]
             return spec.model_copy(update={"key_name": server})
@@ -354,14 +354,14 @@ class ModelForm(QWidget):
                 self._show_key_state()
                 self.passed.emit(self.saved)
 
-        def mend(error: DeskhandError) -> None:
+        def retry_at_suggested_address(error: DeskhandError) -> None:
             if self.saved == spec and (address := error.details.get("address")):
                 self.address.setText(address)
                 self._test()
 
         self._store(spec)
         untried = spec.model_copy(update={"native_tools": None})
-        self.test.start(untried, adopt, self._typed_key(), mend)
+        self.test.start(untried, adopt, self._typed_key(), retry_at_suggested_address)
 
     def _pick_file(self) -> None:
         title = self.tr("Choose a model file")

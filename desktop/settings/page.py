@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from pydantic import ValidationError
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QFormLayout,
@@ -23,9 +24,9 @@ NumberBox = QSpinBox | QDoubleSpinBox
 
 
 class Page(QScrollArea):
-    """Changes are saved as they are made. Subclasses add to `body` and define `show_settings`."""
+    """Changes are saved as they are made. Subclasses add to `body`."""
 
-    def __init__(self, bridge: Bridge, title: str, introduction: str) -> None:
+    def __init__(self, bridge: Bridge, title: str, introduction: str, refresh_ms: int = 0) -> None:
         super().__init__(widgetResizable=True)
         self.bridge = bridge
         self.title = title
@@ -34,13 +35,25 @@ class Page(QScrollArea):
         self.setWidget(frame(column(*heading, self.body, STRETCH, margins=24)))
         self.setAccessibleName(title)
         bridge.settings_changed.connect(self.show_settings)
+        self._timer = QTimer(self, interval=refresh_ms)
+        self._timer.timeout.connect(self.refresh)
+
+    def show_settings(self, settings: Settings) -> None:
+        """Called whenever they change."""
+
+    def refresh(self) -> None:
+        """Load what is not among the settings: when shown, and then every `refresh_ms`."""
 
     def showEvent(self, event: QShowEvent) -> None:
         ignore_wheel(self)
         super().showEvent(event)
+        self.refresh()
+        if self._timer.interval():
+            self._timer.start()
 
-    def show_settings(self, settings: Settings) -> None:
-        raise NotImplementedError
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._timer.stop()
 
 
 def section(title: str, about: str, *parts: Part) -> QFrame:
@@ -81,3 +94,7 @@ def on_edit(box: NumberBox, save: Callable[[Any], object]) -> None:
             save(box.value())
 
     box.editingFinished.connect(finished)
+
+
+def cause_of(error: ValidationError) -> str:
+    return error.errors()[0]["msg"].removeprefix("Value error, ")

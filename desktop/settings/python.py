@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QSpinBox
 
 from agent_core.config.settings import Settings
@@ -53,8 +52,7 @@ class PythonPage(Page):
         show_number(self.memory, settings.sandbox.memory_mb)
         show_number(self.disk, settings.sandbox.disk_mb)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
+    def refresh(self) -> None:
         if not self._tests:
             self._test()
 

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QDate, Qt
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QProgressBar, QTabBar
 
 from agent_core.config.settings import Settings
@@ -58,10 +57,6 @@ class SpendingPage(Page):
         show_number(self.cap, settings.daily_cap or 0)
         if self.isVisible():
             self.refresh()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self.refresh()
 
     def refresh(self) -> None:
         grouping, days = _GROUPINGS[self.grouping.currentIndex()], self.period.currentData()

@@ -1,18 +1,13 @@
 """Sending spans to an OpenTelemetry collector."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import ValidationError
 from PySide6.QtWidgets import QLineEdit
 
 from agent_core.config.network import TelemetrySettings
 from agent_core.config.settings import Settings
 from desktop.bridge import Bridge
-from desktop.settings.page import Page, form, section
+from desktop.settings.page import Page, cause_of, form, section
 from desktop.widgets import STRETCH, Status, button, row
-
-if TYPE_CHECKING:
-    from agent_core.runtime import Runtime
 
 
 class TracingPage(Page):
@@ -39,8 +34,7 @@ class TracingPage(Page):
         try:
             chosen = TelemetrySettings(endpoint=self.endpoint.text())
         except ValidationError as error:
-            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-            self.status.say(self.tr("Not saved: {0}.").format(cause), "danger")
+            self.status.say(self.tr("Not saved: {0}.").format(cause_of(error)), "danger")
             return None
         self.status.say("")
         self.bridge.change_settings(lambda _: {"telemetry": chosen})
@@ -53,11 +47,11 @@ class TracingPage(Page):
             self.status.say(self.tr("Type the collector's address first."))
             return
 
-        async def send_nothing(runtime: "Runtime") -> None:
-            await runtime.check_collector(collector)
-
         worked = self.tr("The collector answered.")
         self.status.say(self.tr("Testing…"))
         self.bridge.call(
-            send_nothing, self, lambda _: self.status.say(worked, "success"), self.status.failed
+            lambda runtime: runtime.check_collector(collector),
+            self,
+            lambda _: self.status.say(worked, "success"),
+            self.status.failed,
         )

@@ -13,8 +13,9 @@ from agent_core.safety.addresses import host_entry
 from agent_core.safety.network import NetworkPolicy
 from desktop.bridge import Bridge
 from desktop.file_dialogs import choose_file
+from desktop.settings.grants import set_grant
 from desktop.settings.keys import KeyEditor
-from desktop.settings.page import Page, form, section
+from desktop.settings.page import Page, cause_of, form, section
 from desktop.widgets import (
     STRETCH,
     ElidedLabel,
@@ -153,8 +154,7 @@ class WebPage(Page):
         try:
             _SECTIONS[part].model_validate({name: value})
         except ValidationError as error:
-            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-            status.say(self.tr("Not saved: {0}.").format(cause), "danger")
+            status.say(self.tr("Not saved: {0}.").format(cause_of(error)), "danger")
             return False
         status.say("")
         self.bridge.change_settings(
@@ -193,7 +193,7 @@ class WebPage(Page):
             return
         self._host_status.say("")
         self.host.clear()
-        self.bridge.change_settings(lambda now: {"grants": [*dict.fromkeys([*now.grants, grant])]})
+        set_grant(self.bridge, grant, True)
 
     def _show_hosts(self, grants: tuple[Grant, ...]) -> None:
         clear(self._hosts)
@@ -204,9 +204,6 @@ class WebPage(Page):
                 ElidedLabel(grant.target),
                 STRETCH,
                 label(kinds[grant.kind], "small"),
-                icon_button("trash", take_back, partial(self._revoke, grant)),
+                icon_button("trash", take_back, partial(set_grant, self.bridge, grant, False)),
             )
             self._hosts.addWidget(frame(line))
-
-    def _revoke(self, grant: Grant) -> None:
-        self.bridge.change_settings(lambda now: {"grants": [g for g in now.grants if g != grant]})

@@ -96,7 +96,7 @@ class Canvas(QGraphicsView):
             colour.setAlpha(0 if role == "table" else 30)
             painter.fillRect(self._in_scene(outline), colour)
         for box in map(self._in_scene, self.boxes):
-            # As a marker pen does, it leaves the ink black. The line shows on a dark picture.
+            # Multiplying keeps the text black. The line shows on a dark picture.
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
             painter.fillRect(box, theme().color("marker"))
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
@@ -104,7 +104,7 @@ class Canvas(QGraphicsView):
             painter.drawRect(box)
 
     def _scale(self) -> None:
-        """Scaled here, since the view's own scaling turns small print to gravel."""
+        """Scaled here, since the view's own scaling makes small print illegible."""
         if self.image.isNull():
             return
         width = min(self.viewport().width() - EDGE, self.image.width()) * self.zoom

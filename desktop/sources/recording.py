@@ -11,10 +11,9 @@ from PySide6.QtWidgets import QFrame, QSlider
 from agent_core.documents.blocks import clock
 from agent_core.documents.places import number_in
 from desktop.bridge import Bridge
-from desktop.chat.files import Picture
+from desktop.chat.pictures import Picture
 from desktop.sources.text import TextSource
-from desktop.theme import icon
-from desktop.widgets import Status, column, frame, icon_button, label, named, row
+from desktop.widgets import Status, column, frame, icon_button, label, named, relabel, row
 
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QMediaPlayer
@@ -100,10 +99,8 @@ class RecordingSource(QFrame):
             self.player.setPosition(min(round(second * 1000), self.player.duration()))
 
     def _show_state(self, playing: bool) -> None:
-        name = self.tr("Pause") if playing else self.tr("Play")
-        self.toggle.setIcon(icon("pause" if playing else "play"))
-        self.toggle.setAccessibleName(name)
-        self.toggle.setToolTip(name)
+        look = ("pause", self.tr("Pause")) if playing else ("play", self.tr("Play"))
+        relabel(self.toggle, *look)
 
     def _show_position(self, milliseconds: int) -> None:
         if not self.slider.isSliderDown():

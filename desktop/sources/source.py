@@ -126,9 +126,13 @@ class SourceView(QFrame):
         step = next((event for event in events if event.seq == citation.step), None)
         bridge, chat = self._session.bridge, self._session.chat_id or ""
         if citation.document:
-            bridge.call(lambda rt: rt.viewer.open(citation, events), self, self._show, self._say)
+            bridge.call(
+                lambda rt: rt.viewer.open(citation, events), self, self._show, self._show_problem
+            )
         elif step is None and (seq := citation.step):  # a sub-agent's
-            bridge.call(lambda rt: rt.chats.event(chat, seq), self, self._show_step, self._say)
+            bridge.call(
+                lambda rt: rt.chats.event(chat, seq), self, self._show_step, self._show_problem
+            )
         else:
             self._show_step(step)
 
@@ -136,16 +140,20 @@ class SourceView(QFrame):
         citation = self.citation
         if isinstance(step, QueryRan):
             self.name.setText(self.tr("Query"))
-            self._tell(self.tr("Ran {0}").format(_moment(step.at)))
+            self._set_subtitle(self.tr("Ran {0}").format(_moment(step.at)))
             self._add(query := QuerySource(step, self._session.bridge))
             query.source_chosen.connect(self.source_chosen)
         elif isinstance(step, PythonRan | ToolFinished):
-            self._tell(self.tr("Ran {0}").format(_moment(step.at)))
+            self._set_subtitle(self.tr("Ran {0}").format(_moment(step.at)))
             self._add(StepSource(step, citation.quote * citation.verified, self._session))
         elif citation.problem == "not_opened":
-            self._say(self.tr("Nothing of this name was opened, so there is nothing to show."))
+            self._show_problem(
+                self.tr("Nothing of this name was opened, so there is nothing to show.")
+            )
         else:
-            self._say(self.tr("This is not a document that can be shown. The trace has its text."))
+            self._show_problem(
+                self.tr("This is not a document that can be shown. The trace has its text.")
+            )
 
     def _show(self, exhibit: "Exhibit") -> None:
         if exhibit.citation is not self.citation or self.body:
@@ -162,7 +170,7 @@ class SourceView(QFrame):
                 about.insert(1, self.tr("archived copy"))
         elif exhibit.read_at:
             about.append(self.tr("read {0}").format(_moment(exhibit.read_at)))
-        self._tell(" · ".join(about))
+        self._set_subtitle(" · ".join(about))
         self._visit.setVisible(exhibit.is_web)
         if facts.kind in ("audio", "video") and exhibit.has_file:
             self._add(RecordingSource(exhibit, bridge))
@@ -219,11 +227,11 @@ class SourceView(QFrame):
         self._changed.text.setText(warnings.get(state, ""))
         self._changed.setVisible(state in warnings)
 
-    def _tell(self, about: str) -> None:
+    def _set_subtitle(self, about: str) -> None:
         self.about.setText(about)
         self.about.show()
 
-    def _say(self, problem: object) -> None:
+    def _show_problem(self, problem: object) -> None:
         note = label(str(problem), "muted", wrap=True)
         note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._add(note)

@@ -59,7 +59,7 @@ class PassageView(QTextEdit):
         if fixed_width:
             self.setFont(monospace_font())
         self.verticalScrollBar().valueChanged.connect(self.margin.update)
-        self.verticalScrollBar().actionTriggered.connect(self._let_go)
+        self.verticalScrollBar().actionTriggered.connect(self._stop_following)
         theme().changed.connect(self._mark)
 
     def show_passage(self, passage: Passage, at: int | None = None) -> None:
@@ -142,7 +142,7 @@ class PassageView(QTextEdit):
 
         mark(self, [(position(n, start), position(n, end)) for n, start, end in self.passage.marks])
 
-    def _let_go(self) -> None:
+    def _stop_following(self) -> None:
         self._wanted = None
 
     def _place(self) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from agent_core.events import Citation, QueryRan, StoredResult
 from desktop.bridge import Bridge
-from desktop.file_dialogs import save_folder, saved_at
+from desktop.file_dialogs import choose_where
 from desktop.tables.grid import Order, Rows, TableGrid
 from desktop.widgets import ElidedLabel, Glyph, Status, button, column, icon_button, label, row
 
@@ -109,14 +109,9 @@ class ResultsCard(QFrame):
 
 
 def choose_target(over: QWidget, name: str, save: Callable[[Path], object]) -> None:
-    kinds = {over.tr("Excel workbook (*.xlsx)"): "xlsx", over.tr("CSV (*.csv)"): "csv"}
-    dialog = QFileDialog(over, "", str(save_folder() / name), ";;".join(kinds))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix("xlsx")
-    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kinds[kind]))
-    dialog.fileSelected.connect(lambda chosen: save(Path(saved_at(chosen))))
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+    kinds = over.tr("Excel workbook (*.xlsx);;CSV (*.csv)")
+    if target := choose_where(over, "", name, kinds):
+        save(target)
 
 
 def _name(result: StoredResult) -> str:

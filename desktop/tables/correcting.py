@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame
 
 from agent_core.documents.tables.corrections import with_role
 from agent_core.documents.tables.model import Correction, Role, Table
@@ -13,10 +13,12 @@ from desktop.widgets import (
     STRETCH,
     ElidedLabel,
     Status,
+    below,
     button,
     column,
     icon_button,
     label,
+    popup_menu,
     row,
     set_tip,
 )
@@ -66,7 +68,7 @@ class CorrectionBar(QFrame):
         self._send(with_role(self._given(), self._table, self._rows, role))
 
     def _offer_more(self) -> None:
-        given, menu = self._given(), QMenu(self)
+        given, menu = self._given(), popup_menu(self)
         for name, changed in (
             (self.tr("It has no header"), replace(given, header=())),
             (self.tr("Dates have the day first"), replace(given, day_first=True)),
@@ -80,8 +82,7 @@ class CorrectionBar(QFrame):
         menu.addSeparator()
         undo = menu.addAction(self.tr("Undo my corrections"), partial(self._send, Correction()))
         undo.setEnabled(given != Correction())
-        menu.aboutToHide.connect(menu.deleteLater)
-        menu.popup(self._more.mapToGlobal(self._more.rect().bottomLeft()))
+        menu.popup(below(self._more))
 
     def _given(self) -> Correction:
         assert self._table

@@ -1,8 +1,5 @@
 """A grid that sorts, scrolls to any size and copies as cells. It fetches only the rows in view."""
 
-import csv
-import html
-import io
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from decimal import Decimal
@@ -10,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import (
     QAbstractTableModel,
-    QMimeData,
     QModelIndex,
     QPersistentModelIndex,
     QSize,
@@ -20,11 +16,11 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from agent_core.documents.tables.formulas import as_text
 from agent_core.documents.tables.sheet import plain
 from agent_core.errors import DeskhandError
 from agent_core.events import QueryValue
 from desktop.bridge import Bridge
+from desktop.clipboard import as_cells
 from desktop.theme import icon, theme
 from desktop.widgets import as_tip
 
@@ -143,7 +139,7 @@ class TableGrid(QTableView):
             kept = [r for n, r in enumerate(rows, top) if any(a <= n < b for a, b in spans)]
             lines = [cells.columns, *kept] if len(kept) == cells.count > 1 or not chosen else kept
             values = [[_marked(line[n]).value for n in columns] for line in lines]
-            QGuiApplication.clipboard().setMimeData(_as_cells(values))
+            QGuiApplication.clipboard().setMimeData(as_cells(values, typed=True))
             self.copied.emit(len(kept))
 
         self._bridge.call(
@@ -214,7 +210,6 @@ class _Cells(QAbstractTableModel):
         """The pages from before the rows changed. They are shown until the new ones arrive."""
         self._places: dict[int, int] = {}
         """By column, how many decimals all its figures are given."""
-        self._grouped: set[int] = set()
         self._fetching = False
 
     def replace(
@@ -223,7 +218,7 @@ class _Cells(QAbstractTableModel):
         reshaped = (columns, count) != (self.columns, self.count)
         if reshaped:
             self.beginResetModel()
-            self._places, self._grouped = {}, set()
+            self._places = {}
         self.columns, self.kinds, self.count, self.fetch = columns, kinds, count, fetch
         self._outdated = {} if reshaped else self._outdated | self._pages
         self._pages = OrderedDict()
@@ -243,7 +238,7 @@ class _Cells(QAbstractTableModel):
             return "" if value is None else plain(value)[:1000]
         if _decimals(value) > (places := self._places.get(column, 0)) or abs(value) >= 1e15:
             return plain(value)
-        return f"{value:{',' * (column in self._grouped)}.{places}f}"
+        return f"{value:{',' * (column in self._places)}.{places}f}"
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return self.count
@@ -338,7 +333,6 @@ class _Cells(QAbstractTableModel):
             values = (_marked(cell).value for cell in cells)
             if places := max((_decimals(v) for v in values if isinstance(v, float)), default=0):
                 self._places[column] = min(max(places, 2, self._places.get(column, 0)), 4)
-                self._grouped.add(column)
 
 
 def _marked(cell: QueryValue | Marked) -> Marked:
@@ -348,21 +342,3 @@ def _marked(cell: QueryValue | Marked) -> Marked:
 def _decimals(number: float) -> int:
     exponent = Decimal(plain(number)).as_tuple().exponent
     return max(-exponent, 0) if isinstance(exponent, int) else 0
-
-
-def _as_cells(rows: list[list[QueryValue]]) -> QMimeData:
-    """Spreadsheets prefer the HTML, in which a cell can be declared text."""
-
-    def text(value: QueryValue) -> str:
-        return "" if value is None else as_text(value) if isinstance(value, str) else plain(value)
-
-    def cell(value: QueryValue) -> str:
-        style = " style='mso-number-format:\"\\@\"'" * isinstance(value, str)
-        return f"<td{style}>{html.escape(text(value))}</td>"
-
-    lines, data = io.StringIO(), QMimeData()
-    csv.writer(lines, delimiter="\t", lineterminator="\n").writerows(map(text, r) for r in rows)
-    data.setText(lines.getvalue())
-    body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
-    data.setHtml(f'<meta charset="utf-8"><table>{body}</table>')
-    return data

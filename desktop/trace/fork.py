@@ -1,11 +1,12 @@
 """The form that starts a new branch from a step."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFrame, QPlainTextEdit
+from PySide6.QtWidgets import QComboBox, QFrame
 
 from agent_core.commands import RunOptions
 from agent_core.config.settings import Settings
 from agent_core.tracing.forks import Fork
+from desktop.forms import text_field
 from desktop.model_choices import ModelChoice, model_choices
 from desktop.session import Session
 from desktop.widgets import STRETCH, button, column, label, named, row
@@ -26,10 +27,8 @@ class ForkForm(QFrame):
         self.tier.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.correction = named(QPlainTextEdit(), self.tr("Correction"))
-        self.correction.setPlaceholderText(self.tr("A correction, if you have one"))
-        self.correction.setProperty("role", "field")
-        self.correction.setTabChangesFocus(True)
+        hint = self.tr("A correction, if you have one")
+        self.correction = named(text_field(placeholder=hint), self.tr("Correction"))
         self.correction.setFixedHeight(80)
         self.start = button(self.tr("Run from here"), self._start, "primary")
         buttons = row(STRETCH, button(self.tr("Cancel"), self.closed.emit), self.start)

@@ -292,5 +292,5 @@ class TracePanel(QFrame):
     def _pick_target(self) -> None:
         usual = f"trace-{self._session.chat_id}.jsonl"
         kinds = self.tr("JSON Lines (*.jsonl)")
-        if name := choose_where(self, self.tr("Export the trace"), usual, kinds)[0]:
-            self.export(Path(name))
+        if target := choose_where(self, self.tr("Export the trace"), usual, kinds):
+            self.export(target)

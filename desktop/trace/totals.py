@@ -10,13 +10,12 @@ from desktop.theme import theme
 from desktop.trace.timeline import TIER_COLOURS
 from desktop.widgets import (
     STRETCH,
-    ElidedLabel,
+    Disclosure,
     Glyph,
     clear,
     column,
     frame,
     label,
-    line_button,
     row,
 )
 
@@ -29,9 +28,8 @@ class Totals(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self._tree = SpanTree()
-        self._arrow, self.summary = Glyph("chevron-right", size=14), ElidedLabel(role="muted")
-        self.toggle = line_button(self._arrow, self.summary)
-        self.toggle.clicked.connect(self._toggle)
+        self.toggle = Disclosure(self._fill)
+        self.summary = self.toggle.line
         self.toggle.setAccessibleName(self.tr("Totals"))
         self._grid = QGridLayout()
         self._grid.setContentsMargins(10, 8, 10, 8)
@@ -50,16 +48,12 @@ class Totals(QFrame):
         if spent.tokens:
             parts += [self.tr("{0:,} tokens").format(spent.tokens), money(spent.cost_usd)]
         self.summary.setText(" · ".join(parts))
-        if not self.table.isHidden():
-            self._fill()
-
-    def _toggle(self) -> None:
-        opening = self.table.isHidden()
-        self.table.setVisible(opening)
-        self._arrow.change("chevron-down" if opening else "chevron-right")
         self._fill()
 
     def _fill(self) -> None:
+        self.table.setVisible(self.toggle.is_open)
+        if not self.toggle.is_open:
+            return
         tree = self._tree
         clear(self._grid)
         headings = ("Calls", "Time", "In", "Cached", "Out", "Cost")

@@ -1,3 +1,4 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QTableView
 
@@ -66,9 +67,21 @@ def test_the_file_dialog_starts_where_it_ended_before_a_restart(launch, home, mo
     assert starts == [str(home), str(folder)]
 
 
-def test_the_dialog_for_saving_starts_where_the_last_file_was_saved(app, home, monkeypatch):
+def test_the_dialog_for_saving_starts_where_the_last_file_was_saved(profile, home, monkeypatch):
     (folder := home / "reports").mkdir()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(folder / "a.csv"), ""))
-    choose_where(app.window, "", "a.csv")
+    choose_where(None, "", "a.csv")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *given: (given[2], ""))
-    assert choose_where(app.window, "", "b.csv")[0] == str(folder / "b.csv")
+    assert choose_where(None, "", "b.csv") == folder / "b.csv"
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved"),
+    [("a.XLSX", "a.XLSX"), ("Sales 29.12", "Sales 29.12.csv"), ("taken", "taken (2).csv")],
+)
+def test_a_name_gets_the_chosen_suffix_and_replaces_nothing_unasked(
+    profile, home, monkeypatch, typed, saved
+):
+    (home / "taken.csv").write_text("Mine.")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(home / typed), "C (*.csv)"))
+    assert choose_where(None, "", "Result", "X (*.xlsx);;C (*.csv)") == home / saved
