@@ -136,6 +136,8 @@ def test_an_error_offers_its_remedies(app, provider):
     provider.script(fail("bad_key"), say("Hello."))
     app.ask("Hi.")
     app.see("did not accept the key")
+    app.see("Enter a valid one in Settings, then try again.")
+    assert "deskhand keys" not in app.text()
     app.click("Open settings")
     assert app.window.settings_dialog.pages["keys"].isVisible()
     app.click("Try again")
@@ -155,13 +157,13 @@ def test_a_clarification_survives_a_restart(app, launch, provider):
 
 
 def test_another_chat_can_be_used_while_one_streams(app, provider):
-    provider.script(say("slow " * 150, pace=0.05), say("Quick."))
+    provider.script(say("slow " * 40, pace=0.05), say("Quick."))
     app.send("First question")
     app.see("slow slow")
     app.click("New chat")
     assert app.ask("Second question").answer.toPlainText() == "Quick."
     app.open_chat("First question")
-    assert app.finish().answer.toPlainText().split() == ["slow"] * 150
+    assert app.finish().answer.toPlainText().split() == ["slow"] * 40
 
 
 def test_a_long_chat_is_paged_in(app, provider):

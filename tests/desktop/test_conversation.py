@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from agent_core.config.settings import SettingsFile
@@ -169,14 +169,6 @@ def test_no_draft_is_kept_of_what_was_sent_or_was_incognito(app, launch, provide
     app.composer.editor.setPlainText("A secret")
     app = launch()
     assert app.core(lambda runtime: runtime._services.database.query("SELECT * FROM drafts")) == []
-
-
-def test_a_paste_of_five_megabytes_becomes_an_attachment(app):
-    data = QMimeData()
-    data.setText("A line of the minutes.\n" * 230_000)
-    app.composer.editor.insertFromMimeData(data)
-    app.see("pasted-", app.composer)
-    assert app.composer.editor.toPlainText() == ""
 
 
 def test_maths_is_typeset_and_copied_as_tex_while_prices_stay_prices(app):

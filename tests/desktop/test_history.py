@@ -174,21 +174,21 @@ def test_chats_run_side_by_side_and_say_when_they_need_the_user(app, provider, h
     assert not app.window.activity.asking
 
 
-@pytest.mark.parametrize("kind", ["Markdown", "Web page", "PDF", "JSON"])
-def test_a_chat_is_exported_with_its_citations(app, provider, profile, home, choose, kind):
+def test_a_chat_is_exported_with_its_citations(app, provider, profile, home, choose):
     SettingsFile(profile).update(lambda _: {"agent": {"execution": {"review": False}}})
     (home / "lease.txt").write_text("The rent is 1,450 euros.\n")
     app.drop(home / "lease.txt")
     provider.script(say('It is 1,450.[^1] So $x^2$.\n\n[^1]: lease.txt#line=1 "rent is 1,450"'))
     app.ask("Rent?")
-    (home / "out").mkdir()
-    choose(home / "out/rent")
-    app.menu("File", "Export", kind)
-    app.see("Exported rent.")
-    [file] = (home / "out").iterdir()
-    text = PdfReader(file).pages[0].extract_text() if kind == "PDF" else file.read_text("utf-8")
-    for words in ("Rent?", "lease.txt#line=1", "supported", "read in full"):
-        assert "".join(words.split()) in "".join(text.split())
+    choose(home / "rent")
+    suffixes = {"Markdown": "md", "Web page": "html", "PDF": "pdf", "JSON": "json"}
+    for kind, suffix in suffixes.items():
+        app.menu("File", "Export", kind)
+        app.see(f"Exported rent.{suffix}")
+        file = home / f"rent.{suffix}"
+        text = PdfReader(file).pages[0].extract_text() if kind == "PDF" else file.read_text("utf-8")
+        for words in ("Rent?", "lease.txt#line=1", "supported", "read in full"):
+            assert "".join(words.split()) in "".join(text.split()), kind
 
 
 def test_a_backup_comes_back_and_damaged_files_change_nothing(app, home, choose):

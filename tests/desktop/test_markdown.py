@@ -128,7 +128,6 @@ def test_a_table_is_copied_for_a_spreadsheet_with_text_kept_as_text(qtbot, view)
     assert cells[:3] == [["A", "B"], ["'=1+1", "-4.5"], ['"x" <i>', "'@a"]]
     assert (len(cells), cells[-1]) == (93, ["r89", "89"])
     assert "<td>&quot;x&quot; &lt;i&gt;</td>" in copied.html()
-    QGuiApplication.clipboard().clear()
 
 
 def test_the_keyboard_reaches_each_code_block_and_table(qtbot, view):

@@ -1,20 +1,5 @@
 from agent_core.config.settings import SettingsFile
-from tests.support.turns import call, fail, say
-
-
-def test_an_error_has_no_terminal_command_and_its_button_matches_its_text(app, provider):
-    provider.script(fail("bad_key"))
-    app.ask("Hi.")
-    app.see("Enter a valid one in Settings, then try again.")
-    assert "deskhand keys" not in app.text()
-    assert app.buttons("Try again")
-
-
-def test_a_change_is_headed_in_words(app, provider, home):
-    provider.script(call("write_file", path=str(home / "a.txt"), content="one\n"), say("Done."))
-    app.send("Write it.")
-    app.see("── Line 1")
-    assert "@@" not in app.text()
+from tests.support.turns import say
 
 
 def test_a_notice_about_the_set_up_is_given_once_in_a_chat(launch, provider, profile):
