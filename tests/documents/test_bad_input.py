@@ -84,7 +84,7 @@ def test_what_unpacks_to_far_too_much_is_refused(read, home):
     zeros = bytes(120 * 2**20)
     with zipfile.ZipFile(home / "a.docx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", zeros)
-    (home / "a.gz").write_bytes(gzip.compress(zeros, 6))
+    (home / "a.gz").write_bytes(gzip.compress(zeros[: 2**20]) * 120)
     assert "unpacks to more than 100 MB" in read.refusal(home / "a.docx")
     assert "unpacks to more than 100 MB" in read.refusal(home / "a.gz/a")
 
@@ -111,11 +111,15 @@ def test_a_document_that_declares_entities_is_refused(read, home):
     assert "declares entities" in read.refusal(home / "a.docx")
 
 
+@pytest.fixture(scope="module")
+def long_pdf(tmp_path_factory):
+    return pdf_of(tmp_path_factory.mktemp("long") / "long.pdf", *["Words"] * 1500)
+
+
 @pytest.mark.parametrize(("mishap", "cause"), [("kill", "crashed"), ("suspend", "stalled")])
 async def test_a_reader_that_dies_or_stalls_costs_only_its_own_file(
-    profile, home, monkeypatch, mishap, cause
+    profile, home, long_pdf, monkeypatch, mishap, cause
 ):
-    path = pdf_of(home / "long.pdf", *["Words"] * 1500)
     (home / "next.txt").write_text("Still here")
     before = psutil.Process().children()
 
@@ -128,15 +132,16 @@ async def test_a_reader_that_dies_or_stalls_costs_only_its_own_file(
     monkeypatch.setattr(library_module, "STALL_SECONDS", 1)
     with closing(Library(profile)) as library:
         with pytest.raises(DeskhandError, match=f"long.pdf can't be read: its reader {cause}"):
-            await library.open(path, on_progress=strike)
+            await library.open(long_pdf, on_progress=strike)
         assert (await library.open(home / "next.txt")).facts.summary == "1 line"
 
 
-async def test_stop_ends_a_reading_and_keeps_nothing_of_it(profile, home):
-    path = pdf_of(home / "long.pdf", *["Words"] * 1500)
+async def test_stop_ends_a_reading_and_keeps_nothing_of_it(profile, long_pdf):
     with closing(Library(profile)) as library:
         reading = asyncio.create_task(
-            library.open(path, on_progress=lambda label, **_: "page" in label and reading.cancel())
+            library.open(
+                long_pdf, on_progress=lambda label, **_: "page" in label and reading.cancel()
+            )
         )
         with pytest.raises(asyncio.CancelledError):
             await reading

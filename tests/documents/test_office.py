@@ -1,5 +1,6 @@
 import io
 import zipfile
+from functools import cache
 
 import docx
 import pptx
@@ -59,6 +60,39 @@ def contract(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def typeset(contract):
+    """Raised digits, and then symbol fonts."""
+    word = docx.Document()
+    word.styles.add_style("Note", WD_STYLE_TYPE.CHARACTER).font.superscript = True
+    line = word.add_paragraph("It is 10")
+    line.add_run("3").font.superscript = True
+    line.add_run(", or so on the 1")
+    line.add_run("st").font.superscript = True
+    word.add_paragraph("It costs 1,450").add_run("2", "Note")
+    line = word.add_paragraph("Store at ")
+    line.add_run()._r.append(parse_xml(f'<w:sym {W} w:font="Symbol" w:char="F02D"/>'))
+    line.add_run("20, dose 5 ")
+    line.add_run("m").font.name = "Symbol"
+    line.add_run("g ")
+    line.add_run()._r.append(parse_xml(f'<w:sym {W} w:font="Wingdings" w:char="F0FE"/>'))
+    word.save(path := contract.with_name("typeset.docx"))
+    return path
+
+
+@pytest.fixture(scope="module")
+def saved_as(contract, typeset):
+    """Both files by their stems, from one start of LibreOffice for each format."""
+
+    @cache
+    def saved_as(suffix):
+        paths = [contract, typeset]
+        saved = paths if suffix == "docx" else saved_by_libreoffice(paths, suffix)
+        return {path.stem: path for path in saved}
+
+    return saved_as
+
+
 def test_word_keeps_each_remark_at_its_paragraph(read, contract):
     assert read(contract).splitlines()[2:] == [
         "[para=1] # Terms",
@@ -77,8 +111,8 @@ def test_word_keeps_each_remark_at_its_paragraph(read, contract):
 
 
 @pytest.mark.parametrize("suffix", ["odt", "rtf", "doc"])
-def test_the_same_comes_through_other_formats(read, contract, suffix):
-    text = read(saved_by_libreoffice([contract], suffix)[0]).replace(" by Ann", "")
+def test_the_same_comes_through_other_formats(read, saved_as, suffix):
+    text = read(saved_as(suffix)["contract"]).replace(" by Ann", "")
     for expected in (
         "[pending deletion: 30][pending insertion: 60]",
         "The fee is 500 € in Łódź.",
@@ -94,18 +128,15 @@ def test_the_same_comes_through_other_formats(read, contract, suffix):
 
 
 @pytest.mark.parametrize("suffix", ["docx", "odt", "rtf", "doc", "pdf"])
-def test_a_raised_digit_does_not_join_the_figure_before_it(read, home, suffix):
-    word = docx.Document()
-    word.styles.add_style("Note", WD_STYLE_TYPE.CHARACTER).font.superscript = True
-    line = word.add_paragraph("It is 10")
-    line.add_run("3").font.superscript = True
-    line.add_run(", or 1,450")
-    line.add_run("2", "Note").font.superscript = suffix == "doc" or None  # its styles are not read
-    line.add_run(" on the 1")
-    line.add_run("st").font.superscript = True
-    word.save(path := home / "a.docx")
-    text = read(path if suffix == "docx" else saved_by_libreoffice([path], suffix)[0])
-    assert "It is 10^3, or 1,450^2 on the 1st" in text.replace(" ,", ",")
+def test_a_raised_digit_does_not_join_the_figure_before_it(read, saved_as, suffix):
+    text = read(saved_as(suffix)["typeset"])
+    assert "It is 10^3, or so on the 1st" in text.replace(" ,", ",")
+    assert "It costs 1,450^2" in text or suffix == "doc"  # whose styles are not read
+
+
+@pytest.mark.parametrize("suffix", ["docx", "rtf", "doc"])
+def test_symbol_fonts_read_as_they_are_drawn(read, saved_as, suffix):
+    assert "Store at −20, dose 5 µg ☒" in read(saved_as(suffix)["typeset"])
 
 
 def test_a_picture_in_a_document_is_listed_and_can_be_read(read, home):
@@ -159,19 +190,6 @@ def test_a_book_is_read_in_the_order_of_its_spine(read, home):
         book.writestr("b/z.xhtml", "<html><body><h1>The start</h1></body></html>")
     assert read(home / "a.epub").endswith("# The start\n[para=2] The end")
     assert len(read.open(home / "a.epub").facts.unread) == 1
-
-
-def test_symbol_fonts_read_as_they_are_drawn(read, home):
-    word = docx.Document()
-    line = word.add_paragraph("Store at ")
-    line.add_run()._r.append(parse_xml(f'<w:sym {W} w:font="Symbol" w:char="F02D"/>'))
-    line.add_run("20, dose 5 ")
-    line.add_run("m").font.name = "Symbol"
-    line.add_run("g ")
-    line.add_run()._r.append(parse_xml(f'<w:sym {W} w:font="Wingdings" w:char="F0FE"/>'))
-    word.save(path := home / "a.docx")
-    for saved in (path, *saved_by_libreoffice([path], "doc"), *saved_by_libreoffice([path], "rtf")):
-        assert "Store at −20, dose 5 µg ☒" in read(saved), saved.suffix
 
 
 def test_legal_numbering_has_arabic_numerals_under_roman_ones(read, home):

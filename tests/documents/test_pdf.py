@@ -132,14 +132,17 @@ def test_an_owner_locked_file_opens_and_a_real_password_is_needed(read, home):
     assert "needs a password" in deskhand("read", path).stderr
 
 
-def test_right_to_left_words_and_ligatures_keep_their_order(read, home):
+def test_right_to_left_words_ligatures_and_latin_groups_keep_their_order(read, home):
     lines = ["The words שלום עולם greet the whole wide world.", "الإيجار هو 1450 دينار"]
     word = docx.Document()
     word.add_paragraph(lines[0])
     word.add_paragraph(lines[1])._p.get_or_add_pPr().append(OxmlElement("w:bidi"))
+    word.add_page_break()  # so that the next line's page reads from the right
+    lines.append("מספר החשבון הוא IL00 1111 2222 3333 בבנק")
+    word.add_paragraph(lines[2])._p.get_or_add_pPr().append(OxmlElement("w:bidi"))
     word.save(home / "a.docx")
     text = read(saved_by_libreoffice([home / "a.docx"], "pdf")[0])
-    assert [line in text for line in lines] == [True, True]
+    assert [line for line in lines if line not in text] == []
 
 
 def test_a_wide_gap_after_a_sentence_is_no_table(read, home):
@@ -148,14 +151,6 @@ def test_a_wide_gap_after_a_sentence_is_no_table(read, home):
         canvas.drawString(130, 765, "It is due monthly.")
 
     assert "in May. It is due" in read(pdf_of(home / "a.pdf", ["The lease starts", stretched]))
-
-
-def test_groups_of_latin_letters_keep_their_order_in_a_hebrew_line(read, home):
-    line = "מספר החשבון הוא IL00 1111 2222 3333 בבנק"
-    word = docx.Document()
-    word.add_paragraph(line)._p.get_or_add_pPr().append(OxmlElement("w:bidi"))
-    word.save(home / "a.docx")
-    assert line in read(saved_by_libreoffice([home / "a.docx"], "pdf")[0])
 
 
 def test_a_hyphen_at_a_lines_end_stays_unless_the_word_is_seen_whole(read, home):

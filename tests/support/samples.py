@@ -3,6 +3,9 @@
 import shutil
 import struct
 import subprocess
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -10,12 +13,18 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 
+@cache
+def _libreoffice_profile():
+    """One for each process, since setting it up takes longer than a conversion."""
+    return TemporaryDirectory(prefix="deskhand-office-")
+
+
 def saved_by_libreoffice(paths, suffix):
     """Each file as LibreOffice saves it, in a folder beside it."""
     if not shutil.which("soffice"):
         pytest.skip("LibreOffice is not installed")
     folder = paths[0].parent / "saved"
-    settings = f"-env:UserInstallation={(paths[0].parent / 'office').as_uri()}"
+    settings = f"-env:UserInstallation={Path(_libreoffice_profile().name).as_uri()}"
     command = ["soffice", settings, "--headless", "--convert-to", suffix, "--outdir", folder]
     subprocess.run([*command, *paths], check=True, capture_output=True, timeout=150)
     return [folder / f"{path.stem}.{suffix}" for path in paths]
