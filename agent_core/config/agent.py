@@ -25,7 +25,7 @@ class LLMConfig(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _in_our_spelling(cls, given: Any) -> Any:
+    def _normalised(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         if "api_key" in given:

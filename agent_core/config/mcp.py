@@ -36,7 +36,7 @@ class MCPServer(BaseModel):
     headers: dict[str, str] = Field(default_factory=dict)
     disabled: bool = False
     local: bool = False
-    """The user's word that it sends nothing off this computer."""
+    """The user declares that it sends nothing off this computer."""
     timeout_seconds: float = Field(60, gt=0, allow_inf_nan=False)
 
     @property
@@ -46,7 +46,7 @@ class MCPServer(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _in_our_spelling(cls, given: Any) -> Any:
+    def _normalised(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         fields = {_SPELLINGS.get(k, k): value for k, value in given.items() if value is not None}

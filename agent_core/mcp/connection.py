@@ -21,7 +21,7 @@ from agent_core.workers.worker import Worker
 
 SHORTEST_START = 60
 """Seconds. `npx` and `uvx` may first download the server."""
-GOODBYE_SECONDS = 1.5
+DISCONNECT_SECONDS = 1.5
 LONGEST_MESSAGE = 2000
 
 Question = dict[str, Any]
@@ -68,7 +68,7 @@ class Connection:
         self._keys = keys
         self._network = network
         self._worker = Worker("agent_core.mcp.helper", shared=True)
-        self._life: asyncio.Task[None] | None = None
+        self._session_task: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
         self._tokens = Tokens(name, keys, locks)
         self._calls: list[_Call] = []
@@ -78,9 +78,11 @@ class Connection:
         """Wait until it runs or has failed. If the caller gives up, the start goes on."""
         if self.status.state in ("stopped", "failed") and not self.retired:
             self._settled = asyncio.Event()
-            self._become("starting")
+            self._set_state("starting")
             # It serves later runs too, so it takes nothing from this one's context.
-            self._life = asyncio.create_task(self._live(), context=contextvars.Context())
+            self._session_task = asyncio.create_task(
+                self._run_session(), context=contextvars.Context()
+            )
         await self._settled.wait()
         return self.status
 
@@ -102,7 +104,7 @@ class Connection:
         had_tokens = await asyncio.to_thread(self._tokens.exist)
         await asyncio.to_thread(self._tokens.require_keyring)
         try:
-            await self._call_apart("sign_in", open_url)
+            await self._call_in_new_helper("sign_in", open_url)
         except BaseException:
             if not had_tokens:
                 await asyncio.to_thread(self._tokens.delete)
@@ -114,7 +116,7 @@ class Connection:
         await self.stop()
         if await asyncio.to_thread(self._tokens.exist):
             with suppress(DeskhandError, TimeoutError):
-                await asyncio.wait_for(self._call_apart("sign_out"), SHORTEST_START)
+                await asyncio.wait_for(self._call_in_new_helper("sign_out"), SHORTEST_START)
         await asyncio.to_thread(self._tokens.delete)
 
     async def stop(self) -> None:
@@ -122,21 +124,21 @@ class Connection:
         try:
             if self.status.state == "running":
                 with suppress(TimeoutError, DeskhandError):
-                    await asyncio.wait_for(self._worker.call("disconnect"), GOODBYE_SECONDS)
+                    await asyncio.wait_for(self._worker.call("disconnect"), DISCONNECT_SECONDS)
         finally:
             self.kill()
 
     def kill(self, reason: str = "") -> None:
-        if self._life:
-            self._life.cancel()
-            self._life = None
+        if self._session_task:
+            self._session_task.cancel()
+            self._session_task = None
         self._worker.close()
         problem = reason and self._keys.redact(f"The MCP server {self.name} {reason}")
-        self._become("failed" if reason else "stopped", problem)
+        self._set_state("failed" if reason else "stopped", problem)
         self._settled.set()
 
     async def _call(self, function: str, approvals: Approvals | None, given: dict[str, Any]) -> Any:
-        if (await self.start()).state != "running" or (life := self._life) is None:
+        if (await self.start()).state != "running" or (session_task := self._session_task) is None:
             raise self._failure()
         seconds = self.server.timeout_seconds
         code: ErrorCode
@@ -156,13 +158,13 @@ class Connection:
             if code not in ("mcp_expired", "mcp_lost", "helper_died"):
                 raise
             if code != "mcp_expired":
-                await asyncio.wait([life], timeout=0.5)  # which ends with a better reason
-        if self._life is life:
+                await asyncio.wait([session_task], timeout=0.5)  # which ends with a better reason
+        if self._session_task is session_task:
             self.kill(reason)
         unknown = " Whether the call took effect is unknown. The server restarts on its next use."
         raise self._failure(unknown, code)
 
-    async def _live(self) -> None:
+    async def _run_session(self) -> None:
         seconds = max(self.server.timeout_seconds, SHORTEST_START)
         try:
             server = await asyncio.to_thread(with_secrets, self.server, self._keys)
@@ -170,7 +172,7 @@ class Connection:
             signed_in = bool(server.url) and await asyncio.to_thread(self._tokens.exist)
             async with asyncio.timeout(seconds) as deadline:
 
-                def heard(tools: object = None, question: Question | None = None) -> None:
+                def on_report(tools: object = None, question: Question | None = None) -> None:
                     if question:
                         self._asked(self._calls, question)
                         return
@@ -180,7 +182,7 @@ class Connection:
 
                 reason = await self._worker.call(
                     "connect",
-                    heard,
+                    on_report,
                     server=server.model_dump(mode="json"),
                     network=vars(network),
                     signed_in=signed_in,
@@ -191,7 +193,9 @@ class Connection:
             reason = f"can't be used. {explain(error)}"
         self.kill(reason)
 
-    async def _call_apart(self, function: str, open_url: Callable[[str], object] = str) -> None:
+    async def _call_in_new_helper(
+        self, function: str, open_url: Callable[[str], object] = str
+    ) -> None:
         """In a helper of its own, since the server may refuse a session."""
         address = (await asyncio.to_thread(with_secrets, self.server, self._keys)).url
         with closing(Worker("agent_core.mcp.helper", shared=True)) as worker:
@@ -259,7 +263,7 @@ class Connection:
         task.add_done_callback(self._replies.discard)
         return task
 
-    def _become(self, state: str, problem: str = "") -> None:
+    def _set_state(self, state: str, problem: str = "") -> None:
         self.status = self.status.model_copy(update={"state": state, "problem": problem})
 
     def _failure(self, advice: str = "", code: ErrorCode = "mcp") -> DeskhandError:

@@ -35,21 +35,21 @@ class _Session:
         self.client: Client
         self.meter = Meter(self._lost)
         self._ended: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._holding: asyncio.Task[None]
+        self._task: asyncio.Task[None]
 
     async def run(self, server: MCPServer, network: NetworkPolicy, signed_in: bool) -> str:
-        self._holding = asyncio.create_task(self._hold(server, network, signed_in))
+        self._task = asyncio.create_task(self._keep_open(server, network, signed_in))
         return await self._ended
 
     async def close(self) -> None:
-        self._holding.cancel()
-        await asyncio.wait([self._holding])
+        self._task.cancel()
+        await asyncio.wait([self._task])
 
     def _lost(self, reason: str) -> None:
         if not self._ended.done():
             self._ended.set_result(reason)
 
-    async def _hold(self, server: MCPServer, network: NetworkPolicy, signed_in: bool) -> None:
+    async def _keep_open(self, server: MCPServer, network: NetworkPolicy, signed_in: bool) -> None:
         """The SDK's context must be entered and left by one task."""
         if server.url:
             auth = user_auth(server.url, network) if signed_in else None

@@ -77,7 +77,7 @@ class MCPServers:
 
         saved = self._settings.update(change)
         for name in servers:
-            await self._tidy(name, saved)
+            await self._drop_unused(name, saved)
         return list(servers)
 
     async def remove(self, name: str) -> None:
@@ -87,7 +87,7 @@ class MCPServers:
             others = {other: server for other, server in now.mcpServers.items() if other != name}
             return {"mcpServers": others, "grants": without_trust_in([name], now)}
 
-        await self._tidy(name, self._settings.update(change))
+        await self._drop_unused(name, self._settings.update(change))
 
     async def sign_in(self, name: str, open_url: Callable[[str], object]) -> None:
         """`open_url` shows the user's browser an address on loopback, and must not block."""
@@ -139,7 +139,8 @@ class MCPServers:
             raise DeskhandError(f"There is no MCP server named {name}. {advice}", "usage")
         return self.connection(name, servers[name])
 
-    async def _tidy(self, name: str, settings: Settings) -> None:
+    async def _drop_unused(self, name: str, settings: Settings) -> None:
+        """The server's old connection, and the keys that nothing refers to any more."""
         if connection := self._connections.pop((None, name), None):
             connection.retired = True
             await connection.stop()

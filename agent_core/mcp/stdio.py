@@ -63,7 +63,7 @@ async def stdio_transport(
 
     async def watch() -> None:
         await _exit_of(process)
-        await anyio.sleep(0.1)  # its last words are still in the pipes
+        await anyio.sleep(0.1)  # its last output is still in the pipes
         # A word that was cut may be the end of a secret, which redaction would miss.
         said = " ".join(stderr.decode(errors="replace").split()[len(stderr) == STDERR_TAIL :])
         lost(f"ended with exit code {process.returncode}." + (said and f" It said: {said}"))

@@ -33,8 +33,7 @@ class PathGate:
         confinement: Confinement | None = None,
     ) -> None:
         self._confinement = confinement
-        self._stand_in = real_path(confinement.home) if confinement and confinement.home else None
-        """A task's own home folder."""
+        self._task_home = real_path(confinement.home) if confinement and confinement.home else None
         self._profile = profile
         self._approvals = approvals
         self.attachments = list(dict.fromkeys(Path(unescaped(str(one))) for one in attachments))
@@ -60,7 +59,7 @@ class PathGate:
         return self._rules[1]
 
     def _build_rules(self, grants: Iterable[Grant]) -> PathRules:
-        brought = [*map(real_path, self.attachments), *filter(None, [self._stand_in])]
+        brought = [*map(real_path, self.attachments), *filter(None, [self._task_home])]
         own = [path for path in brought if path.parent == real_path(self._profile.pasted)]
         if self._confinement:
             own += [path for path in brought if real_path(self._profile.suites) in path.parents]
@@ -83,11 +82,11 @@ class PathGate:
             root = real_path(attachment)
             if path.is_relative_to(root) and len(self._attached_as(attachment.name)) == 1:
                 return escaped((Path(attachment.name) / path.relative_to(root)).as_posix())
-        return shown(path, self._stand_in)
+        return shown(path, self._task_home)
 
     def location_of(self, path: Path) -> str:
         """Where it lies, as the user would write it."""
-        return shown(path, self._stand_in)
+        return shown(path, self._task_home)
 
     def locate(self, text: str, *, follow: bool = True) -> Path:
         """The real path that `text` means, whether or not it exists or is allowed.
@@ -121,7 +120,7 @@ class PathGate:
         verdict = self.check(path, "read")
         if verdict == "ask" and (os.path.lexists(path) or text.startswith("~") or _rooted(text)):
             folder = path if path.is_dir() else path.parent
-            # Offering the whole home or disk for the sake of one file would be a trap.
+            # Offering the whole home or disk for the sake of one file would grant far too much.
             wide = folder != path and Path.home().is_relative_to(folder)
             grant = Grant(kind="read", target=escaped(str(path if wide else folder)))
             await self._approvals.require("read", f"Read {shown(path)}", grant=grant)
@@ -211,8 +210,8 @@ class PathGate:
     def _expanded(self, text: str) -> Path:
         if sys.platform == "win32":
             require_ordinary(text, [*self.places, real_path("~"), self._scratch])
-        if self._stand_in and Path(text).parts[:1] == ("~",):
-            return self._stand_in.joinpath(*Path(text).parts[1:])
+        if self._task_home and Path(text).parts[:1] == ("~",):
+            return self._task_home.joinpath(*Path(text).parts[1:])
         return Path(os.path.expanduser(text))
 
     def _under_known_folder(self, text: str) -> Path | None:

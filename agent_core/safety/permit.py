@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Permit:
-    """Leave for one tool call to use the network. The web helpers send nothing without one."""
+    """Permission for one tool call to use the network. The web helpers send nothing without one."""
 
     purpose: str
     network: dict[str, Any] = field(repr=False)

@@ -112,7 +112,7 @@ class WebGate:
 
     async def _permit(self, purpose: str, *hosts: str) -> Permit:
         network = await self._network()
-        self.require_open()  # the switch may have been thrown while the user was being asked
+        self.require_open()  # the chat may have been made local-only while the user was asked
         stand_in = os.environ.get(STAND_IN_VARIABLE) or None
         if stand_in and special_host(host_of(stand_in)) != "loopback":
             raise DeskhandError(f"{STAND_IN_VARIABLE} must be an address on loopback. Unset it.")

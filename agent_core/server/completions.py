@@ -8,7 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from agent_core.agents.streaming import Chunk
 from agent_core.server.bodies import RunRequest
-from agent_core.server.delivery import Attended, event_stream
+from agent_core.server.delivery import WatchedResponse, event_stream
 from agent_core.server.errors import ApiError
 
 
@@ -23,7 +23,7 @@ def completion(
         *_, last = [chunk async for chunk in chunks]
         await _whole(last)(scope, receive, send)
 
-    return Attended(deliver, cancel)
+    return WatchedResponse(deliver, cancel)
 
 
 async def _frames(chunks: AsyncIterator[Chunk], usage_apart: bool) -> AsyncIterator[str]:

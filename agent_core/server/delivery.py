@@ -10,7 +10,7 @@ KEEP_ALIVE_SECONDS = 15
 _EVENT_HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-store")]
 
 
-class Attended(Response):
+class WatchedResponse(Response):
     """Runs `deliver` until it is done or the client disconnects, and then `afterwards`."""
 
     def __init__(
@@ -41,7 +41,7 @@ class Attended(Response):
 
 def event_stream(
     frames: AsyncIterator[str], afterwards: Callable[[], object] = lambda: None
-) -> Attended:
+) -> WatchedResponse:
     """Server-sent events. A comment now and then keeps a client from timing out on a long step."""
 
     async def deliver(scope: Scope, receive: Receive, send: Send) -> None:
@@ -63,4 +63,4 @@ def event_stream(
             comments.cancel()
         await send({"type": "http.response.body"})
 
-    return Attended(deliver, afterwards)
+    return WatchedResponse(deliver, afterwards)

@@ -23,7 +23,7 @@ POLL_SECONDS = 1
 class StoredRun:
     started: RunStarted
     events: list[Event]
-    """Those that last."""
+    """Without the deltas and the progress."""
 
     @property
     def closing(self) -> RunFinished | None:
@@ -96,7 +96,7 @@ class Runs:
             stored.started.seq - 1, min(after, (stored.closing or stored.events[-1]).seq - 1)
         )
         news = asyncio.Event()
-        stop_hearing = chats.subscribe(lambda event: news.set() if event.run == run else None)
+        unsubscribe = chats.subscribe(lambda event: news.set() if event.run == run else None)
         try:
             while True:
                 news.clear()
@@ -113,4 +113,4 @@ class Runs:
                     if not chats.events(chat, after=seen - 1):  # the chat has been deleted
                         return
         finally:
-            stop_hearing()
+            unsubscribe()

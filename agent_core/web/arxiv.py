@@ -7,7 +7,7 @@ from lxml import etree
 
 from agent_core.errors import DeskhandError
 from agent_core.web.client import Client
-from agent_core.web.pace import Pace
+from agent_core.web.rate_limiter import RateLimiter
 
 API = "https://export.arxiv.org/api/query"
 PAGE = 200
@@ -22,7 +22,7 @@ _FIELDED = re.compile(r"\b(ti|au|abs|co|jr|cat|rn|all|id|submittedDate):")
 # arXiv indexes none of these, so requiring one would match nothing.
 _STOP_WORDS = {"a", "an", "and", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with"}
 
-_pace = Pace(
+_limiter = RateLimiter(
     "arXiv", requests=1, seconds=3, is_throttled=lambda reply: reply.status in (406, 429, 503)
 )
 
@@ -36,7 +36,7 @@ async def search(
     start, total, empty = 0, None, 0
     while total is None or start < min(total, count):
         page = {"start": start, "max_results": min(PAGE, count - start)}
-        reply = await _pace.get(client, API, asked | page)
+        reply = await _limiter.get(client, API, asked | page)
         announced, entries = _parse(reply.body, reply.status)
         total = max(total or 0, announced)
         # arXiv sometimes sends an empty page in the middle of a list.

@@ -36,7 +36,7 @@ from agent_core.workers.child import report_request
 
 REDIRECTS = 10
 CONNECT_SECONDS = 10.0
-FILE_PATIENCE = 10
+FILE_TIME_FACTOR = 10
 """A file may take this many times as long as a page."""
 
 _HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
@@ -102,7 +102,7 @@ class Client:
                                 "Content-Type", ""
                             )
                             if is_file:
-                                seconds *= FILE_PATIENCE
+                                seconds *= FILE_TIME_FACTOR
                                 deadline.reschedule(asyncio.get_running_loop().time() + seconds)
                             limit = FILE_BYTES if is_file else PAGE_BYTES
                             return await _reply(response, address, save_to, limit)
@@ -183,7 +183,7 @@ class Client:
         targets: list[httpx.URL],
         name: str | None,
     ) -> httpx.Response:
-        def aimed(target: httpx.URL, connect_seconds: float) -> httpx.Request:
+        def request_to(target: httpx.URL, connect_seconds: float) -> httpx.Request:
             timeout = httpx.Timeout(self.permit.seconds, connect=connect_seconds).as_dict()
             return httpx.Request(
                 request.method,
@@ -195,8 +195,8 @@ class Client:
 
         for target in targets[:-1]:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return await transport.handle_async_request(aimed(target, CONNECT_SECONDS / 3))
-        return await transport.handle_async_request(aimed(targets[-1], CONNECT_SECONDS))
+                return await transport.handle_async_request(request_to(target, CONNECT_SECONDS / 3))
+        return await transport.handle_async_request(request_to(targets[-1], CONNECT_SECONDS))
 
     async def _look_up(self, address: str, proxy: str | None) -> list[IPAddress]:
         host = host_of(address)

@@ -8,7 +8,7 @@ from typing import Any
 from agent_core.errors import DeskhandError
 from agent_core.web.client import Client
 from agent_core.web.engines import plain
-from agent_core.web.pace import Pace
+from agent_core.web.rate_limiter import RateLimiter
 
 API = "https://api.crossref.org"
 PAGE = 1000
@@ -18,7 +18,7 @@ CANDIDATES = 8
 _FIELDS = "DOI,title,author,published,container-title,type,is-referenced-by-count,abstract"
 _ISSN = re.compile(r"(?:ISSN:? *)?(\d{4})-?(\d{3}[\dX])", re.IGNORECASE)
 
-_pace = Pace("Crossref", requests=1, seconds=1)
+_limiter = RateLimiter("Crossref", requests=1, seconds=1)
 
 
 async def search(
@@ -88,14 +88,14 @@ async def _ask(
     client: Client, path: str, query: dict[str, Any], may_be_missing: bool = False
 ) -> Any:
     given = {**query, "mailto": client.permit.contact}
-    reply = await _pace.get(
+    reply = await _limiter.get(
         client, API + path, {k: v for k, v in given.items() if v not in (None, "")}
     )
     # A single record has a more generous limit than the lists that may follow it.
     with suppress(KeyError, ValueError):
         if query:
-            _pace.requests = max(int(reply.headers["x-rate-limit-limit"]), 1)
-            _pace.seconds = float(reply.headers["x-rate-limit-interval"].removesuffix("s"))
+            _limiter.requests = max(int(reply.headers["x-rate-limit-limit"]), 1)
+            _limiter.seconds = float(reply.headers["x-rate-limit-interval"].removesuffix("s"))
     if reply.status == 404 and may_be_missing:
         return None
     message = reply.json().get("message")

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from agent_core.errors import DeskhandError
 from agent_core.web.client import Client, Reply
-from agent_core.web.pace import Pace
+from agent_core.web.rate_limiter import RateLimiter
 
 TAVILY = "https://api.tavily.com/search"
 BRAVE = "https://api.search.brave.com/res/v1/web/search"
@@ -39,7 +39,7 @@ def _brave_limit(reply: Reply) -> int | None:
     return int(first) if first.isdecimal() else None
 
 
-_brave_pace = Pace(
+_brave_limiter = RateLimiter(
     "Brave",
     requests=1,
     seconds=1,
@@ -51,7 +51,7 @@ _brave_pace = Pace(
 async def brave(client: Client, query: str, count: int, key: str) -> Found:
     fitted = " ".join(query.split()[:50])[:400]
     headers = {"X-Subscription-Token": key, "Accept": "application/json"}
-    reply = await _brave_pace.get(client, BRAVE, {"q": fitted, "count": count}, headers)
+    reply = await _brave_limiter.get(client, BRAVE, {"q": fitted, "count": count}, headers)
     answer = _answer(reply, {422: "did not accept the key or the query", 429: _USED_UP})
     return found(answer.get("web", {}).get("results", []), "url", "description")
 

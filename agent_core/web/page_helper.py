@@ -17,7 +17,7 @@ from agent_core.web.links import without_links
 from agent_core.web.page_text import page_text
 from agent_core.web.stored import store_document
 
-# With less text than this, a page may be only the door to the real one.
+# With less text than this, a page may be only a redirect, a login or a script's placeholder.
 THIN_PAGE = 400
 
 _DECLARED = re.compile(rb"""<(?:meta|\?xml)[^>]*(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
@@ -46,7 +46,7 @@ _LOGIN_ADDRESS = re.compile(r"[/.](log-?in|sign-?in|sso|authwall|oauth2?)\b", re
 
 
 def warm_up() -> None:
-    """Starting this helper is the work."""
+    """Called only so that this helper starts, and imports its libraries."""
 
 
 def read_page(path: str, download: Download, asked: str, folder: str) -> dict[str, Any]:

@@ -12,21 +12,8 @@ WIDEST_SPAN = 100
 _UNSEEN = ("script", "style", "template", "noscript", "svg", "head", "select")
 INLINE = {
     *("a", "abbr", "b", "bdi", "big", "cite", "code", "data", "del", "em", "font", "i", "img"),
-    *(
-        "ins",
-        "kbd",
-        "label",
-        "mark",
-        "q",
-        "s",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "time",
-        "u",
-        "wbr",
-    ),
+    *("ins", "kbd", "label", "mark", "q", "s", "small", "span", "strong", "sub", "time", "u"),
+    "wbr",
 }
 
 

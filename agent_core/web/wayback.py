@@ -7,15 +7,15 @@ from typing import Any
 from agent_core.errors import DeskhandError
 from agent_core.web.client import Client, Reply
 from agent_core.web.download import Download, download
-from agent_core.web.pace import Pace
+from agent_core.web.rate_limiter import RateLimiter
 
 AVAILABLE = "https://archive.org/wayback/available"
 INDEX = "https://web.archive.org/cdx/search/cdx"
 COPIES = "https://web.archive.org/web"
 
 # Each has its own limit. The look-up is not tried again, since the index can stand in for it.
-_look_up_pace = Pace("The Wayback Machine", requests=15, seconds=60, attempts=1)
-_index_pace = Pace("The Wayback Machine", requests=15, seconds=60)
+_look_up_limiter = RateLimiter("The Wayback Machine", requests=15, seconds=60, attempts=1)
+_index_limiter = RateLimiter("The Wayback Machine", requests=15, seconds=60)
 
 
 async def archived(client: Client, address: str, day: str | None, target: Path) -> Download:
@@ -50,7 +50,7 @@ async def archived(client: Client, address: str, day: str | None, target: Path) 
 
 async def _closest(client: Client, address: str, wanted: str | None) -> str | None:
     query = {"url": address, **({"timestamp": wanted} if wanted else {})}
-    answer = _answer(await _look_up_pace.get(client, AVAILABLE, query))
+    answer = _answer(await _look_up_limiter.get(client, AVAILABLE, query))
     closest = answer["archived_snapshots"].get("closest")
     return str(closest["timestamp"]) if closest and closest.get("available") else None
 
@@ -58,7 +58,7 @@ async def _closest(client: Client, address: str, wanted: str | None) -> str | No
 async def _last_before(client: Client, address: str, wanted: str | None) -> str | None:
     query = {"url": address, "output": "json", "fl": "timestamp", "filter": "statuscode:200"}
     limits = {"limit": "-1", **({"to": wanted} if wanted else {})}
-    rows = _answer(await _index_pace.get(client, INDEX, query | limits))
+    rows = _answer(await _index_limiter.get(client, INDEX, query | limits))
     return str(rows[-1][0]) if len(rows) > 1 else None
 
 

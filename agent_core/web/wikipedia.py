@@ -10,9 +10,9 @@ from agent_core.errors import DeskhandError
 from agent_core.web.client import Client
 from agent_core.web.download import Download
 from agent_core.web.identity import CONTACT_HINT
-from agent_core.web.pace import Pace
+from agent_core.web.rate_limiter import RateLimiter
 
-_pace = Pace("Wikipedia", requests=10, seconds=60)
+_limiter = RateLimiter("Wikipedia", requests=10, seconds=60)
 
 
 def article_at(address: str) -> tuple[str, str] | None:
@@ -75,8 +75,8 @@ async def revision(client: Client, site: str, title: str, day: str, target: Path
 
 
 async def _ask(client: Client, site: str, **query: Any) -> Any:
-    _pace.requests = 200 if client.permit.contact else 10
-    reply = await _pace.get(
+    _limiter.requests = 200 if client.permit.contact else 10
+    reply = await _limiter.get(
         client, f"{site}/w/api.php", query | {"format": "json", "formatversion": 2}
     )
     if reply.status == 403:

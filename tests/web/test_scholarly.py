@@ -36,7 +36,8 @@ def desk(fresh_desk):
 @pytest.fixture
 def ask_arxiv(internet, monkeypatch):
     """The client in this process, where it need not wait three seconds for each request."""
-    monkeypatch.setattr(arxiv, "_pace", replace(arxiv._pace, seconds=0, _turn=asyncio.Lock()))
+    unlimited = replace(arxiv._limiter, seconds=0, _one_at_a_time=asyncio.Lock())
+    monkeypatch.setattr(arxiv, "_limiter", unlimited)
     client = Client(vars(Permit("search", vars(NetworkPolicy()), [], 10, None, internet.url)))
     return lambda query, count=10: arxiv.search(client, query, None, None, count)
 

@@ -17,7 +17,7 @@ LONGEST_WAIT = 60.0
 
 
 @dataclass
-class Pace:
+class RateLimiter:
     """One request at a time, and at most `requests` of them in any `seconds`."""
 
     service: str
@@ -29,7 +29,7 @@ class Pace:
     attempts: int = 3
     _ends: deque[float] = field(default_factory=lambda: deque(maxlen=500))
     _paused_until: float = 0.0
-    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def get(
         self,
@@ -41,7 +41,7 @@ class Pace:
         """Being throttled is waited out, within reason."""
         headers = {"Accept": "*/*", **(headers or {})}
         for attempt in range(1, self.attempts + 1):
-            async with self._turn:
+            async with self._one_at_a_time:
                 await self._wait()
                 try:
                     reply = await client.request(address, query, headers=headers)
