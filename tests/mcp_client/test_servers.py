@@ -82,22 +82,29 @@ async def test_arguments_results_and_secrets_cross_whole(desk, provider, profile
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"),
+    ("seconds", "faults"),
     [
-        (call("bench__die"), "exit code 3. It said: out of cheese"),
-        (call("bench__hang"), "no result in 4 s"),
-        (call("bench__text", size=17 * 2**20), "more than 16 MB"),
+        (2, {"no result in 2 s": call("bench__hang")}),
+        (
+            60,
+            {
+                "exit code 3. It said: out of cheese": call("bench__die"),
+                "more than 16 MB": call("bench__text", size=17 * 2**20),
+            },
+        ),
     ],
-    ids=["dies", "hangs", "floods"],
+    ids=["hangs", "dies, then floods"],
 )
-async def test_a_lost_server_is_an_error_result_and_restarts(desk, fault, cause):
-    await add(desk, bench=BENCH | {"timeout_seconds": 4 if "4 s" in cause else 60})
-    first = pids_in((await desk.tool(call("bench__pids"))).output)
-    result = await desk.tool(fault)
-    assert (result.status, cause in result.output) == ("error", True), result.output
-    assert desk.runtime.mcp.statuses()["bench"].state == "failed"
-    assert all_end(first)
-    assert pids_in((await desk.tool(call("bench__pids"))).output) != first
+async def test_a_lost_server_is_an_error_result_and_restarts(desk, seconds, faults):
+    await add(desk, bench=BENCH | {"timeout_seconds": seconds})
+    pids = pids_in((await desk.tool(call("bench__pids"))).output)
+    for cause, fault in faults.items():
+        result = await desk.tool(fault)
+        assert (result.status, cause in result.output) == ("error", True), result.output
+        assert desk.runtime.mcp.statuses()["bench"].state == "failed"
+        assert all_end(pids)
+        lost, pids = pids, pids_in((await desk.tool(call("bench__pids"))).output)
+        assert pids != lost
 
 
 async def test_servers_that_cannot_start_are_named_and_the_run_goes_on(desk, provider):

@@ -11,8 +11,11 @@ KIEL = "https://en.m.wikipedia.org/wiki/Kiel_Canal"
 
 
 @pytest.fixture
-def desk(fresh_desk):
-    return fresh_desk
+def desk(desk, web_helpers):
+    """The rate limits start afresh with their helper. The parsers, which start slowly, stay."""
+    web_helpers._network.close()
+    yield desk
+    web_helpers._network.close()
 
 
 @pytest.fixture
