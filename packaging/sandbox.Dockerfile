@@ -1,17 +1,15 @@
 # The image for the sandbox setting "docker". From the checkout, with Deskhand's version as the tag:
 #
-#   docker build -f packaging/sandbox.Dockerfile -t deskhand-sandbox:0.1.0 .
+#   docker build -f packaging/sandbox.Dockerfile -t deskhand-sandbox:VERSION .
 
 FROM python:3.11-slim AS build
 RUN pip install --no-cache-dir "uv>=0.9,<1"
 WORKDIR /source
 COPY pyproject.toml uv.lock ./
-# What run_python promises, then what load_table reads with, at the app's own locked versions.
-RUN uv export --frozen --no-dev --no-hashes --no-emit-project --output-file locked.txt \
-    && uv pip install --target /packages --constraint locked.txt \
-        beautifulsoup4 matplotlib numpy openpyxl pandas "pypdf[crypto]" python-docx trafilatura \
-        formualizer python-pptx scikit-learn scipy statsmodels tabulate \
-        chardet lxml olefile python-calamine xlrd
+# The app's locked dependencies, less the large ones that no code in the sandbox needs.
+RUN uv export --frozen --no-dev --no-emit-project --output-file locked.txt \
+        --prune faster-whisper --prune litellm --prune pyside6 --prune xllamacpp \
+    && uv pip install --target /packages --requirements locked.txt
 COPY agent_core /packages/agent_core
 RUN python -m compileall -q /packages
 
