@@ -7,7 +7,7 @@ from importlib import import_module
 PATH_FLAGS = {"--add-to-path": True, "--remove-from-path": False}
 
 
-def settle_in() -> None:
+def prepare_process() -> None:
     restore_environment()
     if sys.platform == "win32":
         # Helpers are started as the console program: the other would report errors in a dialog.

@@ -2,8 +2,8 @@
 
 import sys
 
-from desktop.frozen import settle_in
+from desktop.frozen import prepare_process
 from desktop.main import main
 
-settle_in()
+prepare_process()
 sys.exit(main())

@@ -8,12 +8,12 @@ from agent_core.agents.actions import together
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import excerpt, first_look, fits_whole, fitting
 from agent_core.errors import DeskhandError
-from agent_core.events import FileAttached, RunStarted
+from agent_core.events import FileAttached, RunStarted, SourceShown
 from agent_core.queries.catalog import Catalog
 from agent_core.safety.path_rules import real_path
 from agent_core.tools.chat_tables import add_folder_of_data, is_archive
 from agent_core.tools.context import AgentContext
-from agent_core.tools.glance import glance, is_seen_whole, tables_for_sql
+from agent_core.tools.glance import PASSAGES_SHARE, TABULAR, glance, is_seen_whole, tables_for_sql
 from agent_core.tools.media import DESCRIBE, look
 from agent_core.tools.result import ToolResult, advice, content_of
 from agent_core.tools.walking import list_folder, walk
@@ -65,6 +65,22 @@ async def attach(files: list[Path], context: AgentContext) -> None:
         context.log.emit(
             FileAttached(path=str(file), name=name, summary=summary, text=text, **about)
         )
+
+
+async def passages_for_follow_up(context: AgentContext) -> str:
+    """From the latest long text. A guided model would answer from the last question's passages."""
+    model, question = await context.models.capabilities(), context.log.of_type(RunStarted)[-1].text
+    attached = context.log.of_type(FileAttached)
+    long = {file.name for file in attached if not file.whole and file.kind not in TABULAR}
+    shown = [event for event in context.log.of_type(SourceShown) if event.name in long]
+    if not (model.guided and question and shown):
+        return ""
+    last, room = shown[-1], int(model.reading_budget * PASSAGES_SHARE)
+    document = context.services.library.stored(last.document, last.name, last.origin)
+    if document is None or is_seen_whole(document, model.reading_budget):
+        return ""
+    best = await context.services.finder.best_passages(document, question, room, 0)
+    return f"{context.show(best.excerpt())}\n\n{question}" if best.blocks else ""
 
 
 async def _first_looks(document: Document, context: AgentContext, share: int) -> tuple[str, bool]:

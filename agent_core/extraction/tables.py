@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from pathlib import Path
 
 from agent_core.checks.values import parse_value
@@ -10,7 +9,7 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Column, Extraction
 from agent_core.extraction.cells import CellStore
 from agent_core.extraction.rows import Listing, Row, as_json
-from agent_core.workers.worker import Worker
+from agent_core.workers.worker import call_once
 
 SUFFIXES = (".xlsx", ".csv", ".json")
 
@@ -49,5 +48,4 @@ class ExtractedTables:
     async def save(self, extraction: Extraction, rows: Sequence[Row], target: Path) -> None:
         require_savable(target)
         table = await asyncio.to_thread(as_json, extraction, rows)
-        with closing(Worker("agent_core.extraction.saving")) as worker:
-            await worker.call("save", table=table, target=str(target))
+        await call_once("agent_core.extraction.saving", "save", table=table, target=str(target))

@@ -2,13 +2,12 @@
 
 import shutil
 from collections.abc import Mapping
-from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from agent_core.hub import download, require_space
-from agent_core.workers.worker import OnProgress, Worker
+from agent_core.workers.worker import OnProgress, call_once
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,8 @@ class Addons:
         return self.folder(name) if self.is_installed(name) else None
 
     async def install(self, name: str, on_progress: OnProgress) -> None:
-        with closing(Worker(__name__)) as worker:
-            addon, folder = asdict(ADDONS[name]), str(self.folder(name))
-            await worker.call("fetch", on_progress, addon=addon, folder=folder)
+        addon, folder = asdict(ADDONS[name]), str(self.folder(name))
+        await call_once(__name__, "fetch", on_progress, addon=addon, folder=folder)
 
     def remove(self, name: str) -> None:
         shutil.rmtree(self.folder(name), ignore_errors=True)

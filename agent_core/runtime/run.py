@@ -10,7 +10,7 @@ from typing import Self
 
 from agent_core.agents.actions import together
 from agent_core.agents.assistant import Assistant
-from agent_core.agents.attachments import attach
+from agent_core.agents.attachments import attach, passages_for_follow_up
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.catalog import Catalog
 from agent_core.agents.conversation import Conversation
@@ -18,8 +18,8 @@ from agent_core.agents.factory import build_agent
 from agent_core.agents.loop import work
 from agent_core.agents.reflection import reflect
 from agent_core.commands import Answer, RunSpec, Send
-from agent_core.config.layers import changed, layered
-from agent_core.config.settings import Settings, fault_of
+from agent_core.config.layers import changed, layered, settings_warnings
+from agent_core.config.settings import Settings
 from agent_core.errors import DeskhandError, KnownError, StorageError, code_of, explain
 from agent_core.events import (
     Extraction,
@@ -147,7 +147,7 @@ class Run:
     def begin(self) -> tuple[BaseAgent, AgentContext]:
         """Make the run's parts. `execute` does this."""
         settings = self._parent.settings if self._parent else self._services.settings.load()
-        for fault in filter(None, map(fault_of, () if self._parent else settings.grants)):
+        for fault in () if self._parent else settings_warnings(settings):
             self.log.emit(Notice(topic="settings", text=f"In the settings: {fault}", for_user=True))
         agent = self._agent = self._configured_agent(settings)
         self._context = self._new_context(settings, agent)
@@ -190,6 +190,8 @@ class Run:
             await self._add_skills(context)
             await together([context.models.endpoint(), attach(self.files, context)])
             offer_hints(context, self._task())
+            if not self.files and (passages := await passages_for_follow_up(context)):
+                Conversation(self.log).nudge(passages)
             if skill := picked_skill(context):
                 Conversation(self.log).nudge(await load(skill, context))
             if undone := self._services.changes.news_for(self.log):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -38,7 +38,7 @@ from agent_core.storage.ownership import Ownership
 from agent_core.storage.search import Hit, search
 from agent_core.transfer.jobs import Transfers
 from agent_core.viewing.viewer import Viewer
-from agent_core.workers.worker import OnProgress, Worker
+from agent_core.workers.worker import OnProgress, Worker, call_once
 
 BACKGROUND_SECONDS = 30
 
@@ -273,9 +273,9 @@ class Runtime:
     ) -> str:
         """Transcribe on this computer. The helper ends with the call, since it is large."""
         model, models = self.settings.load().speech_model, str(self._services.profile.models)
-        with closing(Worker("agent_core.documents.dictation")) as worker:
-            given = {"sound": sound, "layout": layout, "model": model, "models": models}
-            return str(await worker.call("transcribe", on_progress, **given))
+        given = {"sound": sound, "layout": layout, "model": model, "models": models}
+        helper = "agent_core.documents.dictation"
+        return str(await call_once(helper, "transcribe", on_progress, **given))
 
     async def typeset(self, tex: str, display: bool) -> str | None:
         drawing: str | None = await self._services.typesetter.call(

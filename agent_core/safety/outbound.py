@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from agent_core.events import Event, ModelStarted, Record, RequestSent
 
 
-class Departure(Record):
+class Transmission(Record):
     seq: int
     at: float
     purpose: str
     detail: str
 
 
-def by_host(events: Iterable[Event]) -> dict[str, list[Departure]]:
+def by_host(events: Iterable[Event]) -> dict[str, list[Transmission]]:
     """Hosts in the order of first contact. Give it every branch: what was sent stays sent."""
-    hosts: dict[str, list[Departure]] = defaultdict(list)
+    hosts: dict[str, list[Transmission]] = defaultdict(list)
     for event in events:
         match event:
             case ModelStarted(host=str(host)):
@@ -25,5 +25,5 @@ def by_host(events: Iterable[Event]) -> dict[str, list[Departure]]:
                 detail = " ".join(filter(None, (event.address, event.content, through)))
             case _:
                 continue
-        hosts[host].append(Departure(seq=event.seq, at=event.at, purpose=purpose, detail=detail))
+        hosts[host].append(Transmission(seq=event.seq, at=event.at, purpose=purpose, detail=detail))
     return dict(hosts)

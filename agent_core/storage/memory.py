@@ -55,10 +55,8 @@ class MemoryStore:
         with self._database.transaction():
             similar = self.within(project).search(text, local_only=memory.local_only, limit=3)
             duplicate = next((m.id for m in similar if words(m.text) == words(text)), None)
-            if replaces not in (
-                None,
-                duplicate,
-            ):  # what is true of one project ends no general fact
+            # What is true of one project ends no general fact.
+            if replaces not in (None, duplicate):
                 self._database.query(
                     "DELETE FROM memories WHERE id = ? AND project = ?", replaces, project
                 )

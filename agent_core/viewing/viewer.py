@@ -29,7 +29,7 @@ Boxes = dict[int, list[list[float]]]
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class OpenedSource:
     citation: Citation
     document: Document
     passage: Passage = field(default_factory=Passage)
@@ -68,7 +68,7 @@ class Viewer:
         self._library = library
         self._helpers = WorkerPool("agent_core.viewing.helper", size=2)
 
-    async def open(self, citation: Citation, events: Sequence[Event]) -> Exhibit:
+    async def open(self, citation: Citation, events: Sequence[Event]) -> OpenedSource:
         document = self._library.stored(
             citation.document or "", citation.source, citation.origin or ""
         )
@@ -80,29 +80,29 @@ class Viewer:
         fetched = next((e for e in reversed(fetches) if e.origin == document.origin), None)
         quote = citation.quote if citation.verified else ""
         passage = await asyncio.to_thread(passage_of, document, citation.place, quote)
-        return Exhibit(citation, document, passage, read_at, fetched)
+        return OpenedSource(citation, document, passage, read_at, fetched)
 
-    async def matches(self, exhibit: Exhibit, words: str) -> list[Citation]:
+    async def matches(self, opened: OpenedSource, words: str) -> list[Citation]:
         """A citation for each place of the source that has `words`, whatever their case."""
-        return await in_thread(_matches, exhibit, " ".join(words.split()))
+        return await in_thread(_matches, opened, " ".join(words.split()))
 
     async def citation_of(self, path: Path) -> Citation:
         """Read a file that a run made, so that it opens as a source does."""
         document = await self._library.open(path)
         return Citation(source=document.name, origin=document.origin, document=document.id)
 
-    async def state(self, exhibit: Exhibit) -> FileState:
+    async def state(self, opened: OpenedSource) -> FileState:
         """Judged by content, so a file that was only touched or saved again is the same."""
-        document = exhibit.document
+        document = opened.document
         file, member = split_member(Path(unescaped(document.origin)))
-        if exhibit.is_web:
+        if opened.is_web:
             return "unknown"
         if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a closed folder)
             return "gone"
         if is_online_only(file):
             return "unknown"
         try:
-            content = await self._call("content", exhibit, file, member)
+            content = await self._call("content", opened, file, member)
         except DeskhandError as error:
             if error.code == "missing":
                 return "gone"
@@ -110,56 +110,56 @@ class Viewer:
             return "unknown" if locked else "changed"
         return "same" if content == document.id[:CONTENT_DIGITS] else "changed"
 
-    async def original(self, exhibit: Exhibit) -> Path:
+    async def original(self, opened: OpenedSource) -> Path:
         """The bytes that were read: our copy, or the file itself if it is still that version."""
-        if kept := exhibit.document.original:
+        if kept := opened.document.original:
             return kept
-        fetched = exhibit.fetched and exhibit.fetched.file
-        path = Path(fetched or unescaped(exhibit.document.origin))
-        if os.path.exists(path) and (fetched or await self.state(exhibit) == "same"):
+        fetched = opened.fetched and opened.fetched.file
+        path = Path(fetched or unescaped(opened.document.origin))
+        if os.path.exists(path) and (fetched or await self.state(opened) == "same"):
             return path
         raise DeskhandError("no copy of the file was kept")
 
-    async def draw(self, exhibit: Exhibit, number: int) -> Drawing:
-        path = await self.original(exhibit)
-        drawn = await self._call("draw", exhibit, path, number=number)
+    async def draw(self, opened: OpenedSource, number: int) -> Drawing:
+        path = await self.original(opened)
+        drawn = await self._call("draw", opened, path, number=number)
         return Drawing(base64.b64decode(drawn["jpeg"]), drawn["number"], drawn["of"])
 
-    async def find(self, exhibit: Exhibit, on_progress: OnProgress | None = None) -> Boxes:
+    async def find(self, opened: OpenedSource, on_progress: OnProgress | None = None) -> Boxes:
         """On a scan this takes seconds, since OCR has to say where each line is."""
-        number, via = exhibit.position("page"), exhibit.citation.via
-        if not (exhibit.quote and number) or via not in ("", "ocr"):
+        number, via = opened.position("page"), opened.citation.via
+        if not (opened.quote and number) or via not in ("", "ocr"):
             return {}
-        sought = {"number": int(number), "quote": exhibit.quote, "scanned": via == "ocr"}
-        path = await self.original(exhibit)
-        found = await self._call("find", exhibit, path, "", on_progress, **sought)
+        sought = {"number": int(number), "quote": opened.quote, "scanned": via == "ocr"}
+        path = await self.original(opened)
+        found = await self._call("find", opened, path, "", on_progress, **sought)
         return {int(page): boxes for page, boxes in found.items()}
 
-    async def corrected(self, exhibit: Exhibit) -> tuple[Document, dict[int, Correction]]:
+    async def corrected(self, opened: OpenedSource) -> tuple[Document, dict[int, Correction]]:
         """The reading that the next question would get, and the corrections that shape it."""
-        document = exhibit.document
+        document = opened.document
         was_corrected = document.id[:CONTENT_DIGITS] in self._library.all_corrections()
-        if not was_corrected or await self.state(exhibit) != "same":
+        if not was_corrected or await self.state(opened) != "same":
             return document, {}
-        again = await self._library.open(_path_of(exhibit), document.name)
+        again = await self._library.open(_path_of(opened), document.name)
         return again, self._library.corrections(document)
 
     async def correct(
-        self, exhibit: Exhibit, table: int, correction: Correction
+        self, opened: OpenedSource, table: int, correction: Correction
     ) -> tuple[Document, dict[int, Correction]]:
         """Returns as `corrected` does. One with which the file can't be read is not kept."""
-        if await self.state(exhibit) != "same":
+        if await self.state(opened) != "same":
             raise DeskhandError("Only a file that is still as it was read can be corrected.")
-        before = self._library.corrections(exhibit.document).get(table, Correction())
-        self._library.correct(exhibit.document, table, correction)
+        before = self._library.corrections(opened.document).get(table, Correction())
+        self._library.correct(opened.document, table, correction)
         try:
-            return await self.corrected(exhibit)
+            return await self.corrected(opened)
         except DeskhandError:
-            self._library.correct(exhibit.document, table, before)
+            self._library.correct(opened.document, table, before)
             raise
 
-    def unlock(self, exhibit: Exhibit, password: str) -> None:
-        self._library.choose(split_member(_path_of(exhibit))[0], password=password)
+    def unlock(self, opened: OpenedSource, password: str) -> None:
+        self._library.choose(split_member(_path_of(opened))[0], password=password)
 
     def close(self) -> None:
         self._helpers.close()
@@ -167,32 +167,32 @@ class Viewer:
     async def _call(
         self,
         function: str,
-        exhibit: Exhibit,
+        opened: OpenedSource,
         path: Path,
         member: str = "",
         on_progress: OnProgress | None = None,
         **given: Any,
     ) -> Any:
         given |= {"path": str(path), "member": member, "scratch": str(self._library.scratch)}
-        given["password"] = self._library.choices(_path_of(exhibit)).password
+        given["password"] = self._library.choices(_path_of(opened)).password
         return await watched(self._helpers, function, on_progress, STALL_SECONDS, **given)
 
 
-def _path_of(exhibit: Exhibit) -> Path:
+def _path_of(opened: OpenedSource) -> Path:
     """Where the file was when it was read."""
-    return Path((exhibit.fetched and exhibit.fetched.file) or unescaped(exhibit.document.origin))
+    return Path((opened.fetched and opened.fetched.file) or unescaped(opened.document.origin))
 
 
-def _matches(exhibit: Exhibit, words: str) -> list[Citation]:
+def _matches(opened: OpenedSource, words: str) -> list[Citation]:
     pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
     found: dict[str, Citation] = {}
-    for _, block in exhibit.document.whole_blocks() if words else ():
+    for _, block in opened.document.whole_blocks() if words else ():
         checkpoint()
         if block.place not in found and (match := pattern.search(block.text)):
             # Only whole words can be highlighted.
             whole = re.compile(rf"\w*{re.escape(match[0])}\w*").findall(block.text)[0]
             there = {"place": block.place, "quote": whole, "via": block.via, "verified": True}
-            found[block.place] = exhibit.citation.model_copy(update={**there, "problem": None})
+            found[block.place] = opened.citation.model_copy(update={**there, "problem": None})
         if len(found) == MOST_MATCHES:
             break
     return list(found.values())

@@ -1,7 +1,6 @@
 """Chats going out and coming in: export, backup, restore and import."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import closing
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -138,11 +137,10 @@ class Transfers(QObject):
 
 
 async def _export(runtime: "Runtime", chat: str, suffix: str, target: Path) -> None:
-    from agent_core.workers.worker import Worker
+    from agent_core.workers.worker import call_once
 
     if suffix != "pdf":
         return await runtime.transfers.export(chat, suffix, target)
-    with closing(Worker("desktop.printing")) as printer:
-        folders = [str(folder) for folder in runtime.profile.folders]
-        await printer.call("write_pdf", folders=folders, chat=chat, path=str(target))
+    folders = [str(folder) for folder in runtime.profile.folders]
+    await call_once("desktop.printing", "write_pdf", folders=folders, chat=chat, path=str(target))
     return None

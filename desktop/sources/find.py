@@ -11,15 +11,15 @@ from desktop.bridge import Bridge
 from desktop.widgets import icon_button, label, named, row
 
 if TYPE_CHECKING:
-    from agent_core.viewing.viewer import Exhibit
+    from agent_core.viewing.viewer import OpenedSource
 
 
 class SourceFind(QWidget):
     found = Signal(Citation)
 
-    def __init__(self, exhibit: "Exhibit", bridge: Bridge) -> None:
+    def __init__(self, opened: "OpenedSource", bridge: Bridge) -> None:
         super().__init__()
-        self._exhibit, self._bridge = exhibit, bridge
+        self._opened, self._bridge = opened, bridge
         self._sought = ""
         self._matches: list[Citation] = []
         self._at = 0
@@ -33,13 +33,13 @@ class SourceFind(QWidget):
         self.setLayout(row(self.field, self.count, back, on, close, spacing=2))
 
     def step(self, direction: int) -> None:
-        words, exhibit = self.field.text(), self._exhibit
+        words, opened = self.field.text(), self._opened
         if words == self._sought:
             self._go_to(self._at + direction)
         else:
             self._sought = words
             self._bridge.call(
-                lambda runtime: runtime.viewer.matches(exhibit, words), self, self._take
+                lambda runtime: runtime.viewer.matches(opened, words), self, self._take
             )
 
     def event(self, event: QEvent) -> bool:

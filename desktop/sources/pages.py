@@ -16,7 +16,7 @@ from desktop.widgets import STRETCH, Status, button, column, frame, icon_button,
 if TYPE_CHECKING:
     from agent_core.documents.tables.model import Table
     from agent_core.runtime import Runtime
-    from agent_core.viewing.viewer import Boxes, Exhibit
+    from agent_core.viewing.viewer import Boxes, OpenedSource
 
 ZOOMS = (1.0, 1.5, 2.0, 3.0, 4.0)
 EDGE = 1
@@ -128,13 +128,13 @@ class Canvas(QGraphicsView):
 class PagesSource(QFrame):
     failed = Signal(DeskhandError)
 
-    def __init__(self, exhibit: "Exhibit", bridge: Bridge) -> None:
+    def __init__(self, opened: "OpenedSource", bridge: Bridge) -> None:
         super().__init__()
-        self._exhibit, self._bridge = exhibit, bridge
+        self._opened, self._bridge = opened, bridge
         self._boxes: Boxes | None = None
-        self._wanted = int(exhibit.position("page") or 1)
+        self._wanted = int(opened.position("page") or 1)
         self._drawing = False
-        self._tables = exhibit.document.tables()
+        self._tables = opened.document.tables()
         self.canvas, self.status = Canvas(), Status()
         self.number = named(QSpinBox(minimum=1), self.tr("Page"))
         self.number.setKeyboardTracking(False)
@@ -168,10 +168,10 @@ class PagesSource(QFrame):
             self._draw()
 
     def _draw(self) -> None:
-        exhibit, number, self._drawing = self._exhibit, self._wanted, True
+        opened, number, self._drawing = self._opened, self._wanted, True
 
         async def draw(runtime: "Runtime") -> tuple[QImage, int, int, int]:
-            jpeg, drawn, pages = await runtime.viewer.draw(exhibit, number)
+            jpeg, drawn, pages = await runtime.viewer.draw(opened, number)
             return await in_thread(QImage.fromData, jpeg), number, drawn, pages
 
         self._bridge.call(draw, self, lambda got: self._show(*got), self._not_drawn)
@@ -197,9 +197,9 @@ class PagesSource(QFrame):
         self.canvas.highlight(self._boxes.get(number, []))
 
     def _find(self) -> None:
-        exhibit, said = self._exhibit, self._bridge.relay(self, self._finding)
+        opened, said = self._opened, self._bridge.relay(self, self._finding)
         finding = self._bridge.call(
-            lambda runtime: runtime.viewer.find(exhibit, said),
+            lambda runtime: runtime.viewer.find(opened, said),
             self,
             self._found,
             self.status.failed,
@@ -207,12 +207,12 @@ class PagesSource(QFrame):
         self.destroyed.connect(lambda: finding.cancel())
 
     def _finding(self, label: str) -> None:
-        if self._exhibit.citation.via == "ocr":
+        if self._opened.citation.via == "ocr":
             self.status.say(self.tr("Finding the quote in the picture…"))
 
     def _found(self, boxes: "Boxes") -> None:
         self._boxes = boxes
-        missed = self._exhibit.quote and not boxes
+        missed = self._opened.quote and not boxes
         elsewhere = self.tr("The quote can't be pointed out in the picture. Text shows it.")
         self.status.say(elsewhere if missed else "")
         self.canvas.highlight(boxes.get(self.number.value(), []))
@@ -230,8 +230,8 @@ class PagesSource(QFrame):
             self.status.failed(error)
 
     def _unlock(self) -> None:
-        exhibit, password = self._exhibit, self.password.text()
+        opened, password = self._opened, self.password.text()
         self.password.clear()
         self._bridge.call(
-            lambda runtime: runtime.viewer.unlock(exhibit, password), self, lambda _: self._draw()
+            lambda runtime: runtime.viewer.unlock(opened, password), self, lambda _: self._draw()
         )

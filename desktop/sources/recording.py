@@ -18,17 +18,17 @@ from desktop.widgets import Status, column, frame, icon_button, label, named, re
 if TYPE_CHECKING:
     from PySide6.QtMultimedia import QMediaPlayer
 
-    from agent_core.viewing.viewer import Exhibit
+    from agent_core.viewing.viewer import OpenedSource
 
 
 class RecordingSource(QFrame):
-    def __init__(self, exhibit: "Exhibit", bridge: Bridge) -> None:
+    def __init__(self, opened: "OpenedSource", bridge: Bridge) -> None:
         super().__init__()
         self.player: QMediaPlayer | None = None
-        self._start: float | None = exhibit.position("t") or 0
-        self._plays_at_once = exhibit.position("t") is not None
+        self._start: float | None = opened.position("t") or 0
+        self._plays_at_once = opened.position("t") is not None
         self.picture, self.status = Picture(), Status()
-        self.transcript = TextSource(exhibit, bridge)
+        self.transcript = TextSource(opened, bridge)
         self.toggle = icon_button("play", self.tr("Play"), self._toggle)
         self.slider = named(QSlider(Qt.Orientation.Horizontal), self.tr("Position"))
         self.slider.setSingleStep(5000)
@@ -44,9 +44,7 @@ class RecordingSource(QFrame):
         self.slider.actionTriggered.connect(lambda: self._seek(self.slider.sliderPosition() / 1000))
         self.transcript.view.place_clicked.connect(lambda place: self._seek(_second_of(place)))
         self.transcript.view.margin.setCursor(Qt.CursorShape.PointingHandCursor)
-        bridge.call(
-            lambda runtime: runtime.viewer.original(exhibit), self, self._load, self._failed
-        )
+        bridge.call(lambda runtime: runtime.viewer.original(opened), self, self._load, self._failed)
 
     def hideEvent(self, event: QHideEvent) -> None:
         """Sound must not go on where its controls can't be seen."""

@@ -27,7 +27,7 @@ from desktop.tables.correcting import CorrectionBar
 from desktop.widgets import column, discard, label, literal, named, row
 
 if TYPE_CHECKING:
-    from agent_core.viewing.viewer import Exhibit
+    from agent_core.viewing.viewer import OpenedSource
 
 MOST_CORRECTED = 1000
 LONGEST_DESCRIBED = 400
@@ -39,11 +39,11 @@ class SheetsSource(QFrame):
     read_again = Signal(list)
     """With its tables, as they are once corrected."""
 
-    def __init__(self, exhibit: "Exhibit", bridge: Bridge) -> None:
+    def __init__(self, opened: "OpenedSource", bridge: Bridge) -> None:
         super().__init__()
-        self._exhibit, self._bridge, self._document = exhibit, bridge, exhibit.document
+        self._opened, self._bridge, self._document = opened, bridge, opened.document
         self._tables, sheets = self._document.tables(), self._document.facts.sheets
-        place = exhibit.citation.place
+        place = opened.citation.place
         self._cited_sheet = _sheet_of(place, sheets) if sheets else _table_at(place, self._tables)
         self.address = label(role="strong")
         self.about = label(role="small", wrap=True)
@@ -61,7 +61,7 @@ class SheetsSource(QFrame):
         self.tabs.currentChanged.connect(self._switch)
         self.corrector.corrected.connect(self._correct)
         self._describe()
-        bridge.call(lambda rt: rt.viewer.corrected(exhibit), self, self._show_reading, self._failed)
+        bridge.call(lambda rt: rt.viewer.corrected(opened), self, self._show_reading, self._failed)
 
     def _correct(self, table: int, correction: Correction) -> None:
         def saved(reading: tuple[Document, dict[int, Correction]]) -> None:
@@ -69,9 +69,9 @@ class SheetsSource(QFrame):
             said = self.tr("Saved for this file. Ask again for an answer that uses it.")
             self.corrector.status.say(said, "success")
 
-        exhibit = self._exhibit
+        opened = self._opened
         self._bridge.call(
-            lambda runtime: runtime.viewer.correct(exhibit, table, correction),
+            lambda runtime: runtime.viewer.correct(opened, table, correction),
             self,
             saved,
             self._failed,
@@ -103,7 +103,7 @@ class SheetsSource(QFrame):
     def _grid_view(self, number: int) -> GridView:
         if sheets := self._document.facts.sheets:
             grid = Grid(self._document, sheets[number])
-            cited = _cited(self._exhibit, grid) if number == self._cited_sheet else None
+            cited = _cited(self._opened, grid) if number == self._cited_sheet else None
             view = GridView(grid, cited, [t for t in self._tables if t.sheet == sheets[number]])
         else:
             view = GridView(TableAsGrid(self._tables[number]), None, [self._tables[number]])
@@ -113,7 +113,7 @@ class SheetsSource(QFrame):
 
     def _offer_corrections(self) -> None:
         outlines, at = self.view.outlines, self.view.currentIndex()
-        self.corrector.setHidden(not outlines or self._exhibit.is_web)
+        self.corrector.setHidden(not outlines or self._opened.is_web)
         if outlines:
             chosen = next((o for o in outlines if o.holds(at.row(), at.column())), outlines[0])
             span, selection = chosen.table.span, self.view.selectionModel().selection()
@@ -157,17 +157,17 @@ def _sheet_of(place: str, names: list[str]) -> int:
     return next((folded.index(one) for one in (name, name.strip("'")) if one in folded), 0)
 
 
-def _cited(exhibit: "Exhibit", grid: Grid) -> Span | None:
+def _cited(opened: "OpenedSource", grid: Grid) -> Span | None:
     """A CSV file is cited by its line, and the quote then tells the cells."""
-    place = Place.of(exhibit.citation.place)
+    place = Place.of(opened.citation.place)
     cells = place.address
     if place.unit == "cell" and re.search(r"[A-Za-z]\$?[1-9]\d{0,8}\b", cells[:40]):
         return span_of(cells[:40])
-    if not (grid.lines and (line := exhibit.position("line"))) or line > grid.lines[-1]:
+    if not (grid.lines and (line := opened.position("line"))) or line > grid.lines[-1]:
         return None
     top = max(bisect_right(grid.lines, line) - 1, 0)
     texts = [f"{grid.cell(top, place).text} | " for place in range(grid.width)]
-    ends, marks = list(accumulate(map(len, texts))), locate(["".join(texts)], exhibit.quote)
+    ends, marks = list(accumulate(map(len, texts))), locate(["".join(texts)], opened.quote)
     places = [bisect_right(ends, at) for _, start, end in marks for at in (start, end - 1)]
     places = places or [0, grid.width - 1]
     return Span(top, min(places), top, max(places))

@@ -33,7 +33,7 @@ from desktop.widgets import (
 )
 
 if TYPE_CHECKING:
-    from agent_core.viewing.viewer import Exhibit, FileState
+    from agent_core.viewing.viewer import FileState, OpenedSource
 
 LONGEST_QUOTE = 240
 
@@ -46,7 +46,7 @@ class SourceView(QFrame):
     ) -> None:
         super().__init__()
         self.citation, self._session = citation, session
-        self.exhibit: Exhibit | None = None
+        self.opened: OpenedSource | None = None
         self.body: QWidget | None = None
         self.finder: SourceFind | None = None
         self.text: TextSource | None = None
@@ -81,10 +81,10 @@ class SourceView(QFrame):
         self._open()
 
     def open_find(self) -> None:
-        if self.exhibit is None:
+        if self.opened is None:
             return
         if self.finder is None:
-            self.finder = SourceFind(self.exhibit, self._session.bridge)
+            self.finder = SourceFind(self.opened, self._session.bridge)
             self.finder.found.connect(self._turn_to)
             self._layout.insertWidget(1, self.finder)
         self.finder.show()
@@ -102,9 +102,9 @@ class SourceView(QFrame):
         self._open()
 
     def check_file(self) -> None:
-        if exhibit := self.exhibit:
+        if opened := self.opened:
             self._session.bridge.call(
-                lambda runtime: runtime.viewer.state(exhibit), self, self._warn
+                lambda runtime: runtime.viewer.state(opened), self, self._warn
             )
 
     def _finding(self) -> QFrame:
@@ -155,12 +155,12 @@ class SourceView(QFrame):
                 self.tr("This is not a document that can be shown. The trace has its text.")
             )
 
-    def _show(self, exhibit: "Exhibit") -> None:
-        if exhibit.citation is not self.citation or self.body:
+    def _show(self, opened: "OpenedSource") -> None:
+        if opened.citation is not self.citation or self.body:
             return  # Find has moved on, or has come round to this match again
-        self.exhibit, facts, bridge = exhibit, exhibit.document.facts, self._session.bridge
+        self.opened, facts, bridge = opened, opened.document.facts, self._session.bridge
         about = [facts.summary]
-        if fetched := exhibit.fetched:
+        if fetched := opened.fetched:
             self.name.setText(fetched.title or fetched.origin)
             about = [
                 QUrl(fetched.origin).host(),
@@ -168,22 +168,22 @@ class SourceView(QFrame):
             ]
             if fetched.as_of:
                 about.insert(1, self.tr("archived copy"))
-        elif exhibit.read_at:
-            about.append(self.tr("read {0}").format(_moment(exhibit.read_at)))
+        elif opened.read_at:
+            about.append(self.tr("read {0}").format(_moment(opened.read_at)))
         self._set_subtitle(" · ".join(about))
-        self._visit.setVisible(exhibit.is_web)
-        if facts.kind in ("audio", "video") and exhibit.has_file:
-            self._add(RecordingSource(exhibit, bridge))
+        self._visit.setVisible(opened.is_web)
+        if facts.kind in ("audio", "video") and opened.has_file:
+            self._add(RecordingSource(opened, bridge))
         elif facts.kind in ("pdf", "image"):
-            self._add(pages := PagesSource(exhibit, bridge), text_too=True)
+            self._add(pages := PagesSource(opened, bridge), text_too=True)
             pages.failed.connect(self._fall_back)
         elif facts.sheets:
-            self._add(SheetsSource(exhibit, bridge), text_too=True)
-            if exhibit.quote and self.citation.place.startswith(("sheet=", "para=")):
+            self._add(SheetsSource(opened, bridge), text_too=True)
+            if opened.quote and self.citation.place.startswith(("sheet=", "para=")):
                 self._as_text.click()  # it is in a chart or a text box, and in no cell
         else:
-            self._add(TextSource(exhibit, bridge))
-        self._as_tables.setVisible(not facts.sheets and bool(exhibit.document.tables()))
+            self._add(TextSource(opened, bridge))
+        self._as_tables.setVisible(not facts.sheets and bool(opened.document.tables()))
         self.check_file()
 
     def _add(self, body: QWidget, *, text_too: bool = False) -> None:
@@ -192,15 +192,15 @@ class SourceView(QFrame):
         self._as_text.setVisible(text_too)
 
     def _switch(self) -> None:
-        if self.text is None and self.exhibit:
-            self.text = TextSource(self.exhibit, self._session.bridge)
+        if self.text is None and self.opened:
+            self.text = TextSource(self.opened, self._session.bridge)
             self._views.addWidget(self.text)
         self._as_tables.setChecked(False)
         self._show_chosen()
 
     def _switch_to_tables(self) -> None:
-        if self.tables is None and self.exhibit:
-            self.tables = SheetsSource(self.exhibit, self._session.bridge)
+        if self.tables is None and self.opened:
+            self.tables = SheetsSource(self.opened, self._session.bridge)
             self._views.addWidget(self.tables)
             if isinstance(self.body, PagesSource):
                 self.tables.read_again.connect(self.body.outline_tables)
@@ -237,8 +237,8 @@ class SourceView(QFrame):
         self._add(note)
 
     def _open_live(self) -> None:
-        if self.exhibit and self.exhibit.is_web:
-            QDesktopServices.openUrl(QUrl(self.exhibit.document.origin))
+        if self.opened and self.opened.is_web:
+            QDesktopServices.openUrl(QUrl(self.opened.document.origin))
 
 
 def _moment(at: float) -> str:

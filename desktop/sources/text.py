@@ -27,7 +27,7 @@ from desktop.theme import monospace_font, theme
 from desktop.widgets import button, column
 
 if TYPE_CHECKING:
-    from agent_core.viewing.viewer import Exhibit
+    from agent_core.viewing.viewer import OpenedSource
 
 MOST_BLANK_LINES = 3
 DEEPEST_HANGING = 24
@@ -186,16 +186,16 @@ class PassageView(QTextEdit):
 class TextSource(QFrame):
     """A document's text, a passage at a time."""
 
-    def __init__(self, exhibit: "Exhibit", bridge: Bridge) -> None:
+    def __init__(self, opened: "OpenedSource", bridge: Bridge) -> None:
         super().__init__()
-        self._exhibit, self._bridge = exhibit, bridge
+        self._opened, self._bridge = opened, bridge
         self.view = PassageView(
-            fixed_width=exhibit.document.facts.kind in ("text", "table", "notebook")
+            fixed_width=opened.document.facts.kind in ("text", "table", "notebook")
         )
         self._earlier = button(self.tr("Show earlier text"), self._go_back, "quiet")
         self._later = button(self.tr("Show later text"), self._go_on, "quiet")
         self.setLayout(column(self._earlier, self.view, self._later, spacing=2))
-        self._show(exhibit.passage)
+        self._show(opened.passage)
 
     def _go_back(self) -> None:
         self._load(self.view.passage.first)
@@ -204,8 +204,8 @@ class TextSource(QFrame):
         self._load(self.view.passage.first + len(self.view.passage.blocks) - 1)
 
     def _load(self, around: int) -> None:
-        exhibit = self._exhibit
-        asked = exhibit.document, exhibit.citation.place, exhibit.quote, around
+        opened = self._opened
+        asked = opened.document, opened.citation.place, opened.quote, around
         self._bridge.call(
             lambda _: in_thread(passage_of, *asked),
             self,

@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from agent_core.events import Event
-from agent_core.safety.outbound import Departure, by_host
+from agent_core.safety.outbound import Transmission, by_host
 from desktop.session import Session
 from desktop.theme import icon
 from desktop.widgets import code_box, column, label, named
@@ -69,26 +69,26 @@ class OutboundPanel(QFrame):
         self._show_detail()
 
     def _add(self, events: list[Event]) -> None:
-        for host, departures in by_host(events if self.isVisible() else ()).items():
+        for host, transmissions in by_host(events if self.isVisible() else ()).items():
             if host not in self._hosts:
                 self._hosts[host] = QTreeWidgetItem(self.tree, [host])
                 self._hosts[host].setIcon(
-                    0, icon("chip" if departures[0].purpose == "model" else "globe")
+                    0, icon("chip" if transmissions[0].purpose == "model" else "globe")
                 )
             item = self._hosts[host]
-            for departure in departures:
-                self._add_departure(item, departure)
+            for transmission in transmissions:
+                self._add_transmission(item, transmission)
             item.setText(1, f"{item.childCount():,}")
             counts = self.tr("Requests that left this computer: {0:,}. Hosts: {1:,}.")
             self.summary.setText(counts.format(len(self._listed), len(self._hosts)))
 
-    def _add_departure(self, host: QTreeWidgetItem, departure: Departure) -> None:
-        self._listed.add(departure.seq)
-        when = datetime.fromtimestamp(departure.at)
-        brief = departure.detail.partition(f"://{host.text(0)}")[2] or departure.detail
+    def _add_transmission(self, host: QTreeWidgetItem, transmission: Transmission) -> None:
+        self._listed.add(transmission.seq)
+        when = datetime.fromtimestamp(transmission.at)
+        brief = transmission.detail.partition(f"://{host.text(0)}")[2] or transmission.detail
         item = QTreeWidgetItem(host, [" ".join(brief[:200].split()), f"{when:%H:%M:%S}"])
-        about = f"{when:%Y-%m-%d %H:%M:%S} · {departure.purpose}\n{departure.detail}"
-        if departure.purpose == "model":
+        about = f"{when:%Y-%m-%d %H:%M:%S} · {transmission.purpose}\n{transmission.detail}"
+        if transmission.purpose == "model":
             about += "\n" + self.tr("The Trace tab shows the whole request.")
         item.setData(0, DETAIL, about)
 

@@ -317,3 +317,16 @@ async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, prov
         False,
     )
     assert result.answer.startswith("2 files: 2 done" if "table" in then else "2001")
+
+
+async def test_a_later_question_gets_its_own_passages_of_a_long_text(ask, desk, provider, home):
+    filler = [f"Clause {n} is about the upkeep of room {n} and of its windows." for n in range(400)]
+    clauses = ["The rent is 900.", *filler[:200], "The deposit is 2,700.", *filler[200:]]
+    (home / "lease.txt").write_text("\n\n".join(clauses))
+    provider.script(then=guided("", "final_answer", answer="The deposit is 2,700."))
+    await ask("lease.txt", "What is the rent?", review=False)
+    assert "2,700" not in provider.seen()[0].text
+    with weakened(desk):
+        result = await desk.ask("And the deposit?")
+    assert provider.seen()[-1].last.endswith("And the deposit?")
+    assert [claim.verdict for claim in result.claims] == ["supported"]

@@ -36,7 +36,7 @@ def test_a_folder_becomes_a_table_whose_doubts_are_corrected(app, provider, home
     large.only_doubts.setChecked(True)
     app.qtbot.keyClick(large.grid, Qt.Key.Key_Right)
     app.see("The quote does not have this value.", large)
-    app.wait(lambda: large.source and large.source.exhibit)
+    app.wait(lambda: large.source and large.source.opened)
     assert (large.grid.cells.count, large.source.citation.place) == (1, "line=3")
     for typed, said in (("much", "is not a number"), ("1004", "21 supported")):
         large.value.selectAll()

@@ -132,5 +132,5 @@ def test_a_workbooks_card_warns_opens_in_the_panel_and_lists_what_it_replaced(ap
     app.see("New errors: Sheet!A1 #DIV/0!", card)
     app.see("Sheet!A1: [-5-] → {+=1/0 = #DIV/0!+}", files.changes)
     app.click("View", card)
-    app.wait(lambda: app.window.sources.source and app.window.sources.source.exhibit)
-    assert app.window.sources.source.exhibit.document.facts.sheets == ["Sheet"]
+    app.wait(lambda: app.window.sources.source and app.window.sources.source.opened)
+    assert app.window.sources.source.opened.document.facts.sheets == ["Sheet"]

@@ -75,7 +75,7 @@ def test_a_pdf_opens_at_its_page_as_it_was_read(app, cite, home):
 
 def test_without_a_copy_the_text_that_was_read_is_shown(app, cite, home):
     lease = pdf_of(home / "lease.pdf", "The rent is 1,450 euros.")
-    cite('lease.pdf#page=1 "rent is 1,450"', lease).exhibit.document.original.unlink()
+    cite('lease.pdf#page=1 "rent is 1,450"', lease).opened.document.original.unlink()
     pages = click_citation(app).body
     app.wait(lambda: pages.canvas.boxes)
     pdf_of(lease, "The rent is 9,999 euros.")
@@ -248,6 +248,6 @@ def test_stepping_quickly_through_matches_shows_the_one_that_is_counted(app, cit
     app.see("1 of 3")
     for _ in range(2):
         source.finder.step(1)
-    app.wait(lambda: source.exhibit.citation.place == "line=3")
+    app.wait(lambda: source.opened.citation.place == "line=3")
     app.settle()
     assert [one.current for one in source.findChildren(PassageView) if one.isVisible()] == [2]

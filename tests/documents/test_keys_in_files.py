@@ -68,8 +68,8 @@ async def test_a_key_that_is_learned_later_goes_when_the_file_is_read_again(runt
         document=after.id,
         origin=after.origin,
     )
-    exhibit = await runtime.viewer.open(cited, [])
-    assert await runtime.viewer.original(exhibit) == docs / "memo.pdf"
+    opened = await runtime.viewer.open(cited, [])
+    assert await runtime.viewer.original(opened) == docs / "memo.pdf"
 
 
 async def test_nor_what_was_recognised_or_seen_in_a_scan(runtime, home, kept):

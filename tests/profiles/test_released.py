@@ -69,8 +69,8 @@ async def test_a_chat_is_found_shows_its_source_and_goes_on(runtime, provider):
 
     events = runtime.history(lease)
     [citation] = next(one for one in events if isinstance(one, Checked)).citations
-    exhibit = await runtime.viewer.open(citation, events)
-    assert "1,450 euros" in exhibit.passage.blocks[0].text
+    opened = await runtime.viewer.open(citation, events)
+    assert "1,450 euros" in opened.passage.blocks[0].text
 
     desk = Desk(runtime, provider)
     desk.chat = lease

@@ -16,14 +16,14 @@ from tests.support.turns import call
 
 
 @pytest.fixture
-def exhibit(runtime):
-    async def exhibit(path, place="", quote="", via=""):
+def open_source(runtime):
+    async def open_source(path, place="", quote="", via=""):
         document = await runtime._services.library.open(path)
         cited = {"place": place, "quote": quote, "via": via, "verified": True}
         citation = Citation(source=path.name, origin=str(path), document=document.id, **cited)
         return await runtime.viewer.open(citation, [])
 
-    return exhibit
+    return open_source
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def red_share(drawing, box):
 
 @pytest.mark.parametrize("turn", [0, 90, 180, 270])
 async def test_the_highlight_covers_the_quote_on_a_turned_and_cropped_page(
-    runtime, exhibit, home, turn
+    runtime, open_source, home, turn
 ):
     def red(canvas):
         canvas.setFillColorRGB(1, 0, 0)
@@ -67,37 +67,39 @@ async def test_the_highlight_covers_the_quote_on_a_turned_and_cropped_page(
     writer = PdfWriter(clone_from=pdf_of(home / "a.pdf", ["The rent is due monthly.", red]))
     writer.pages[0].rotate(turn).cropbox = RectangleObject((50, 300, 500, 820))
     writer.write(home / "b.pdf")
-    shown = await exhibit(home / "b.pdf", "page=1", "rent is 1,450")
+    shown = await open_source(home / "b.pdf", "page=1", "rent is 1,450")
     [box] = (await runtime.viewer.find(shown))[1]
     assert red_share(await runtime.viewer.draw(shown, 1), box) > 0.98
     assert (box[2] - box[0]) * (box[3] - box[1]) < 0.006
 
 
-async def test_a_quote_is_followed_to_the_next_page(runtime, exhibit, home):
-    shown = await exhibit(pdf_of(home / "a.pdf", "It is due", "in May."), "page=1", "is due in May")
+async def test_a_quote_is_followed_to_the_next_page(runtime, open_source, home):
+    shown = await open_source(
+        pdf_of(home / "a.pdf", "It is due", "in May."), "page=1", "is due in May"
+    )
     assert list(await runtime.viewer.find(shown)) == [1, 2]
     assert (await runtime.viewer.draw(shown, 99))[1:] == (2, 2)
 
 
-async def test_a_quote_is_found_in_a_picture_by_ocr(runtime, exhibit, home):
+async def test_a_quote_is_found_in_a_picture_by_ocr(runtime, open_source, home):
     sign = Image.new("RGB", (900, 700), "white")
     sign.paste(picture_of("Exit left"), (0, 0))
     sign.paste(picture_of("Gate 4821", ink="red"), (200, 400))
     sign.save(home / "sign.png")
-    shown = await exhibit(home / "sign.png", "page=1", "Gate 4821", "ocr")
+    shown = await open_source(home / "sign.png", "page=1", "Gate 4821", "ocr")
     [box] = (await runtime.viewer.find(shown))[1]
     assert red_share(await runtime.viewer.draw(shown, 1), box) > 0.95
     assert box[3] - box[1] < 0.15
 
 
-async def test_a_file_has_changed_only_if_its_content_has(runtime, exhibit, home):
+async def test_a_file_has_changed_only_if_its_content_has(runtime, open_source, home):
     def pack(**members):
         with zipfile.ZipFile(home / "a.zip", "w") as archive:
             for name, text in members.items():
                 archive.writestr(name, text)
 
     pack(notes="one")
-    shown, states = await exhibit(home / "a.zip/notes"), []
+    shown, states = await open_source(home / "a.zip/notes"), []
     for members in ({"notes": "one", "more": "x"}, {"notes": "two"}, {"more": "x"}):
         pack(**members)
         states.append(await runtime.viewer.state(shown))

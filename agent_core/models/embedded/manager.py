@@ -10,7 +10,7 @@ from typing import Any
 from agent_core.config.models import EMBEDDED_PREFIX, ModelSpec
 from agent_core.errors import DeskhandError
 from agent_core.models.embedded.catalog import CATALOG, DEFAULT, MEDIUM, SMALL, Decoding, LocalModel
-from agent_core.workers.worker import OnProgress, Worker
+from agent_core.workers.worker import OnProgress, Worker, call_once
 
 HELPER = "agent_core.models.embedded.helper"
 CONTEXT_WINDOW = 16384
@@ -114,13 +114,8 @@ class EmbeddedModels:
                 on_notice(model.size_warning)
             on_progress(**progress)
 
-        installer = Worker(HELPER)
-        try:
-            await installer.call(
-                "install", progressed, model=asdict(model), folder=str(self._folder)
-            )
-        finally:
-            installer.close()
+        folder = str(self._folder)
+        await call_once(HELPER, "install", progressed, model=asdict(model), folder=folder)
 
 
 def _listed(name: str) -> LocalModel:

@@ -132,7 +132,7 @@ def test_an_answer_with_its_sources_and_its_trace(show, app, provider, home):
     scrolled(show, "answer", app.window, app.chat.transcript)
     for number, citation in enumerate(c for c in turn.checks.findings.citations if c.document):
         app.window.show_source(citation)
-        app.wait(lambda: app.window.sources.source.exhibit)
+        app.wait(lambda: app.window.sources.source.opened)
         app.wait(lambda: "Opening…" not in app.text(app.window.sources))
         show(f"source-{number}", app.window)
     turn.chips[str(notes)].clicked.emit()
@@ -168,7 +168,7 @@ def test_asking_every_file(show, app, provider, home):
     show("table", app.window)
     large = card.open()
     large.grid.setCurrentIndex(large.grid.cells.index(1, 1))
-    app.wait(lambda: large.source and large.source.exhibit)
+    app.wait(lambda: large.source and large.source.opened)
     show("table-large", large)
 
 
