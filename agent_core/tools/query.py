@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from agent_core.documents.document import bulk_file
-from agent_core.documents.tables.bulk import quoted
+from agent_core.documents.tables.bulk import literal, quoted
 from agent_core.errors import DeskhandError
 from agent_core.queries.catalog import Catalog, Entry
 from agent_core.queries.names import words_in
@@ -67,13 +67,22 @@ class Query:
         return {**reply, "backend": session.backend.name}, next(iter(delivered), None)
 
     async def run_leniently(self, context: AgentContext) -> Outcome:
-        """To rank names by an aggregate means to group by them. Small models leave that out."""
+        """With the slips of a small model mended, where only one thing can be meant."""
         reply, result = await self.run(context)
-        ranking = _UNGROUPED_RANKING.fullmatch(self.sql)
-        if not (ranking and NOT_GROUPED.search(reply.get("error", ""))):
+        if (mended := _mended(self.sql, reply)) == self.sql:
             return reply, result
-        self.sql = f"{ranking[1]} GROUP BY ALL {ranking[2]}"
+        self.sql = mended
         return await self.run(context)
+
+
+def _mended(sql: str, reply: dict[str, Any]) -> str:
+    ranking = _UNGROUPED_RANKING.fullmatch(sql)
+    if ranking and NOT_GROUPED.search(reply.get("error", "")):  # to rank by a sum is to group
+        return f"{ranking[1]} GROUP BY ALL {ranking[2]}"
+    for _, text, nearest, _ in reply.get("unmatched", ()):
+        if len(same := [cell for cell in nearest if cell.casefold() == text.casefold()]) == 1:
+            sql = sql.replace(literal(text), literal(same[0]))
+    return sql
 
 
 async def _session(context: AgentContext) -> Session:

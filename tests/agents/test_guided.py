@@ -254,6 +254,14 @@ async def test_a_sum_of_a_column_that_was_not_asked_for_goes_back_and_is_doubted
     ] * claim.is_doubted
 
 
+async def test_a_filter_in_the_wrong_case_finds_its_rows(ask, desk, provider):
+    sql = NORTH.replace("North", "north")
+    provider.script(guided("", "query_tables", sql=sql, answer="{} was sold."), second(sql))
+    [claim] = (await ask("sales.csv")).claims
+    assert (claim.figure, claim.verdict) == ("40,000", "supported")
+    assert "'North'" in desk.events(QueryRan)[0].sql
+
+
 async def test_a_long_table_that_was_only_glanced_at_has_to_be_queried(ask, desk, provider, home):
     desk.replies = ["once"]
     provider.script(guided("", "read_file", path="~/sales.csv"), SUM)
