@@ -23,6 +23,26 @@ def track_change(
     return lines + [f"+Comment: {comment}"] * bool(comment)
 
 
+def change_cell(source: str, target: str, cell: str, value: str) -> dict[str, list[str]]:
+    """Write the edited, recalculated workbook to `target`."""
+    from agent_core.office.calculation import changes_between, recalculate, some
+    from agent_core.office.set_cell import set_cell
+    from agent_core.office.workbook import StoredWorkbook
+
+    old, new = Path(source), Path(target)
+    set_cell(book := StoredWorkbook(old), cell, value)
+    book.save(new)
+    warnings = recalculate(new, old).notes()
+    changes = changes_between(old, new)
+    warnings += [f"New errors: {some(changes.errors)}."] * bool(changes.errors)
+    return {
+        "card": list(changes.lines()),
+        "edited": list(map(str, changes.edited)),
+        "moved": list(map(str, changes.moved)),
+        "warnings": warnings,
+    }
+
+
 def describe_replacement(original: str, edited: str) -> list[str]:
     """The lines of a card: a workbook's cells, or the paragraphs of a document or a deck."""
     from agent_core.office.calculation import changes_between

@@ -90,9 +90,9 @@ class ChangeStep:
                     detail = "\n".join(filter(None, map(contents_of, proposal.changes)))
                     context.log.emit(FilesChanged(changes=tuple(made), detail=detail))
         done = [change for change in proposal.changes if change not in failures]
-        lines = _some([_tell(change, context) for change in done])
+        lines = first_lines([_tell(change, context) for change in done])
         if failures:
-            reasons = _some(list(dict.fromkeys(map(explain, failures.values()))))
+            reasons = first_lines(list(dict.fromkeys(map(explain, failures.values()))))
             refused = all(code_of(one) == "refused" for one in failures.values())
             code: ErrorCode = "partial" if done else "refused" if refused else "error"
             raise DeskhandError("\n".join([*reasons, *lines]), code)
@@ -176,6 +176,6 @@ def _tell(change: Change, context: AgentContext) -> str:
     return f"{'Created' if is_new_file else 'Saved'} {name} ({len(change.new):,} bytes)."
 
 
-def _some(lines: list[str]) -> list[str]:
+def first_lines(lines: list[str]) -> list[str]:
     more = len(lines) - LINES_REPORTED
     return lines[:LINES_REPORTED] + ([f"And {more:,} more like these."] if more > 0 else [])

@@ -11,20 +11,24 @@ from pydantic import Field
 from agent_core.changes.plan import LARGEST_REWRITTEN, Plan
 from agent_core.changes.text_files import TextFile
 from agent_core.changes.versions import KnownVersions
+from agent_core.config.agent import AgentConfig
 from agent_core.config.keys import REDACTED
 from agent_core.documents.blocks import counted
 from agent_core.documents.decoding import is_text
 from agent_core.documents.tables import formulas
 from agent_core.errors import DeskhandError
-from agent_core.events import FileProduced, SourceShown
+from agent_core.events import Effects, FileProduced, SourceShown
 from agent_core.file_names import escaped
+from agent_core.markdown import literal
+from agent_core.tools.answers import finish
 from agent_core.tools.base import Step
-from agent_core.tools.change_step import ChangeTool, Proposal
+from agent_core.tools.change_step import ChangeTool, Proposal, first_lines
 from agent_core.tools.context import AgentContext
 from agent_core.workers.threads import in_thread
 
 NOT_TEXT = (".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".ods", ".odt", ".pptx", ".pdf", ".png")
-COMPARED = (".xlsx", ".xlsm", ".docx", ".docm", ".pptx")
+WORKBOOKS = (".xlsx", ".xlsm")
+COMPARED = (*WORKBOOKS, ".docx", ".docm", ".pptx")
 
 
 class WriteFileTool(ChangeTool):
@@ -74,6 +78,8 @@ class EditFileTool(ChangeTool):
             await context.paths.readable(self.path)
 
     async def work_out(self, plan: Plan, context: AgentContext) -> Proposal:
+        if PurePath(self.path).suffix.lower() in WORKBOOKS:
+            raise DeskhandError("This edits only text. For a workbook, use set_cell or run_python.")
         if PurePath(self.path).suffix.lower() not in (".docx", ".docm"):
             return await super().work_out(plan, context)
         if REDACTED in self.new:
@@ -105,6 +111,51 @@ class EditFileTool(ChangeTool):
             )
         text = file.replaced(self.old, self.new, everywhere=self.replace_all)
         return _rewrite(plan, path, old, file, text)
+
+
+class SetCellTool(ChangeTool):
+    """Give one cell of an xlsx workbook another value, and list the results that move."""
+
+    tool_family = "office"
+    tool_effects = Effects(reads=True, writes=True, origin="computed")
+
+    path: str = Field(min_length=1)
+    cell: str = Field(description="As in Sheet1!B3")
+    value: str = Field(description="As in 1200, 6% or 2025-03-31")
+
+    @classmethod
+    def is_needed(cls, context: AgentContext) -> bool:
+        return False
+
+    @property
+    def call_step(self) -> Step:
+        return "edit", PurePath(self.path).name
+
+    async def prepare(self, context: AgentContext) -> None:
+        await context.paths.readable(self.path)  # the result tells what the file holds
+
+    async def work_out(self, plan: Plan, context: AgentContext) -> Proposal:
+        path, old = await in_thread(_existing, plan, self.path)
+        if path.suffix.lower() not in WORKBOOKS:
+            raise DeskhandError(f"{path.name} is not an xlsx or xlsm workbook.")
+        async with _copies(context, path.name, old, b"") as (source, target):
+            given = {"cell": self.cell, "value": self.value}
+            found = await context.services.office.call(
+                "change_cell", source=str(source), target=str(target), **given
+            )
+            new = await in_thread(target.read_bytes)
+        if not found["edited"]:
+            raise DeskhandError(f"{self.cell} has that value already.")
+        moved = [f"- {line}" for line in first_lines(found["moved"])]
+        heading = "These values moved:" if moved else "No other value moved."
+        notes = [*found["edited"], heading, *moved, *found["warnings"]]
+        return Proposal([plan.write(path, old, new, found["card"])], notes)
+
+    async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
+        result = await super().__call__(context, config)
+        if (await context.models.capabilities()).guided and not config.execution.exact:
+            finish(context, "\n".join(map(_as_markdown, result.splitlines()[1:])).strip())
+        return result
 
 
 class ReplaceFileTool(ChangeTool):
@@ -190,6 +241,10 @@ class DeleteFileTool(ChangeTool):
         paths = dict.fromkeys(map(plan.gate.entry, _listed(self.path)))
         outermost = [path for path in paths if paths.keys().isdisjoint(path.parents)]
         return Proposal([plan.delete(path) for path in outermost])
+
+
+def _as_markdown(line: str) -> str:
+    return f"- {literal(line[2:])}" if line.startswith("- ") else f"\n{literal(line)}\n"
 
 
 def _versions(context: AgentContext) -> KnownVersions:

@@ -19,7 +19,7 @@ from agent_core.tools.context import AgentContext
 class OpenToolsTool(BaseTool):
     """Describe more tools, to call with use_tool. organise: move, rename, delete or glob files.
     recordings: transcribe audio or video; YouTube. scholarly: arXiv and Crossref. office:
-    slide decks, compare or reconcile. many: ask each file of a folder; sub-agents.
+    slide decks, compare, reconcile, set a cell. many: ask each file of a folder; sub-agents.
     jobs: repeat a task on a schedule or on new files."""
 
     read_only = True

@@ -15,6 +15,7 @@ from agent_core.config.atomic import replacing
 from agent_core.errors import DeskhandError
 from agent_core.events import Claim, Effects, Findings, SourceFetched
 from agent_core.markdown import DOUBTED, inert, literal
+from agent_core.schemas import Schema
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.checking import check, record
 from agent_core.tools.context import AgentContext
@@ -36,6 +37,10 @@ class CreateReportTool(BaseTool):
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
         return False
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        return {"format": {"enum": ["docx", "pdf", "md"]}}
 
     @property
     def call_step(self) -> Step:

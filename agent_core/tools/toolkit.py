@@ -6,6 +6,7 @@ from agent_core.tools.changes import (
     EditFileTool,
     MoveFileTool,
     ReplaceFileTool,
+    SetCellTool,
     WriteFileTool,
 )
 from agent_core.tools.comparing import CompareDocumentsTool
@@ -36,7 +37,14 @@ FILE_TOOLS = (ReadFileTool, GrepTool, LsTool, GlobFilesTool, FindFilesTool, Sear
 
 MEDIA_TOOLS = (InspectPdfTool, InspectVisualContentTool, TranscribeAudioTool)
 
-CHANGE_TOOLS = (WriteFileTool, EditFileTool, ReplaceFileTool, MoveFileTool, DeleteFileTool)
+CHANGE_TOOLS = (
+    WriteFileTool,
+    EditFileTool,
+    SetCellTool,
+    ReplaceFileTool,
+    MoveFileTool,
+    DeleteFileTool,
+)
 
 WEB_TOOLS = (WebSearchTool, ExtractPageContentTool, YoutubeTranscriptTool, YoutubeFrameAtTool)
 

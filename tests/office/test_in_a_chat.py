@@ -71,6 +71,34 @@ async def test_a_what_if_is_computed_put_in_the_originals_place_and_undone(desk,
     assert "has changed since" in (await desk.tool(REPLACE, write=[loan.parent])).output
 
 
+async def test_a_small_model_sets_a_cell_and_the_answer_lists_what_moved(desk, loan, provider):
+    before, desk.replies = loan.read_bytes(), ["once"]
+    provider.script(
+        guided("", "more_tools", to="change files"),
+        guided("", "set_cell", path="loan.xlsx", cell="Loan!B3", value="6%"),
+    )
+    with weakened(desk):
+        result = await desk.ask("Raise the rate to 6%. What moves?", files=[loan])
+    assert "- Due!B1: 1050 → 1060" in result.answer.replace("\\", "")
+    assert not any(claim.is_doubted for claim in result.claims)
+    assert "Loan!B3: [-0.05-] → {+0.06+}" in desk.events(ApprovalAsked)[-1].detail
+    assert openpyxl.load_workbook(loan, data_only=True)["Due"]["B1"].value == 1060
+    await desk.runtime.undo(desk.chat)
+    assert loan.read_bytes() == before
+
+    for cell, value, told in [
+        ("B3", "0.06", "The sheets are: Loan, Due"),
+        ("Loan!B3:B4", "0.06", "not one cell"),
+        ("Loan!B3", "six", "Write a number"),
+        ("Loan!B3", "0,06", "Write a number"),
+        ("Loan!B3", "=1+1", "only values"),
+        ("Loan!B3", "5%", "has that value already"),
+    ]:
+        attempt = call("set_cell", path="loan.xlsx", cell=cell, value=value)
+        assert told in (await desk.tool(attempt, write=[loan.parent])).output
+    assert loan.read_bytes() == before
+
+
 async def test_other_libraries_workbooks_are_recalculated_and_their_losses_told(desk, loan):
     code = """
 import openpyxl
