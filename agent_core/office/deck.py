@@ -1,7 +1,6 @@
 """A report as slides: one for each heading, with native tables and charts."""
 
 import io
-import re
 from copy import deepcopy
 from math import ceil
 from pathlib import Path
@@ -20,12 +19,12 @@ from pptx.util import Pt
 from agent_core.errors import DeskhandError
 from agent_core.markdown import DOUBTED
 from agent_core.office import outline
+from agent_core.office.charts import MOST_LABELS, chart_data
 from agent_core.office.deck_theme import BOTTOM, MARGIN, TOP, WIDTH, place, style_chart, template
 from agent_core.office.outline import Block, Grid, Note, Outline, Paragraph, Plot, Span, Text, plain
 
 ROWS_ON_A_SLIDE, ROW_HEIGHT = 10, 32
 TEXT_BESIDE, GAP = 300, 24
-MOST_LABELS = 16
 _COVER, _BULLETS, _TITLE_ONLY = 0, 1, 5
 _CHARTS = {
     "column": XL_CHART_TYPE.COLUMN_CLUSTERED,
@@ -33,7 +32,6 @@ _CHARTS = {
     "line": XL_CHART_TYPE.LINE_MARKERS,
     "pie": XL_CHART_TYPE.PIE,
 }
-_AMOUNT = re.compile(r"([-−(]?)([$€£¥]?)([-−]?)(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)? ?(%?)\)?")
 
 Box = tuple[int, int, int, int]
 
@@ -128,20 +126,17 @@ class _Slide:
                 self._write(cell.text_frame.paragraphs[0], texts[column], 16 if columns < 6 else 12)
 
     def _add_chart(self, grid: Grid, box: Box) -> None:
-        (header, *rows), data = grid.rows, CategoryChartData()
-        if len(header) < 2 or not rows:
-            raise DeskhandError("A chart needs a column of labels, and one of numbers beside it.")
-        data.categories = [plain(row[0]) for row in rows]
-        for column, name in list(enumerate(header))[1:]:
-            values, formats = zip(*(_amount(plain(row[column])) for row in rows), strict=True)
-            data.add_series(plain(name), values, max(formats, key=len))
+        data, (labels, series) = CategoryChartData(), chart_data(grid)
+        data.categories = labels
+        for one in series:
+            data.add_series(one.name, one.values, one.number_format)
         self._notes += [s.note for row in grid.rows for cell in row for s in cell if s.note]
         chart = self._slide.shapes.add_chart(_CHARTS[grid.chart], *box, data).chart
         style_chart(chart)
-        chart.has_title = len(header) == 2
+        chart.has_title = len(series) == 1
         if chart.has_title:
-            self._write(chart.chart_title.text_frame.paragraphs[0], [Span(plain(header[1]))], 16)
-        if len(rows) * (len(header) - 1) <= MOST_LABELS:
+            self._write(chart.chart_title.text_frame.paragraphs[0], [Span(series[0].name)], 16)
+        if len(labels) * len(series) <= MOST_LABELS:
             chart.plots[0].has_data_labels = True
             chart.plots[0].data_labels.show_value = True
             if grid.chart in ("pie", "line"):
@@ -149,7 +144,7 @@ class _Slide:
                 chart.plots[0].data_labels.position = (
                     where.OUTSIDE_END if grid.chart == "pie" else where.ABOVE
                 )
-        drawn = [value for series in chart.series for value in series.values if value is not None]
+        drawn = [value for one in series for value in one.values if value is not None]
         if grid.chart in ("bar", "column") and min(drawn, default=0) >= 0:
             chart.value_axis.minimum_scale = 0  # bars that are cut short overstate a difference
         if grid.chart == "bar":
@@ -193,20 +188,6 @@ class _Slide:
                 self._notes.append(span.note)
                 run.text = f"[{len(self._notes)}{DOUBTED * span.note.doubted}]"
                 font._rPr.set("baseline", "30000")
-
-
-def _amount(text: str) -> tuple[float | None, str]:
-    """The number, and the format that shows it as it was written."""
-    if not text.strip(" -–—"):
-        return None, ""
-    if not (found := _AMOUNT.fullmatch(text.strip())):
-        raise DeskhandError(
-            f"A chart can't draw “{text}”. Write numbers as 1,234.5, with the unit in the header."
-        )
-    lead, currency, minus, whole, decimals, percent = found.groups("")
-    value = float(whole.replace(",", "") + decimals) * (-1 if lead or minus else 1)
-    code = "#,##0" + re.sub(r"\d", "0", decimals) + percent
-    return value / 100 if percent else value, f'"{currency}"{code}' if currency else code
 
 
 def _size_to_fit(blocks: list[Paragraph], width: int, height: float, title: str) -> int | None:

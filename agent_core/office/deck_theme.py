@@ -19,8 +19,7 @@ TOP, BOTTOM = 116, 486
 """Of a slide's content. All are in points."""
 
 _COLOURS = {"dk1": outline.INK, "dk2": outline.MUTED, "lt2": outline.TINT, "hlink": outline.ACCENT}
-_ACCENTS = (outline.ACCENT, "E0A030", "2F6FB8", "8B8B85", "7C4FC0", "C0564A")
-_COLOURS |= {f"accent{number}": colour for number, colour in enumerate(_ACCENTS, 1)}
+_COLOURS |= {f"accent{n}": colour for n, colour in enumerate(outline.SERIES_COLOURS, 1)}
 _BODY_SIZES = (22, 18, 16, 16, 16, 16, 16, 16, 16)
 
 

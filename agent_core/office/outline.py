@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from agent_core.markdown import LINK_SCHEMES, new_parser
 
 INK, MUTED, ACCENT, RULE, TINT, DOUBT = "1D1D1B", "63635E", "0F766E", "C9C9C2", "F1F1EE", "B42318"
+SERIES_COLOURS = (ACCENT, "E0A030", "2F6FB8", "8B8B85", "7C4FC0", "C0564A")
 
 _PICTURE_LINE = re.compile(r"^ *!\[(.*)\]\(<?(.+?)>?\) *$", re.MULTILINE)
 _CHART = re.compile(r"chart: *(column|bar|line|pie)\.?", re.IGNORECASE)

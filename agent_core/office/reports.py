@@ -1,10 +1,13 @@
 """Writing Markdown as a Word file, a PDF or a deck."""
 
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from agent_core.config.atomic import replacing
-from agent_core.office.outline import Plot, outline
+from agent_core.office import charts
+from agent_core.office.outline import Block, Grid, Plot, outline
 
 WRITERS = {".docx": "docx_report", ".pdf": "pdf_report", ".pptx": "deck"}
 
@@ -21,5 +24,16 @@ def write_report(
     report = outline(title, markdown, notes, {p.name: p for p in plots if p.is_file()})
     if not any(isinstance(block, Plot) for block in report.blocks):
         report.blocks.extend(Plot(path, []) for path in appended if path.is_file())
-    with replacing(target) as draft:
-        import_module(f"agent_core.office.{WRITERS[target.suffix.lower()]}").write(report, draft)
+    form = target.suffix.lower()
+    with replacing(target) as draft, TemporaryDirectory() as pictures:
+        if form != ".pptx":  # a deck's charts are native
+            report = report._replace(blocks=list(_with_charts(report.blocks, Path(pictures))))
+        import_module(f"agent_core.office.{WRITERS[form]}").write(report, draft)
+
+
+def _with_charts(blocks: list[Block], folder: Path) -> Iterator[Block]:
+    """A chart's table stays below it, since that has the footnotes."""
+    for number, block in enumerate(blocks):
+        if isinstance(block, Grid) and block.chart:
+            yield charts.draw(block, folder / f"{number}.png")
+        yield block

@@ -39,13 +39,13 @@ async def test_reports_decks_and_answers_are_checked_and_have_their_plots(desk, 
 
     document = docx.Document(word)
     assert [cell.text for cell in document.tables[0].rows[1].cells] == ["Rent", "1,450"]
-    assert len(document.inline_shapes) == 1
+    assert len(document.inline_shapes) == 2  # the chart, and the plot
     notes = zipfile.ZipFile(word).read("word/footnotes.xml").decode()
     assert "lease.txt" in notes
     assert "unsupported" in notes
-    [page] = PdfReader(pdf).pages
-    assert "9,999[2!]" in page.extract_text()
-    assert len(page.images) == 1
+    pages = PdfReader(pdf).pages
+    assert "9,999[2!]" in pages[0].extract_text()
+    assert sum(len(page.images) for page in pages) == 2
     cover, slide = pptx.Presentation(deck).slides
     assert "unsupported" in cover.notes_slide.notes_text_frame.text
     assert slide.shapes[1].chart.series[0].values == (1450,)
@@ -73,6 +73,16 @@ def test_a_pdf_keeps_each_footnote_and_the_header_on_the_page_of_its_row(tmp_pat
         assert "Count" in page
 
 
+@pytest.mark.parametrize("kind", ["column", "bar", "line", "pie"])
+def test_a_chart_follows_its_figures_and_takes_its_labels_as_text(tmp_path, kind):
+    def picture(rent):
+        table = f"| Item | Cost |\n|-|-|\n| `$\\x$` | $1,200 |\n| Rent | {rent} |\n| Fuel | – |"
+        write_report(tmp_path / "a.docx", "T", f"Chart: {kind}\n\n{table}", {}, [], [])
+        return zipfile.ZipFile(tmp_path / "a.docx").read("word/media/image1.png")
+
+    assert picture("300") != picture("900")
+
+
 def test_only_the_chats_own_plots_are_opened(tmp_path):
     Image.new("RGB", (8, 8)).save(private := tmp_path / "private.png")
     write_report(tmp_path / "a.docx", "T", f"![Look]({private})\n<b>x</b>\0", {}, [], [])
@@ -86,9 +96,10 @@ def test_only_the_chats_own_plots_are_opened(tmp_path):
     [
         ("a.pdf", "שלום", "Hebrew script"),
         ("a.pptx", "## A\nChart: bar\n\n|a|b|\n|-|-|\n|x|1.234,5|", "can't draw"),
+        ("a.docx", "Chart: pie\n\n|a|b|\n|-|-|\n|x|5|\n|y|(2)|", "positive numbers"),
         ("a.pptx", f"## A\n{'word ' * 2000}", "too much text"),
     ],
-    ids=["script", "number", "length"],
+    ids=["script", "number", "pie", "length"],
 )
 def test_what_would_come_out_wrong_is_refused(tmp_path, name, text, said):
     with pytest.raises(DeskhandError, match=said):

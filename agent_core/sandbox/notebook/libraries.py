@@ -10,14 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from agent_core.office.new_formulas import needs_array, with_stored_names
+from agent_core.office.plot_fonts import font_families
 from agent_core.sandbox.output import OUTPUT
 
 PLOT_DPI = 144
-# For the scripts that matplotlib's own font lacks.
-FALLBACK_FONTS = (
-    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Arial Unicode MS"),
-    *("Yu Gothic", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Noto Sans Thai"),
-)
 
 
 class Formula(str):
@@ -104,8 +100,7 @@ class Libraries:
         pyplot.Figure.savefig = savefig
         pyplot.Figure.show = lambda *arguments, **options: None
         pyplot.show = lambda *arguments, **options: self._show()
-        fonts = {font.name for font in pyplot.matplotlib.font_manager.fontManager.ttflist}
-        pyplot.rcParams["font.family"] = ["DejaVu Sans", *(f for f in FALLBACK_FONTS if f in fonts)]
+        pyplot.rcParams["font.family"] = font_families()
 
     def _patch_openpyxl(self, openpyxl: Any) -> None:
         """Formulas that a workbook had when it was loaded don't come this way, and stay."""
