@@ -121,7 +121,9 @@ def _judge(phrase: Phrase, spot: Spot, rescaled: bool) -> Finding:
     is_named = _is_named(spot, subject, phrase)
     if phrase.is_change and not _OF_A_CHANGE & (row.name.wider | spot.column.wider):
         is_named = False
-    elif _has_its_unit(phrase, spot) and (rival := _rival(phrase, spot, subject)):
+    elif _has_its_unit(phrase, spot) and (
+        rival := _rival(phrase, spot, subject) or _whole_meant(phrase, spot)
+    ):
         strength = _fit(rival.row.name, subject) + bool(rival.years & phrase.years) - 0.1
         return replace(_doubt(rival, _mix_up(phrase, spot, rival)), strength=strength)
     if not is_named:
@@ -212,6 +214,21 @@ def _rival(phrase: Phrase, spot: Spot, subject: Terms) -> Spot | None:
             else None
         )
     return None if abs(rivals[0].amount) == abs(spot.amount) else rivals[0]
+
+
+def _whole_meant(phrase: Phrase, spot: Spot) -> Spot | None:
+    """The total, where a part's figure is given under the column's name alone."""
+    row, column, said = spot.row, spot.column, phrase.own.union(*phrase.earlier)
+    is_part = row.row.role == "data" and row.name.terms and not row.name.years
+    # After the first sentence, an earlier one may have said which part is meant.
+    if not is_part or phrase.statement.start or (said | phrase.sentence) & row.name.wider:
+        return None
+    if share_of(column.terms, said) < FULLY_NAMED or weight(_unexplained(said, row)) >= 1:
+        return None
+    totals = (other for other in row.table.rows if other.row.role == "total")
+    spots = [one for other in totals for one in other.spots if one.index == spot.index]
+    is_plain = len(spots) == 1 and not _is_other_period(phrase, spot)
+    return spots[0] if is_plain and spots[0].amount != spot.amount else None
 
 
 def _better_named(

@@ -19,9 +19,9 @@ from agent_core.tools.context import AgentContext, AgentStatesEnum
 from agent_core.tools.glance import is_seen_whole
 
 GAP = "{}"
-_WORDS = r'[^{}"\\\n]{0,120}'
+_LETTER, _YEAR = r'[^{}"\\\n0-9]', "(19|20)[0-9][0-9]"
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-MOST_ROWS_IN_AN_ANSWER = 12
+MOST_ROWS_IN_AN_ANSWER, MOST_NUMBERS_ASKED = 12, 12
 MATCHES = 600
 """In characters."""
 
@@ -39,7 +39,7 @@ class CalculateTool(BaseTool):
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
         # One figure alone is no formula.
         formula = r"^[(-]*[0-9][0-9,.]*\)* ?[+*/-][0-9 .,()+*/-]{1,160}$"
-        return {"formula": {"pattern": formula}, "answer": with_a_gap(config)}
+        return {"formula": {"pattern": formula}, "answer": with_a_gap(context, config)}
 
     @property
     def call_step(self) -> Step:
@@ -100,9 +100,14 @@ async def _search_unseen_rows(context: AgentContext) -> None:
                 )
 
 
-def with_a_gap(config: AgentConfig, *, or_empty: bool = False) -> Schema:
-    """The choices for an answer. An empty one asks to see the result first."""
-    words = "" if config.execution.exact else _WORDS
+def with_a_gap(context: AgentContext, config: AgentConfig, *, or_empty: bool = False) -> Schema:
+    """The choices for an answer. An empty one asks to see the result first.
+
+    Its only digits are years and the question's. Otherwise the model writes a result of its own.
+    """
+    asked = re.findall(r"[0-9]+", context.log.of_type(RunStarted)[-1].text)[:MOST_NUMBERS_ASKED]
+    parts = "|".join([_LETTER, _YEAR, *dict.fromkeys(asked)])
+    words = "" if config.execution.exact else f"({parts}){{0,120}}"
     return {"pattern": rf"^({words}\{{\}}{words}){'?' * or_empty}$"}
 
 

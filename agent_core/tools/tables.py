@@ -62,7 +62,7 @@ class QueryTablesTool(BaseTool):
         names = (await tables_in_sight(context)).names()
         return {
             "sql": {"pattern": only_naming(names)},
-            "answer": with_a_gap(config, or_empty=True),
+            "answer": with_a_gap(context, config, or_empty=True),
         }
 
     @property

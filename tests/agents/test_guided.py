@@ -140,6 +140,14 @@ async def test_a_filter_that_matches_no_cell_is_no_answer_and_names_the_nearest(
     assert "No cell of Region is 'north'. The nearest: North" in provider.seen()[1].text
 
 
+async def test_an_answer_has_no_room_for_a_result_of_the_models_own(ask, provider):
+    provider.script(SUM)
+    await ask("sales.csv", "What is the amount (net) in Q3?", review=False)
+    pattern = offered(provider.seen()[0])["query_tables"]["answer"]["pattern"]
+    assert re.match(pattern, "In Q3 of 2024 it was {}.")
+    assert not re.match(pattern, "It was 0.90, or {}.")
+
+
 async def test_a_query_can_name_only_what_exists(ask, provider):
     provider.script(SUM)
     await ask("sales.csv", review=False)

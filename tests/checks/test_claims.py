@@ -7,6 +7,7 @@ from agent_core.checks.review import Dossier
 from agent_core.events import Checked
 from agent_core.markdown import new_parser
 from agent_core.storage.upgrades import upgraded
+from tests.support.evidence import Trail
 
 STATEMENT = """<html><p>Cash flows (in millions)</p><table>
 <tr><th></th><th>2024</th><th>2023</th></tr>
@@ -68,6 +69,26 @@ def test_a_wrong_figure_is_contradicted_with_the_right_one(check, answer, figure
 def test_a_figure_whose_words_name_no_cell_is_unchecked(check):
     [claim] = check("The big one was 1,488.").claims
     assert claim.verdict == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("answer", "question", "is_doubted"),
+    [
+        ("Acme's revenue was 1,210.", "", True),
+        ("Revenue was 1,210.", "What was the revenue?", True),
+        ("Revenue was 1,210.", "What was the revenue in the United States?", False),
+        ("US revenue was 1,210.", "", False),
+        ("The United States led. Revenue was 1,210.", "", False),
+        ("The highest revenue was 1,210.", "", False),
+        ("Revenue was 2,340.", "", False),
+    ],
+)
+def test_a_part_given_for_the_whole_is_contradicted(tmp_path, answer, question, is_doubted):
+    trail = Trail(tmp_path, question)
+    rows = "United States,1210,31\nEurope,730,22\nAsia,400,18\nTotal,2340,71\n"
+    trail.file("acme.csv", f"Area,Revenue,Staff\n{rows}")
+    doubts = [one for one in trail.check(answer).doubts if one.figure]
+    assert ["2,340" in one.reason for one in doubts] == [True] * is_doubted
 
 
 def test_a_figure_must_agree_with_its_own_footnote(check):
