@@ -12,6 +12,7 @@ from pydantic_core import from_json
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_object
 from agent_core.agents.conversation import tool_call
+from agent_core.agents.intent import work_asked_for
 from agent_core.agents.toolset import aids, described
 from agent_core.assets import asset_text, prompt
 from agent_core.checks.second_query import MISREAD
@@ -22,7 +23,7 @@ from agent_core.tools.answers import CalculateTool, CannotAnswerTool
 from agent_core.tools.base import BaseTool
 from agent_core.tools.chat_tables import shown_tables
 from agent_core.tools.glance import TABULAR, is_seen_whole
-from agent_core.tools.more_tools import was_asked_for
+from agent_core.tools.more_tools import MoreToolsTool, was_asked_for
 from agent_core.tools.needs import A_PATH
 from agent_core.tools.reasoning import (
     FACTS,
@@ -31,6 +32,7 @@ from agent_core.tools.reasoning import (
     ReasoningTool,
     signature,
 )
+from agent_core.tools.report import DOUBTED_DRAFT
 from agent_core.tools.run import FinalAnswerTool
 
 LONGEST_REMINDER = 400
@@ -80,6 +82,8 @@ class SGRAgent(BaseAgent):
         offered, model = await self._offered_tools(), await self.models.capabilities()
         offered = self._worth_trying(offered, model.reading_budget) if model.guided else offered
         step = NextStepToolsBuilder.build_NextStepTools(described(offered))
+        if model.guided and MoreToolsTool in offered and (work := await self._work_asked_for()):
+            return step(function=build_call(MoreToolsTool.tool_name, {"to": work}, offered))
         asked = await self._guidance(step) if model.guided else {"schema": step.reply_schema()}
         reply = await self._ask(visible=answer_so_far, **asked)
         written = json_object(reply.text) or {}
@@ -107,6 +111,10 @@ class SGRAgent(BaseAgent):
         self.conversation.append({"role": "assistant", "content": thought, "tool_calls": [call]})
         return tool
 
+    async def _work_asked_for(self) -> str | None:
+        is_due = self._context.iteration == 1 and self.task and not self.config.execution.exact
+        return await work_asked_for(self._context, self.task) if is_due else None
+
     async def _guidance(self, step: type[NextStepToolStub]) -> dict[str, Any]:
         """What a guided model's call is made with."""
         guidance: dict[str, Any] = {
@@ -127,6 +135,8 @@ class SGRAgent(BaseAgent):
         spent = {name for name, count in failures.items() if count >= TRIES}
         spent |= {call.name for call in calls if call.error_code == "repeat"}
         tools = [tool for tool in tools if tool.tool_name not in spent - {_FINAL}]
+        if calls and _leaves_work_undone(calls[-1]):
+            return [tool for tool in tools if not tool.finishes or tool is CannotAnswerTool]
         if len(calls) >= TRIES and any(call.status == "error" for call in calls):
             return tools
         may_give_up = not calls or calls[-1].name == CannotAnswerTool.tool_name
@@ -195,6 +205,11 @@ def answer_so_far(text: str) -> str:
         if function["tool"] == _FINAL and isinstance(function["arguments"]["answer"], str):
             return str(function["arguments"]["answer"])
     return ""
+
+
+def _leaves_work_undone(call: ToolFinished) -> bool:
+    has_new_tools = call.name == MoreToolsTool.tool_name and call.status == "ok"
+    return has_new_tools or call.error_code == DOUBTED_DRAFT
 
 
 def _step(thought: str, tool: str, arguments: dict[str, Any] | None, guided: bool) -> str:

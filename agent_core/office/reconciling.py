@@ -51,9 +51,11 @@ def reconcile(first: Document, second: Document) -> Reconciliation:
     sign = -1 if 2 * sum(a.cents == -b.cents != 0 for a, b in pairs) > len(pairs) else 1
     differing = [(a.row, b.row) for a, b in pairs if a.cents != sign * b.cents]
     alone = [[e for e in side if e not in taken] for side in (left, right)]
+    # Of debits and credits in two columns, neither has a sign as it is written.
+    opposite = ", whose signs are opposite" * (sign < 0 and max(map(len, columns)) == 1)
     compared = " with ".join(one.named(own) for one, own in zip(lists, columns, strict=True))
     summary = (
-        f"Compared {compared}{', whose signs are opposite' * (sign < 0)}. "
+        f"Compared {compared}{opposite}. "
         f"Paired by a reference: {len(referenced):,}. By amount and date: {len(dated):,}. "
         f"Pairs whose amounts differ: {len(differing):,}. "
         f"Only in {first.name}: {len(alone[0]):,}. Only in {second.name}: {len(alone[1]):,}. "

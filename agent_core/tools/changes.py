@@ -20,10 +20,13 @@ from agent_core.errors import DeskhandError
 from agent_core.events import Effects, FileProduced, SourceShown
 from agent_core.file_names import escaped
 from agent_core.markdown import literal
+from agent_core.schemas import Schema
 from agent_core.tools.answers import finish
 from agent_core.tools.base import Step
+from agent_core.tools.cell_choices import address_of, cell_choices
 from agent_core.tools.change_step import ChangeTool, Proposal, first_lines
 from agent_core.tools.context import AgentContext
+from agent_core.tools.needs import attached_names
 from agent_core.workers.threads import in_thread
 
 NOT_TEXT = (".docx", ".doc", ".xlsx", ".xlsm", ".xls", ".ods", ".odt", ".pptx", ".pdf", ".png")
@@ -65,6 +68,10 @@ class EditFileTool(ChangeTool):
     new: str
     replace_all: bool = False
     comment: str | None = Field(None, description="For a docx")
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        return attached_names(context)
 
     @property
     def call_step(self) -> Step:
@@ -124,6 +131,10 @@ class SetCellTool(ChangeTool):
     value: str = Field(description="As in 1200, 6% or 2025-03-31")
 
     @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        return attached_names(context) | await in_thread(cell_choices, context)
+
+    @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
         return False
 
@@ -139,7 +150,7 @@ class SetCellTool(ChangeTool):
         if path.suffix.lower() not in WORKBOOKS:
             raise DeskhandError(f"{path.name} is not an xlsx or xlsm workbook.")
         async with _copies(context, path.name, old, b"") as (source, target):
-            given = {"cell": self.cell, "value": self.value}
+            given = {"cell": address_of(self.cell), "value": self.value}
             found = await context.services.office.call(
                 "change_cell", source=str(source), target=str(target), **given
             )

@@ -17,11 +17,12 @@ from agent_core.tools.report import CreateDeckTool, CreateReportTool
 from agent_core.tools.toolkit import CHANGE_TOOLS
 from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
 
+CHANGE, WRITE = "change files", "write or compare documents"
 PURPOSES: dict[str, tuple[type[BaseTool], ...]] = {
-    "change files": CHANGE_TOOLS,
+    CHANGE: CHANGE_TOOLS,
     "find files": (FindFilesTool, LsTool, GrepTool, ReadFileTool),
     "run Python": (RunPythonTool,),
-    "write or compare documents": (CreateReportTool, CreateDeckTool, CompareDocumentsTool),
+    WRITE: (CreateReportTool, CreateDeckTool, CompareDocumentsTool),
     "use the web": (WebSearchTool, ExtractPageContentTool),
     "remember": (RememberTool, SearchMemoryTool),
 }

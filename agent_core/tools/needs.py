@@ -1,6 +1,6 @@
 """What a chat has in it, by which a small model's tools and their choices are picked."""
 
-from agent_core.events import Compacted, FileAttached, ToolFinished
+from agent_core.events import Compacted, FileAttached, ToolFinished, ToolStarted
 from agent_core.schemas import Schema
 from agent_core.tools.context import AgentContext
 from agent_core.tools.glance import TABULAR
@@ -17,7 +17,8 @@ def attached_names(context: AgentContext) -> dict[str, Schema]:
     """As the choices for `path`, where no other file can be meant."""
     attached = context.log.of_type(FileAttached)
     has_members = any(file.kind in ("archive", "mail") for file in attached)
-    if has_members or looks_beyond_attachments(context) or context.log.of_type(ToolFinished):
+    may_have_met_more = any(call.verb != "open" for call in context.log.of_type(ToolStarted))
+    if has_members or looks_beyond_attachments(context) or may_have_met_more:
         return {}
     return {"path": {"enum": list(dict.fromkeys(file.name for file in attached))}}
 

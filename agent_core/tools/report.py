@@ -13,16 +13,18 @@ from agent_core.checks.wording import verdict
 from agent_core.config.agent import AgentConfig
 from agent_core.config.atomic import replacing
 from agent_core.errors import DeskhandError
-from agent_core.events import Claim, Effects, Findings, SourceFetched
+from agent_core.events import Claim, Effects, Findings, SourceFetched, ToolFinished
 from agent_core.markdown import DOUBTED, inert, literal
 from agent_core.schemas import Schema
+from agent_core.tools.answers import finish
 from agent_core.tools.base import BaseTool, Step
-from agent_core.tools.checking import check, record
+from agent_core.tools.checking import check, doubts_in, record
 from agent_core.tools.context import AgentContext
 from agent_core.tools.made_files import plots_of, under_its_name
 from agent_core.tools.sources import fetched_on
 
 PLACES_NAMED = 6
+DOUBTED_DRAFT = "doubted_draft"
 
 
 class CreateReportTool(BaseTool):
@@ -78,6 +80,13 @@ class CreateDeckTool(BaseTool):
 async def _create(context: AgentContext, title: str, content: str, form: str) -> str:
     _require_definitions(content)
     title, findings = " ".join(title.split()), await check(context, content)
+    is_guided = (await context.models.capabilities()).guided
+    if is_guided and findings.doubts and not _was_sent_back(context):
+        raise DeskhandError(
+            "Nothing was saved. Call again, with these facts put right or left out:\n"
+            + doubts_in(findings),
+            DOUBTED_DRAFT,
+        )
     fetched = context.log.of_type(SourceFetched)
     path = context.paths.new_scratch_file(name := f"{title}.{form}")
     if form == "md":
@@ -95,7 +104,15 @@ async def _create(context: AgentContext, title: str, content: str, form: str) ->
         )
     path = under_its_name(context, path, name)
     saved = f"Saved {context.offer_file(path)}. The user has a card for it."
-    return f"{saved} {record(context, path, findings) or 'Answer with a short summary.'}"
+    doubts = record(context, path, findings)
+    if is_guided:  # left to sum up, it would only repeat the doubts
+        finish(context, "I saved it." + " Please check what is marked in it." * bool(doubts))
+    return f"{saved} {doubts or 'Answer with a short summary.'}"
+
+
+def _was_sent_back(context: AgentContext) -> bool:
+    events = context.log.own_events
+    return any(isinstance(e, ToolFinished) and e.error_code == DOUBTED_DRAFT for e in events)
 
 
 def footnoted(findings: Findings, fetched: Sequence[SourceFetched]) -> dict[str, Any]:

@@ -8,10 +8,10 @@ import pytest
 from openpyxl.styles import PatternFill
 
 from agent_core.evaluation.desk import files
-from agent_core.events import QueryRan, Reviewed, ToolFinished
+from agent_core.events import FileChecked, FileProduced, QueryRan, Reviewed, ToolFinished
 from tests.support.extraction import RENT, START, extract, reader, write_leases
 from tests.support.prompt_size import weakened
-from tests.support.turns import call, guided, say
+from tests.support.turns import call, guided, offered, say
 
 COSTS = "| | 2024 | 2023 |\n|-|-|-|\n| Freight | 1,911 | 1,812 |\n| Rent | 640 | 800 |\n"
 SALES = "Region,Amount (net)\n" + "North,100\nSouth,7\n" * 400
@@ -34,12 +34,6 @@ def ask(desk, home):
 
 def second(sql):
     return say(json.dumps({"sql": sql}))
-
-
-def offered(request):
-    schema = request.body["response_format"]["json_schema"]["schema"]
-    calls = (one["properties"] for one in schema["properties"]["function"]["anyOf"])
-    return {call["tool"]["enum"][0]: call["arguments"]["properties"] for call in calls}
 
 
 @pytest.mark.parametrize(("exact", "start"), [(False, "Freight rose 5.46%."), (True, "5.46")])
@@ -134,10 +128,10 @@ async def test_several_rows_are_answered_as_a_table(ask, provider):
 
 
 async def test_a_filter_that_matches_no_cell_is_no_answer_and_names_the_nearest(ask, provider):
-    miss = "SELECT count(*) FROM `sales` WHERE `Region` = 'north'"
+    miss = "SELECT count(*) FROM `sales` WHERE `Region` = 'Nort'"
     provider.script(guided("", "query_tables", sql=miss, answer="{}"), SUM)
     assert (await ask("sales.csv", exact=True, review=False)).answer == "40000"
-    assert "No cell of Region is 'north'. The nearest: North" in provider.seen()[1].text
+    assert "No cell of Region is 'Nort'. The nearest: North" in provider.seen()[1].text
 
 
 async def test_an_answer_has_no_room_for_a_result_of_the_models_own(ask, provider):
@@ -240,7 +234,7 @@ async def test_a_file_that_is_sought_by_its_content_is_found(ask, desk, provider
 async def test_an_answer_about_what_no_table_has_goes_back(ask, provider):
     provider.script(SUM, second(NORTH.replace("North", "Atlantis")))
     provider.script(then=guided("", "final_answer", answer="cannot_answer"))
-    assert (await ask("sales.csv", "What did Atlantis sell?")).unsolvable_reason
+    assert (await ask("sales.csv", "What is Atlantis's amount (net)?")).unsolvable_reason
     assert "No cell of the tables has “Atlantis”" in provider.seen()[2].last
 
 
@@ -346,3 +340,19 @@ async def test_a_later_question_gets_its_own_passages_of_a_long_text(ask, desk, 
         result = await desk.ask("And the deposit?")
     assert provider.seen()[-1].last.endswith("And the deposit?")
     assert [claim.verdict for claim in result.claims] == ["supported"]
+
+
+@pytest.mark.parametrize(("again", "doubts"), [("1,911", 0), ("640", 1)])
+async def test_a_document_with_doubts_goes_back_once_and_is_then_saved(
+    ask, desk, provider, again, doubts
+):
+    provider.script(say('{"wants": "a new document"}'), purpose="intent")
+    for figure in ("1,812", again):
+        content = f"Freight was {figure} in 2024."
+        provider.script(guided("", "create_report", title="Memo", content=content, format="docx"))
+    result = await ask("costs.md", "Write a memo on freight.")
+    assert all("final_answer" not in offered(request) for request in provider.seen())
+    assert "In 2024 it is 1,911" in provider.seen()[1].text
+    assert len(desk.events(FileProduced)) == 1
+    assert len(desk.events(FileChecked)[-1].doubts) == doubts
+    assert ("Please check" in result.answer, result.claims) == (bool(doubts), ())

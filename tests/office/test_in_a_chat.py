@@ -21,7 +21,7 @@ from agent_core.events import (
 from agent_core.office.rendering import draw_page, libreoffice
 from tests.support.http import LoopbackServer
 from tests.support.prompt_size import weakened
-from tests.support.turns import call, calls, guided, say
+from tests.support.turns import call, calls, guided, offered, say
 from tests.support.whole_jobs import contract
 
 SIX_PERCENT = """
@@ -73,12 +73,15 @@ async def test_a_what_if_is_computed_put_in_the_originals_place_and_undone(desk,
 
 async def test_a_small_model_sets_a_cell_and_the_answer_lists_what_moved(desk, loan, provider):
     before, desk.replies = loan.read_bytes(), ["once"]
-    provider.script(
-        guided("", "more_tools", to="change files"),
-        guided("", "set_cell", path="loan.xlsx", cell="Loan!B3", value="6%"),
-    )
+    rate = "Rate: Value [cell=Loan!B3]"
+    provider.script(say('{"wants": "a file changed"}'), purpose="intent")
+    provider.script(guided("", "set_cell", path="loan.xlsx", cell=rate, value="6%"))
     with weakened(desk):
         result = await desk.ask("Raise the rate to 6%. What moves?", files=[loan])
+    tools = offered(provider.seen()[0])
+    assert "final_answer" not in tools
+    assert tools["set_cell"]["path"]["enum"] == ["loan.xlsx"]
+    assert rate in tools["set_cell"]["cell"]["enum"]
     assert "- Due!B1: 1050 → 1060" in result.answer.replace("\\", "")
     assert not any(claim.is_doubted for claim in result.claims)
     assert "Loan!B3: [-0.05-] → {+0.06+}" in desk.events(ApprovalAsked)[-1].detail

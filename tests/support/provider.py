@@ -25,6 +25,7 @@ SIDE_CALLS = {
     "extract": say("{}"),
     "vision": say("A picture."),
     "skill": say("{}"),
+    "intent": say('{"wants": "an answer"}'),
 }
 
 

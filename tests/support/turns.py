@@ -66,3 +66,10 @@ def verdict(verdict, answer="", reason="Because.", claims=()):
 def guided(facts, tool, /, **arguments):
     """A guided model's step."""
     return say(json.dumps({"facts": facts, "function": {"tool": tool, "arguments": arguments}}))
+
+
+def offered(request):
+    """The tools of a guided step, each with its arguments' schemas."""
+    schema = request.body["response_format"]["json_schema"]["schema"]
+    calls = (one["properties"] for one in schema["properties"]["function"]["anyOf"])
+    return {call["tool"]["enum"][0]: call["arguments"]["properties"] for call in calls}

@@ -1,0 +1,25 @@
+"""Whether a message asks for work on files. A guided model would only say that it had done it."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agent_core.agents.side_calls import ask_for
+from agent_core.assets import prompt
+from agent_core.models.history import clip
+from agent_core.tools.context import AgentContext
+from agent_core.tools.more_tools import CHANGE, WRITE
+
+LONGEST_MESSAGE = 400
+_PURPOSES = {"a new document": WRITE, "a file changed": CHANGE}
+
+
+class _Intent(BaseModel):
+    wants: Literal["an answer", "a new document", "a file changed"]
+
+
+async def work_asked_for(context: AgentContext, message: str) -> str | None:
+    """What to ask `more_tools` for. It is a call of its own, since the files would distract."""
+    request = prompt("intent", message=clip(message, LONGEST_MESSAGE))
+    intent = await ask_for(_Intent, context, request, "intent")
+    return intent and _PURPOSES.get(intent.wants)
