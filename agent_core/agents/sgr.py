@@ -32,7 +32,6 @@ from agent_core.tools.reasoning import (
     ReasoningTool,
     signature,
 )
-from agent_core.tools.report import DOUBTED_DRAFT
 from agent_core.tools.run import FinalAnswerTool
 
 LONGEST_REMINDER = 400
@@ -135,7 +134,7 @@ class SGRAgent(BaseAgent):
         spent = {name for name, count in failures.items() if count >= TRIES}
         spent |= {call.name for call in calls if call.error_code == "repeat"}
         tools = [tool for tool in tools if tool.tool_name not in spent - {_FINAL}]
-        if calls and _leaves_work_undone(calls[-1]):
+        if _is_work_undone(calls):
             return [tool for tool in tools if not tool.finishes or tool is CannotAnswerTool]
         if len(calls) >= TRIES and any(call.status == "error" for call in calls):
             return tools
@@ -207,9 +206,9 @@ def answer_so_far(text: str) -> str:
     return ""
 
 
-def _leaves_work_undone(call: ToolFinished) -> bool:
-    has_new_tools = call.name == MoreToolsTool.tool_name and call.status == "ok"
-    return has_new_tools or call.error_code == DOUBTED_DRAFT
+def _is_work_undone(calls: list[ToolFinished]) -> bool:
+    """It has got tools for it, and no call has worked since."""
+    return [call.name for call in calls if call.status == "ok"][-1:] == [MoreToolsTool.tool_name]
 
 
 def _step(thought: str, tool: str, arguments: dict[str, Any] | None, guided: bool) -> str:

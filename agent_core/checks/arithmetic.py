@@ -20,7 +20,8 @@ MOST_OPERANDS = 8
 
 _CUES = {
     "average": r"averag|\bmean\b",
-    "sum": r"\btotal|\bsum\b|combined|together|in all|\bplus\b|\badd|overall|\bboth\b",
+    "sum": r"\btotal|\bsum\b|combined|together|in all|\bplus\b|\badd|overall|\bboth\b"
+    r"|\band .* of (?!\d{4} )\S*\d(?: \w+)? (?:came|come|amount(?:ed)?) to\b",
     "ratio": r"\b(?:ratio|times|per)\b|\dx\b|multiple|proportion|fraction|margin|(?:share|%|ge) of",
     "product": r"\btimes\b|\beach\b|\bat\b|% of|multipl",
 }

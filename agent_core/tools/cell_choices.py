@@ -31,6 +31,7 @@ def _named_cells(table: Table) -> Iterator[str]:
     for row in (*table.head, *table.rows):
         label = (row.label or f"{table.header[0]} {row.cells[0].text}")[:LONGEST_NAME]
         for column, cell in zip(table.header, row.cells, strict=True):
-            if cell.text and cell.place.startswith("cell="):
+            is_heading = row.role == "header" and cell.amount is None
+            if cell.text and cell.place.startswith("cell=") and not is_heading:
                 yield f"{column[:LONGEST_NAME]} of {label} [{cell.place}]"
                 yield f"{label}: {column[:LONGEST_NAME]} [{cell.place}]"

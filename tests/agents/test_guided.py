@@ -356,3 +356,13 @@ async def test_a_document_with_doubts_goes_back_once_and_is_then_saved(
     assert len(desk.events(FileProduced)) == 1
     assert len(desk.events(FileChecked)[-1].doubts) == doubts
     assert ("Please check" in result.answer, result.claims) == (bool(doubts), ())
+
+
+async def test_after_a_change_that_failed_it_cannot_say_that_it_is_done(ask, provider):
+    provider.script(say('{"wants": "a file changed"}'), purpose="intent")
+    provider.script(
+        guided("", "edit_file", path="costs.md", old="Fuel", new="Oil"),
+        guided("", "cannot_answer", reason="It has no fuel."),
+    )
+    assert (await ask("costs.md", "Rename fuel to oil.")).unsolvable_reason
+    assert "final_answer" not in offered(provider.seen()[1])

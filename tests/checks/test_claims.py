@@ -56,6 +56,7 @@ def test_right_figures_are_supported(check, answer):
         ("Net sales fell to 32,765 in 2024.", "32,765", "It rose"),
         ("Depreciation was 1,450 in 2024.", "1,450", "1,488"),
         ("Depreciation of 1,488 and stock compensation of 302 total 1,890.", "1,890", "1,790"),
+        ("Depreciation of 1,488 and stock compensation of 302 came to 1,890.", "1,890", "1,790"),
         ("Depreciation was 1,488 in 2024, up 56.", "56", "It fell"),
         ("| | 2024 |\n|-|-|\n| Depreciation | 1,544 |", "1,544", "1,488"),
     ],
