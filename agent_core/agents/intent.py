@@ -9,6 +9,7 @@ from agent_core.assets import prompt
 from agent_core.models.history import clip
 from agent_core.tools.context import AgentContext
 from agent_core.tools.more_tools import CHANGE, WRITE
+from agent_core.tools.needs import has_folders
 
 LONGEST_MESSAGE = 400
 _PURPOSES = {"a new document": WRITE, "a file changed": CHANGE}
@@ -20,6 +21,8 @@ class _Intent(BaseModel):
 
 async def work_asked_for(context: AgentContext, message: str) -> str | None:
     """What to ask `more_tools` for. It is a call of its own, since the files would distract."""
+    if has_folders(context):  # it takes a table of their files for a change to them
+        return None
     request = prompt("intent", message=clip(message, LONGEST_MESSAGE))
     intent = await ask_for(_Intent, context, request, "intent")
     return intent and _PURPOSES.get(intent.wants)

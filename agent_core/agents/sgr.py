@@ -22,6 +22,7 @@ from agent_core.storage.chats import new_id
 from agent_core.tools.answers import CalculateTool, CannotAnswerTool
 from agent_core.tools.base import BaseTool
 from agent_core.tools.chat_tables import shown_tables
+from agent_core.tools.extraction import ExtractTableTool
 from agent_core.tools.glance import TABULAR, is_seen_whole
 from agent_core.tools.more_tools import MoreToolsTool, was_asked_for
 from agent_core.tools.needs import A_PATH
@@ -207,8 +208,9 @@ def answer_so_far(text: str) -> str:
 
 
 def _is_work_undone(calls: list[ToolFinished]) -> bool:
-    """It has got tools for it, and no call has worked since."""
-    return [call.name for call in calls if call.status == "ok"][-1:] == [MoreToolsTool.tool_name]
+    """It has got the tools or the table to work with, and no call has worked since."""
+    worked = [call.name for call in calls if call.status == "ok"]
+    return bool(worked) and worked[-1] in (MoreToolsTool.tool_name, ExtractTableTool.tool_name)
 
 
 def _step(thought: str, tool: str, arguments: dict[str, Any] | None, guided: bool) -> str:

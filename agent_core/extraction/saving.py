@@ -14,6 +14,11 @@ DOUBTED_FILL, HEADER_FILL = "FFD9D4", "EEEEEE"
 _DOUBTS = ("contradicted", "unsupported")
 _ABOUT_A_CELL = ("verdict", "reason", "place", "quote", "coverage")
 _NARROWEST, _WIDEST = 12, 60
+LAST_ROW = 2**20
+
+
+class _Formula(str):
+    """One of our own. Any other text stays text."""
 
 
 def save(table: dict[str, Any], target: str) -> None:
@@ -35,14 +40,16 @@ def _write_csv(table: dict[str, Any], target: Path) -> None:
 def _write_workbook(table: dict[str, Any], target: Path) -> None:
     from openpyxl import Workbook
 
+    from agent_core.office.calculation import recalculate
+
     book = Workbook(write_only=True)
-    doubts = {
+    doubts_in_table = {
         (line, position)
         for line, row in enumerate(table["rows"], 1)
         for position, column in enumerate(table["columns"], 1)
         if row["cells"].get(column["name"], {}).get("verdict") in _DOUBTS
     }
-    _add_sheet(book, "Table", _lines(table), doubts)
+    _add_sheet(book, "Table", _lines(table), doubts_in_table)
     sources: list[list[Any]] = [
         ["Row", "File", "Column", "Value", *map(str.capitalize, _ABOUT_A_CELL)]
     ]
@@ -54,7 +61,24 @@ def _write_workbook(table: dict[str, Any], target: Path) -> None:
     ]
     doubts = {(line, 3) for line, cells in enumerate(sources) if cells[4] in _DOUBTS}
     _add_sheet(book, "Sources", sources, doubts)
+    _add_totals(book, table, doubts_in_table)
     book.save(target)
+    recalculate(target)
+
+
+def _add_totals(book: Any, table: dict[str, Any], doubts: set[tuple[int, int]]) -> None:
+    """On a sheet of their own, so that the table can be sorted and added to."""
+    from openpyxl.utils import get_column_letter
+
+    lines: list[list[Any]] = [["Column", "Sum", "Rows with a value", "Rows", "Doubted when saved"]]
+    for position, column in enumerate(table["columns"], 1):
+        if column["type"] == "number":
+            cells = "Table!{0}2:{0}{1}".format(get_column_letter(position + 1), LAST_ROW)
+            counts = (f"=SUM({cells})", f"=COUNT({cells})", f"=COUNTA(Table!A2:A{LAST_ROW})")
+            doubted = sum(at == position for _, at in doubts)
+            lines.append([column["name"], *map(_Formula, counts), doubted])
+    if len(lines) > 1:
+        _add_sheet(book, "Totals", lines, {(n, 1) for n, one in enumerate(lines) if one[-1]})
 
 
 def _add_sheet(book: Any, name: str, lines: list[list[Any]], doubts: set[tuple[int, int]]) -> None:
@@ -71,6 +95,8 @@ def _add_sheet(book: Any, name: str, lines: list[list[Any]], doubts: set[tuple[i
     for line, values in enumerate(lines):
         cells = [sheet_cell(sheet, value, styled=True) for value in values]
         for position, cell in enumerate(cells):
+            if isinstance(values[position], _Formula):
+                cell.data_type = "f"
             if not line:
                 cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor=HEADER_FILL)
             elif (line, position) in doubts:

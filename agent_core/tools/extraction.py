@@ -16,7 +16,8 @@ from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction_job import Job, summary
 
-_QUESTION = r'^(What|When|Who|Which|Where|How|Is|Does) [^:="?\\\n]{4,80}\?$'
+# Let it begin with "Is", and a guided model asks whether a file has the value, and not for it.
+_QUESTION = r'^(What|When|Who|Which|Where|How) [^:="?\\\n]{4,80}\?$'
 HAND_OVER, COMPUTE = "give the user the table", "compute an answer from it"
 
 

@@ -326,6 +326,7 @@ async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, prov
         True,
         False,
     )
+    assert all("final_answer" not in offered(request) for request in provider.seen())
     assert result.answer.startswith("2 files: 2 done" if "table" in then else "2001")
 
 

@@ -46,6 +46,10 @@ def test_a_folder_becomes_a_table_whose_doubts_are_corrected(app, provider, home
     card.save(home / "leases.xlsx")
     app.see("Saved as", large)
     assert openpyxl.load_workbook(home / "leases.xlsx")["Table"]["B6"].value == 1004
+    values = openpyxl.load_workbook(home / "leases.xlsx", data_only=True)
+    rents = sum(cell.value for cell in values["Table"]["B"][1:])
+    assert [*values["Totals"].values][1] == ("Rent", rents, 21, 21, 0)
+    assert openpyxl.load_workbook(home / "leases.xlsx")["Totals"]["B2"].data_type == "f"
 
 
 def test_the_trace_nests_a_sub_agent_and_its_query_opens(app, provider, profile, home):

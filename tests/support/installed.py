@@ -12,6 +12,7 @@ from tests.support.turns import call, say
 
 ROOT = Path(__file__).parents[2]
 LEASE = "Größe: 80 m²\nThe monthly rent is 1,450 euros.\n"
+CHART = "Chart: bar\n\n| Item | Net |\n|-|-|\n| Freight | 1,577 |\n| Fuel | 910 |"
 FILE_NAME = "Lease für 家.txt"
 # What the tests set for themselves, and a user would not have.
 _OURS = ("PYTHON", "QT_QPA", "DESKHAND_HOME", "VIRTUAL_ENV")
@@ -88,17 +89,19 @@ class Installed:
         return result["chat"]
 
     def works_with_a_workbook(self, provider, edits=True):
-        """A query, an edit that is recalculated, and a check. An edit needs a real sandbox."""
+        """A query, a chart, a recalculated edit, and a check. An edit needs a real sandbox."""
         rows = [["Item", "Net", "Gross"], ["Freight", 1577, "=B2*2"], ["Fuel", 910, "=B3*2"]]
         workbook(self.folder / "costs.xlsx", {"Costs": rows})
         edit = "w = open_workbook('costs.xlsx'); w.active['B3'] = 950; w.save('output/costs.xlsx')"
         provider.script(
             call("query_tables", sql="SELECT sum(Net) AS net FROM costs"),
+            call("create_report", title="Costs", content=CHART, format="docx"),
             *[call("run_python", code=edit)] * edits,
             say("The net total is 2,487."),
         )
         result = self._ask(provider, "Sum it, then raise fuel.", "costs.xlsx")
         assert [(one["by"], one["verdict"]) for one in result["claims"]] == [("table", "supported")]
+        assert "Saved scratch/Costs.docx" in provider.seen()[-1].text
         assert ("Costs!C3: 1820 → 1900" in provider.seen()[-1].last) == edits
 
         (self.folder / "memo.txt").write_text("Net freight was 910.")
