@@ -7,7 +7,7 @@ when it is first used, so importing this package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from agent_core.agents.base import BaseAgent

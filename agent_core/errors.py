@@ -11,7 +11,8 @@ ErrorCode = Literal[
     # A run
     "busy", "daily_cap", "declined", "interrupted", "no_chat", "over_budget", "prepare_again",
     # A tool call
-    "invalid_call", "mcp_tool", "missing", "partial", "python", "refused", "repeat", "stale",
+    "doubted", "invalid_call", "mcp_tool", "missing", "partial", "python", "refused", "repeat",
+    "stale",
     # A model
     "bad_key", "bad_request", "content_filter", "cut_off", "empty", "no_key", "no_model",
     "no_quota", "overflow", "overloaded", "rate_limited", "silent", "stale_thinking",

@@ -25,4 +25,4 @@ async def work_asked_for(context: AgentContext, message: str) -> str | None:
         return None
     request = prompt("intent", message=clip(message, LONGEST_MESSAGE))
     intent = await ask_for(_Intent, context, request, "intent")
-    return intent and _PURPOSES.get(intent.wants)
+    return _PURPOSES.get(intent.wants) if intent else None

@@ -34,6 +34,7 @@ from agent_core.tools.reasoning import (
     signature,
 )
 from agent_core.tools.run import FinalAnswerTool
+from agent_core.tools.tables import QueryTablesTool
 
 LONGEST_REMINDER = 400
 TRIES = 2
@@ -135,8 +136,8 @@ class SGRAgent(BaseAgent):
         spent = {name for name, count in failures.items() if count >= TRIES}
         spent |= {call.name for call in calls if call.error_code == "repeat"}
         tools = [tool for tool in tools if tool.tool_name not in spent - {_FINAL}]
-        if _is_work_undone(calls):
-            return [tool for tool in tools if not tool.finishes or tool is CannotAnswerTool]
+        if next_tools := _that_carry_on(calls, tools):
+            return [*next_tools, *(tool for tool in tools if tool is CannotAnswerTool)]
         if len(calls) >= TRIES and any(call.status == "error" for call in calls):
             return tools
         may_give_up = not calls or calls[-1].name == CannotAnswerTool.tool_name
@@ -207,10 +208,12 @@ def answer_so_far(text: str) -> str:
     return ""
 
 
-def _is_work_undone(calls: list[ToolFinished]) -> bool:
-    """It has got the tools or the table to work with, and no call has worked since."""
-    worked = [call.name for call in calls if call.status == "ok"]
-    return bool(worked) and worked[-1] in (MoreToolsTool.tool_name, ExtractTableTool.tool_name)
+def _that_carry_on(calls: list[ToolFinished], tools: list[type[BaseTool]]) -> list[type[BaseTool]]:
+    """None, unless it has got tools or a table to work with, and no call has worked since."""
+    last = next((call.name for call in reversed(calls) if call.status == "ok"), None)
+    if last == ExtractTableTool.tool_name:
+        return [tool for tool in tools if issubclass(tool, QueryTablesTool)]
+    return [tool for tool in tools if last == MoreToolsTool.tool_name and not tool.finishes]
 
 
 def _step(thought: str, tool: str, arguments: dict[str, Any] | None, guided: bool) -> str:

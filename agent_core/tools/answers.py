@@ -19,9 +19,9 @@ from agent_core.tools.context import AgentContext, AgentStatesEnum
 from agent_core.tools.glance import is_seen_whole
 
 GAP = "{}"
-_LETTER, _YEAR = r'[^{}"\\\n0-9]', "(19|20)[0-9][0-9]"
+_WORDS = r'[^{}"\\\n]{0,120}'
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-MOST_ROWS_IN_AN_ANSWER, MOST_NUMBERS_ASKED = 12, 12
+MOST_ROWS_IN_AN_ANSWER = 12
 MATCHES = 600
 """In characters."""
 
@@ -39,7 +39,7 @@ class CalculateTool(BaseTool):
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
         # One figure alone is no formula.
         formula = r"^[(-]*[0-9][0-9,.]*\)* ?[+*/-][0-9 .,()+*/-]{1,160}$"
-        return {"formula": {"pattern": formula}, "answer": with_a_gap(context, config)}
+        return {"formula": {"pattern": formula}, "answer": with_a_gap(config)}
 
     @property
     def call_step(self) -> Step:
@@ -62,8 +62,9 @@ class CalculateTool(BaseTool):
         formula = grouped.replace("**", "^").replace("*", "×").replace("/", "÷")
         working = f"{facts} {formula} = {_written(value, grouped_from=1000)}".strip()
         result = _written(value, grouped_from=inf if exact else 1000)
+        worded = _filled(context, self.answer, result, self.formula)
         context.working = working if exact else None
-        finish(context, result if exact else f"{self.answer.replace(GAP, result)}\n\n{working}")
+        finish(context, result if exact else f"{worded}\n\n{working}")
         return "Delivered."
 
 
@@ -100,14 +101,9 @@ async def _search_unseen_rows(context: AgentContext) -> None:
                 )
 
 
-def with_a_gap(context: AgentContext, config: AgentConfig, *, or_empty: bool = False) -> Schema:
-    """The choices for an answer. An empty one asks to see the result first.
-
-    Its only digits are years and the question's. Otherwise the model writes a result of its own.
-    """
-    asked = re.findall(r"[0-9]+", context.log.of_type(RunStarted)[-1].text)[:MOST_NUMBERS_ASKED]
-    parts = "|".join([_LETTER, _YEAR, *dict.fromkeys(asked)])
-    words = "" if config.execution.exact else f"({parts}){{0,120}}"
+def with_a_gap(config: AgentConfig, *, or_empty: bool = False) -> Schema:
+    """The choices for an answer. An empty one asks to see the result first."""
+    words = "" if config.execution.exact else _WORDS
     return {"pattern": rf"^({words}\{{\}}{words}){'?' * or_empty}$"}
 
 
@@ -120,12 +116,23 @@ def answer_from_query(context: AgentContext, ran: QueryRan, answer: str, *, exac
         return
     if len(rows) == len(ran.columns) == 1:
         [[cell]], printed = rows, ran.printed.splitlines()[-1]
-        cited = f'{answer.replace(GAP, cell)}[^1]\n\n[^1]: query_tables "{printed}"'
+        cited = f'{_filled(context, answer, cell, ran.sql)}[^1]\n\n[^1]: query_tables "{printed}"'
         finish(context, cell if exact else cited)
     elif not exact:
-        lines = [ran.columns, ["---"] * len(ran.columns), *rows]
+        header = ["Count" if name == "count_star()" else name for name in ran.columns]
+        lines = [header, ["---"] * len(ran.columns), *rows]
         cells = ([" ".join(one.replace("|", "\\|").split()) for one in line] for line in lines)
         finish(context, "\n".join(f"| {' | '.join(line)} |" for line in cells))
+
+
+def _filled(context: AgentContext, answer: str, result: str, working: str) -> str:
+    """The result alone, if the model wrote figures of its own beside the gap.
+
+    Forbidding digits in the schema is no cure: it then writes them in words, or in Chinese.
+    """
+    question = context.log.of_type(RunStarted)[-1].text
+    given = set(_NUMBER.findall(f"{question} {working}"))
+    return answer.replace(GAP, result) if set(_NUMBER.findall(answer)) <= given else result
 
 
 def _written(value: Any, grouped_from: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from pydantic import Field
 
@@ -150,7 +151,7 @@ class SetCellTool(ChangeTool):
         if path.suffix.lower() not in WORKBOOKS:
             raise DeskhandError(f"{path.name} is not an xlsx or xlsm workbook.")
         async with _copies(context, path.name, old, b"") as (source, target):
-            given = {"cell": address_of(self.cell), "value": self.value}
+            given: dict[str, Any] = {"cell": address_of(self.cell), "value": self.value}
             found = await context.services.office.call(
                 "change_cell", source=str(source), target=str(target), **given
             )

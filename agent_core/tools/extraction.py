@@ -6,19 +6,24 @@ from typing import Any
 from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from agent_core.checks.terms import terms_in
 from agent_core.config.agent import AgentConfig
-from agent_core.events import Effects, Extraction, FileAttached
+from agent_core.events import Column, Effects, Extraction, FileAttached, RunStarted
 from agent_core.extraction.columns import TYPES, parse_column
 from agent_core.extraction.rows import tally
 from agent_core.schemas import Schema, closed
 from agent_core.tools.answers import finish
 from agent_core.tools.base import BaseTool, Step
+from agent_core.tools.chat_tables import tables_in_sight
 from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction_job import Job, summary
+from agent_core.tools.glance import tables_for_sql
+from agent_core.tools.offered_tables import offer_extractions
+from agent_core.tools.result import ToolResult
 
 # Let it begin with "Is", and a guided model asks whether a file has the value, and not for it.
 _QUESTION = r'^(What|When|Who|Which|Where|How) [^:="?\\\n]{4,80}\?$'
-HAND_OVER, COMPUTE = "give the user the table", "compute an answer from it"
+HAND_OVER, COMPUTE = "show the table", "sum or count its rows"
 
 
 class ExtractTableTool(BaseTool):
@@ -81,6 +86,7 @@ class ExtractTableTool(BaseTool):
         columns = tuple(map(parse_column, self.columns))
         if self.then:  # a guided model may repeat a column, and can't mend that when it is told
             columns = tuple({column.name.casefold(): column for column in columns}.values())
+            columns = _without_padding(columns, context.log.of_type(RunStarted)[-1].text)
         path = str(await context.paths.readable(self.path))
         job = Job(context, Extraction(paths=(path,), columns=columns, row_per=self.row_per))
         # A large folder takes hours. Only a limit that was set for this very run cuts it short.
@@ -89,4 +95,21 @@ class ExtractTableTool(BaseTool):
             rows = await job.run()
         if self.then == HAND_OVER:
             finish(context, f"{tally(rows)} The table can be saved as a workbook.")
+        elif self.then == COMPUTE:  # in the form that its examples have
+            await offer_extractions(context)
+            return ToolResult(summary(job, rows), tables_for_sql(await tables_in_sight(context)))
         return summary(job, rows)
+
+
+def _without_padding(columns: tuple[Column, ...], message: str) -> tuple[Column, ...]:
+    """Asked for the state, a guided model adds "State Code" and the like until the list is full."""
+    asked, covered, kept = terms_in(message), set[str](), []
+    for column in columns:
+        name = terms_in(column.name)
+        is_named = column.name.casefold() in message.casefold()
+        if name & asked and name & asked <= covered and not is_named:
+            continue
+        if name <= asked:
+            covered |= name | terms_in(column.question)
+        kept.append(column)
+    return tuple(kept)

@@ -24,7 +24,6 @@ from agent_core.tools.made_files import plots_of, under_its_name
 from agent_core.tools.sources import fetched_on
 
 PLACES_NAMED = 6
-_DOUBTED_DRAFT = "doubted_draft"
 
 
 class CreateReportTool(BaseTool):
@@ -85,7 +84,7 @@ async def _create(context: AgentContext, title: str, content: str, form: str) ->
         raise DeskhandError(
             "Nothing was saved. Call again, with these facts put right or left out:\n"
             + doubts_in(findings),
-            _DOUBTED_DRAFT,
+            "doubted",
         )
     fetched = context.log.of_type(SourceFetched)
     path = context.paths.new_scratch_file(name := f"{title}.{form}")
@@ -112,7 +111,7 @@ async def _create(context: AgentContext, title: str, content: str, form: str) ->
 
 def _was_sent_back(context: AgentContext) -> bool:
     events = context.log.own_events
-    return any(isinstance(e, ToolFinished) and e.error_code == _DOUBTED_DRAFT for e in events)
+    return any(isinstance(e, ToolFinished) and e.error_code == "doubted" for e in events)
 
 
 def footnoted(findings: Findings, fetched: Sequence[SourceFetched]) -> dict[str, Any]:

@@ -24,7 +24,13 @@ from agent_core.events import (
 from agent_core.queries.catalog import Catalog, Entry
 from agent_core.queries.names import ALL_ROWS
 from agent_core.schemas import Schema
-from agent_core.tools.answers import GAP, answer_from_query, with_a_gap
+from agent_core.tools.answers import (
+    GAP,
+    MOST_ROWS_IN_AN_ANSWER,
+    answer_from_query,
+    finish,
+    with_a_gap,
+)
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.chat_tables import may_hold_data, shown_tables, tables_in_sight
 from agent_core.tools.context import AgentContext
@@ -62,7 +68,7 @@ class QueryTablesTool(BaseTool):
         names = (await tables_in_sight(context)).names()
         return {
             "sql": {"pattern": only_naming(names)},
-            "answer": with_a_gap(context, config, or_empty=True),
+            "answer": with_a_gap(config, or_empty=True),
         }
 
     @property
@@ -107,6 +113,8 @@ class QueryTablesTool(BaseTool):
         is_echo = f"'{printed.splitlines()[-1]}'" in sql and reply["count"] == 1
         if GAP in self.answer and not (unmatched or is_echo):
             answer_from_query(context, ran, self.answer, exact=config.execution.exact)
+            if offered and ran.row_count > MOST_ROWS_IN_AN_ANSWER and not config.execution.exact:
+                finish(context, "Here is the table.")  # it would retell the first rows, badly
         return ToolResult(
             advice(as_data(printed, "query")),  # `QueryRan` is the evidence
             advice(as_data("\n".join(unmatched), "filters") if unmatched else ""),

@@ -1,6 +1,7 @@
 """Make the pictures again: `python -m docs.pictures.make`, from the checkout's environment.
 
-They are of the real window, with the real readers, sandbox and checks. Only the model is scripted.
+The answer is that of the built-in model, which must have been downloaded. The chats in the
+sidebar are only titles.
 """
 
 import os
@@ -10,9 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from agent_core.assets import asset
+from agent_core.config.models import ModelSpec
 from agent_core.config.profile import Profile
 from agent_core.config.settings import SettingsFile
 from agent_core.events import ToolStarted
@@ -22,11 +24,9 @@ from desktop.app import open_window
 from desktop.instance import Launch
 from desktop.window import MainWindow
 from tests.support.chats import converse
-from tests.support.provider import FakeProvider
-from tests.support.turns import call, say, verdict
 
 HERE = Path(__file__).parent
-SIZE = (1240, 820)
+SIZE = (1240, 640)
 DAY = 24 * 3600
 EARLIER_CHATS = {
     "Notice period in the office lease": 0,
@@ -39,28 +39,10 @@ EARLIER_CHATS = {
     "Travel policy, in short": 12,
 }
 PINNED = "Budget 2027"
-QUESTION = "Which region grew the fastest from Q1 to Q2?"
-CODE = """import pandas as pd
-sales = pd.read_csv("regional-sales.csv").pivot(index="Region", columns="Quarter", values="Revenue")
-sales["Growth"] = (sales.Q2 / sales.Q1 - 1) * 100
-print(sales.round(1))
-growth = sales.Growth.sort_values()
-plot = growth.plot.barh(figsize=(7.2, 1.9), color="#0f766e", width=0.7, ylabel="")
-plot.bar_label(plot.containers[0], fmt="%+.1f%%", padding=4)
-plot.set(xticks=[], xlim=(-7, 21), frame_on=False)
-plot.tick_params(length=0)
-plot.figure.savefig("growth.png", dpi=200, bbox_inches="tight")
-"""
-ANSWER = """**The West grew the fastest, by 18.2%.**[^1] Its revenue went from 49,500[^2] to \
-58,500.[^3] The South was the only region to shrink.
-
-[^1]: run_python "West 49500 58500 18.2"
-[^2]: regional-sales.csv#line=8 "West | Q1 | 330 | 49500"
-[^3]: regional-sales.csv#line=9 "West | Q2 | 390 | 58500"
-"""
+QUESTION = "Which region grew the fastest?"
 
 
-def wait(done: Callable[[], object], seconds: float = 120) -> None:
+def wait(done: Callable[[], object], seconds: float = 900) -> None:
     deadline = time.monotonic() + seconds
     while not done():
         if time.monotonic() > deadline:
@@ -83,25 +65,19 @@ def fill_history(runtime: Runtime) -> None:
         )
 
 
-def in_both_themes(window: MainWindow, subject: QWidget, name: str) -> None:
-    for look, suffix in (("dark", "-dark"), ("light", "")):
-        window.bridge.change_settings(lambda _, look=look: {"theme": look})
-        pause(1.5)
-        subject.grab().save(str(HERE / f"{name}{suffix}.png"))
+def take(window: MainWindow, theme: str, name: str) -> None:
+    window.bridge.change_settings(lambda _: {"theme": theme})
+    pause(1.5)
+    window.grab().save(str(HERE / f"{name}.png"))
 
 
 def main() -> None:
     os.environ |= {"QT_QPA_PLATFORM": "offscreen", "QT_SCALE_FACTOR": "2"}
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
-    with throwaway_profile(), FakeProvider() as provider:
+    os.environ["DESKHAND_MODELS"] = str(Profile.current().models)
+    with throwaway_profile():
         Profile.current().create()
-        SettingsFile(Profile.current()).set_tier("strong", provider.spec())
-        provider.script(
-            call("run_python", code=CODE).but(delay=0.9, tokens=(2140, 96)),
-            say(ANSWER, delay=1.2, tokens=(2380, 170)),
-        )
-        provider.script(say("Fastest-growing region"), purpose="title")
-        provider.script(verdict("accept", reason="It matches the result."), purpose="review")
+        SettingsFile(Profile.current()).set_tier("strong", ModelSpec(model="local/medium"))
         window = open_window(QApplication(sys.argv[:1]), Launch([]))
         window.resize(*SIZE)
         window.bridge.call(fill_history, window)
@@ -111,10 +87,12 @@ def main() -> None:
         window.activity.unread.clear()
         session = window.chat.session
         session.send(QUESTION, (str(asset("samples/regional-sales.csv")),))
-        wait(lambda: session.title.startswith("Fastest"))
-        in_both_themes(window, window, "chat")
+        wait(lambda: session.running)
+        wait(lambda: not session.running)
+        window.show_source(window.chat.transcript.turns[0].checks.findings.citations[0])
+        take(window, "light", "chat")
         window.show_trace(next(e.span for e in session.events if isinstance(e, ToolStarted)))
-        in_both_themes(window, window, "trace")
+        take(window, "dark", "trace-dark")
         window.bridge.close()
 
 

@@ -8,7 +8,15 @@ import pytest
 from openpyxl.styles import PatternFill
 
 from agent_core.evaluation.desk import files
-from agent_core.events import FileChecked, FileProduced, QueryRan, Reviewed, ToolFinished
+from agent_core.events import (
+    ExtractionStarted,
+    FileChecked,
+    FileProduced,
+    QueryRan,
+    Reviewed,
+    ToolFinished,
+)
+from agent_core.tools.extraction import COMPUTE, HAND_OVER
 from tests.support.extraction import RENT, START, extract, reader, write_leases
 from tests.support.prompt_size import weakened
 from tests.support.turns import call, guided, offered, say
@@ -134,12 +142,14 @@ async def test_a_filter_that_matches_no_cell_is_no_answer_and_names_the_nearest(
     assert "No cell of Region is 'Nort'. The nearest: North" in provider.seen()[1].text
 
 
-async def test_an_answer_has_no_room_for_a_result_of_the_models_own(ask, provider):
-    provider.script(SUM)
-    await ask("sales.csv", "What is the amount (net) in Q3?", review=False)
-    pattern = offered(provider.seen()[0])["query_tables"]["answer"]["pattern"]
-    assert re.match(pattern, "In Q3 of 2024 it was {}.")
-    assert not re.match(pattern, "It was 0.90, or {}.")
+@pytest.mark.parametrize(
+    ("answer", "start"),
+    [("In Q3 it was {}.", "In Q3 it was 40,000."), ("It was 39,000, or {}.", "40,000")],
+)
+async def test_words_with_a_result_of_the_models_own_are_dropped(ask, provider, answer, start):
+    provider.script(guided("A sum.", "query_tables", sql=NORTH, answer=answer))
+    result = await ask("sales.csv", "What is the amount (net) in Q3?", review=False)
+    assert result.answer.startswith(start)
 
 
 async def test_a_query_can_name_only_what_exists(ask, provider):
@@ -313,7 +323,7 @@ async def test_a_reading_that_a_query_disputes_is_worked_out_again(ask, provider
     assert NORTH not in again.text
 
 
-@pytest.mark.parametrize("then", ["give the user the table", "compute an answer from it"])
+@pytest.mark.parametrize("then", [HAND_OVER, COMPUTE])
 async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, provider, home, then):
     write_leases(home / "leases", 2)
     provider.script(purpose="extract", then=reader)
@@ -326,7 +336,7 @@ async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, prov
         True,
         False,
     )
-    assert all("final_answer" not in offered(request) for request in provider.seen())
+    assert all({*offered(r)} == {"query_tables", "cannot_answer"} for r in provider.seen()[1:])
     assert result.answer.startswith("2 files: 2 done" if "table" in then else "2001")
 
 
@@ -367,3 +377,30 @@ async def test_after_a_change_that_failed_it_cannot_say_that_it_is_done(ask, pro
     )
     assert (await ask("costs.md", "Rename fuel to oil.")).unsolvable_reason
     assert "final_answer" not in offered(provider.seen()[1])
+
+
+@pytest.mark.parametrize(
+    ("message", "kept"),
+    [
+        ("List each rent, and when it starts.", ["Rent", "Start date"]),
+        ("Put these into a table.", ["Rent", "Rent year", "Start date"]),
+    ],
+)
+async def test_columns_that_only_pad_out_what_was_asked_for_are_dropped(
+    ask, desk, provider, home, message, kept
+):
+    write_leases(home / "leases", 1)
+    columns = [f"{name}=What is the {name}?" for name in ("Rent", "Rent year", "Start date")]
+    provider.script(guided("", "extract_table", path="leases", columns=columns, then=HAND_OVER))
+    await ask("leases", message, review=False)
+    assert [one.name for one in desk.events(ExtractionStarted)[0].extraction.columns] == kept
+
+
+async def test_a_long_listing_of_an_extracted_table_is_not_retold(ask, provider, home):
+    write_leases(home / "leases", 13)
+    provider.script(purpose="extract", then=reader)
+    provider.script(
+        guided("", "extract_table", path="leases", columns=[RENT], then=COMPUTE),
+        guided("", "query_tables", sql="SELECT * FROM leases_table", answer="They are {}."),
+    )
+    assert (await ask("leases", review=False)).answer == "Here is the table."
