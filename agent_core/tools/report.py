@@ -27,8 +27,7 @@ PLACES_NAMED = 6
 
 
 class CreateReportTool(BaseTool):
-    """Save Markdown as a report, if the user wants one. Cite with footnotes, as in answers.
-    A line "Chart: column" (or bar, line, pie) above a table draws it."""
+    """Save Markdown with footnotes as a report, if wanted. "Chart: bar" above a table draws it."""
 
     tool_effects = Effects(writes=True, origin="model")
 

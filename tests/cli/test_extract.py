@@ -18,7 +18,7 @@ def test_a_folder_becomes_a_workbook_and_the_same_command_carries_on(run, model,
     provider.script(purpose="extract", then=one_wrong)
     words = ("extract", leases, *(f"--column={one}" for one in (RENT, START, TENANT)), *model)
     assert run(*words, "--out", leases / "out.xlsx")[0] == 0
-    table, sources = openpyxl.load_workbook(leases / "out.xlsx")
+    table, sources, _ = openpyxl.load_workbook(leases / "out.xlsx")
     assert [cell.value for cell in table[3]][:6] == [
         *("leases/0001.txt", 7, datetime(2014, 5, 20), "Firm 1", "done", "Rent")
     ]
