@@ -209,11 +209,13 @@ def answer_so_far(text: str) -> str:
 
 
 def _that_carry_on(calls: list[ToolFinished], tools: list[type[BaseTool]]) -> list[type[BaseTool]]:
-    """None, unless it has got tools or a table to work with, and no call has worked since."""
+    """The tools that can go on from its last call that worked, if that only prepared the work."""
     last = next((call.name for call in reversed(calls) if call.status == "ok"), None)
     if last == ExtractTableTool.tool_name:
         return [tool for tool in tools if issubclass(tool, QueryTablesTool)]
-    return [tool for tool in tools if last == MoreToolsTool.tool_name and not tool.finishes]
+    if last == MoreToolsTool.tool_name:
+        return [tool for tool in tools if not tool.finishes]
+    return []
 
 
 def _step(thought: str, tool: str, arguments: dict[str, Any] | None, guided: bool) -> str:

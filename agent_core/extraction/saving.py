@@ -14,7 +14,6 @@ DOUBTED_FILL, HEADER_FILL = "FFD9D4", "EEEEEE"
 _DOUBTS = ("contradicted", "unsupported")
 _ABOUT_A_CELL = ("verdict", "reason", "place", "quote", "coverage")
 _NARROWEST, _WIDEST = 12, 60
-LAST_ROW = 2**20
 
 
 class _Formula(str):
@@ -69,6 +68,8 @@ def _write_workbook(table: dict[str, Any], target: Path) -> None:
 def _add_totals(book: Any, table: dict[str, Any], doubts: set[tuple[int, int]]) -> None:
     """On a sheet of their own, so that the table can be sorted and added to."""
     from openpyxl.utils import get_column_letter
+
+    from agent_core.office.dependencies import LAST_ROW
 
     lines: list[list[Any]] = [["Column", "Sum", "Rows with a value", "Rows", "Doubted when saved"]]
     for position, column in enumerate(table["columns"], 1):

@@ -14,7 +14,7 @@ _ADDRESS = re.compile(r"\[cell=([^\[\]]+)\]$")
 
 
 def cell_choices(context: AgentContext) -> dict[str, Schema]:
-    """None for a large workbook, or for several."""
+    """Empty for a large workbook, or for several."""
     books = [one for one in shown_tables(context) if one.facts.kind == "workbook"]
     named = (name for book in books for table in book.tables() for name in _named_cells(table))
     choices = list(islice(named, MOST_CHOICES + 1))

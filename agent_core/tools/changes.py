@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from pydantic import Field
 
@@ -151,9 +150,12 @@ class SetCellTool(ChangeTool):
         if path.suffix.lower() not in WORKBOOKS:
             raise DeskhandError(f"{path.name} is not an xlsx or xlsm workbook.")
         async with _copies(context, path.name, old, b"") as (source, target):
-            given: dict[str, Any] = {"cell": address_of(self.cell), "value": self.value}
             found = await context.services.office.call(
-                "change_cell", source=str(source), target=str(target), **given
+                "change_cell",
+                source=str(source),
+                target=str(target),
+                cell=address_of(self.cell),
+                value=self.value,
             )
             new = await in_thread(target.read_bytes)
         if not found["edited"]:
