@@ -182,15 +182,10 @@ def _said_of_another_figure(
     phrase: Phrase, subject: Terms, corpus: Corpus, to_beat: float
 ) -> Finding | None:
     """A sentence elsewhere that has more of the claim's words, and a like figure in its place."""
-    for sentence in _sentences_with(subject, corpus) if phrase.figure.is_amount else ():
-        text = sentence.statement.text
-        agreement = share_of(subject, terms_in(text))
-        if sentence.is_tabular and share_of(terms_in(text.partition("|")[0]), subject) == 1:
-            agreement = max(agreement, SAYS_THE_SAME * (to_beat <= SAYS_ANOTHER_THING))
-        if agreement < SAYS_THE_SAME or agreement <= to_beat:
-            continue
-        if any(_rounds_to(phrase.figure, one.figure) for one in sentence.phrases):
-            return None
+    rivals = list(_closer_sentences(subject, corpus, to_beat)) if phrase.figure.is_amount else []
+    if any(_rounds_to(phrase.figure, one.figure) for rival in rivals for one in rival.phrases):
+        return None
+    for sentence in rivals:
         for other in sentence.phrases:
             is_of_its_time = not (phrase.years and other.years - phrase.years)
             if (
@@ -203,6 +198,16 @@ def _said_of_another_figure(
                     "contradicted", "text", f"For that, the source has {given}.", sentence.citation
                 )
     return None
+
+
+def _closer_sentences(subject: Terms, corpus: Corpus, to_beat: float) -> Iterator[Sentence]:
+    for sentence in _sentences_with(subject, corpus):
+        text = sentence.statement.text
+        agreement = share_of(subject, terms_in(text))
+        if sentence.is_tabular and share_of(terms_in(text.partition("|")[0]), subject) == 1:
+            agreement = max(agreement, SAYS_THE_SAME * (to_beat <= SAYS_ANOTHER_THING))
+        if agreement >= SAYS_THE_SAME and agreement > to_beat:
+            yield sentence
 
 
 def _rounds_to(figure: Figure, other: Figure) -> bool:

@@ -196,6 +196,15 @@ def test_a_table_that_python_printed_is_held_by_its_cells(trail, answer, verdict
     assert [claim.verdict for claim in trail.check(answer).claims] == [verdict]
 
 
+@pytest.mark.parametrize(("figure", "is_doubted"), [("47", False), ("12", False), ("55", True)])
+def test_a_line_contradicts_no_figure_that_a_later_line_has_for_the_same_words(
+    trail, figure, is_doubted
+):
+    trail.python("print(log)", "week 2.csv: 12 of 90 shipped\nweek 2.csv: 47 of 500 shipped")
+    (claim,) = trail.check(f"week 2.csv: {figure} shipped.").claims
+    assert (claim.verdict in ("contradicted", "unsupported")) == is_doubted
+
+
 def test_an_operand_is_not_worked_out_from_its_own_result(check):
     doubts = check("Depreciation was 1,488 in 2024 and 1,544 in 2023. 1,944 - 1,488 = 456").doubts
     assert "1,944" in [doubt.figure for doubt in doubts]

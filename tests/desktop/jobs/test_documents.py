@@ -68,7 +68,7 @@ for lines in zip(*drafts.values()):
     turn = app.ask("What differs between the drafts?")
     record(app)
     assert "tracked change" in provider.seen()[0].text
-    figures = re.findall(r"\d\d[\d,]*", turn.answer.toPlainText())
+    figures = re.findall(r"\d\d[\d,]*", re.sub(r"\[\d+\]", "", turn.answer.toPlainText()))
     assert figures == ["12", "30", "90", "12", "90", "60", "47", "500,000", "47", "750,000"]
     assert turn.checks.findings.untraced == ()
 
