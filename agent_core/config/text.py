@@ -21,17 +21,17 @@ def config_text(content: bytes) -> str:
 
 
 def json_value(text: str) -> Any:
-    """Raises `ValueError` for a key that is given twice, of which JSON would keep the last."""
-
-    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        fields: dict[str, Any] = {}
-        for name, value in pairs:
-            if name in fields and fields[name] != value:
-                raise ValueError(f"{name} is given twice")
-            fields[name] = value
-        return fields
-
     return json.loads(text, object_pairs_hook=once_each)
+
+
+def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Raises `ValueError` for a key that is given twice, of which JSON would keep the last."""
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields and fields[name] != value:
+            raise ValueError(f"{name} is given twice")
+        fields[name] = value
+    return fields
 
 
 def json_fault(error: json.JSONDecodeError) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from agent_core.config.text import json_fault
+from agent_core.config.text import json_fault, once_each
 from agent_core.documents import limits
 from agent_core.documents.decoding import decode
 from agent_core.documents.tables.delimited import delimited_sheet
@@ -159,7 +159,7 @@ def _gap_end(text: str, at: int) -> int:
 
 def _json_rows(text: str) -> Iterator[tuple[str, Fields]]:
     """One object on a line; but an array, or objects over several lines, are as clear."""
-    decoder, at, line = json.JSONDecoder(), 0, 1
+    decoder, at, line = json.JSONDecoder(object_pairs_hook=once_each), 0, 1
     text = re.sub(r"\r\n?", "\n", text)
     while (start := _gap_end(text, at)) < len(text):
         line += text.count("\n", at, start)
@@ -169,6 +169,8 @@ def _json_rows(text: str) -> Iterator[tuple[str, Fields]]:
             # An object that is cut short is only noticed on the next line.
             line += text[start : error.pos].rstrip().count("\n")
             raise DeskhandError(f"Line {line}: it is not JSON ({json_fault(error)}).") from error
+        except ValueError as error:
+            raise DeskhandError(f"Line {line}: {error}.") from error
         several = isinstance(value, list)
         for number, one in enumerate(value if several else [value], 1):
             place = f"row {number}" if several else f"line {line}"

@@ -65,6 +65,7 @@ def third(**fields):
         (third(file_name="gone.pdf"), "Line 3: the attachment gone.pdf is missing"),
         (third(file_name=".."), "Line 3: the attachment .. is outside"),
         (third(file_name="."), "Line 3: the attachment . holds the answers"),
+        (LINES + '{"task_id": "c", "task_id": "d"}', "Line 3: task_id is given twice"),
         (third()[:-9], "Line 3: it is not JSON"),
         (LINES.replace("}", "", 1), "Line 1: it is not JSON"),
         (json.dumps(ROWS, indent=2).replace('txt"', 'txt",'), "Line 13: .*no comma after the last"),
@@ -73,7 +74,7 @@ def third(**fields):
         (parquet(ROWS)[:-20], "damaged Parquet"),
         ("", "no tasks"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_fault_is_named_with_its_row(load, content, message):
     with pytest.raises(DeskhandError, match=message):
