@@ -6,12 +6,13 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
-from agent_core.events import Citation, Event, SourceShown
+from agent_core.events import ChildStarted, Citation, Event, RunFinished, SourceShown
 from desktop.session import Session
 from desktop.theme import icon
 from desktop.widgets import column, discard, label, named
 
 if TYPE_CHECKING:
+    from agent_core.runtime import Runtime
     from desktop.sources.source import SourceView
 
 
@@ -48,7 +49,33 @@ class SourcesPanel(QFrame):
         self._drop_source()
         if not self.isVisible():
             return
-        read = {e.origin: e for e in self._session.events if type(e) is SourceShown}
+        chat, events = self._session.chat_id, self._session.events
+        self._fill(events)
+        agents = [e.child for e in events if type(e) is ChildStarted and e.is_agent]
+        if not (chat and agents):
+            return
+
+        def load(runtime: "Runtime") -> list[Event]:
+            stored = (runtime.chats.events(chat, passing=False, child=one) for one in agents)
+            return [event for theirs in stored for event in theirs]
+
+        def add(theirs: list[Event]) -> None:
+            if events is self._session.events and self.source is None:
+                self._fill([*events, *theirs])
+
+        self._session.bridge.call(load, self, add)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.source is None:
+            self.show_list()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowActivate and self.source and self.isVisible():
+            self.source.check_file()  # the user may be back from editing it
+        return super().event(event)
+
+    def _fill(self, events: list[Event]) -> None:
+        read = {e.origin: e for e in events if type(e) is SourceShown}
         self._listed = [
             Citation(source=one.name, origin=one.origin, document=one.document)
             for one in read.values()
@@ -60,20 +87,11 @@ class SourcesPanel(QFrame):
         self.list.setVisible(bool(read))
         self._hint.setVisible(not read)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if self.source is None:
-            self.show_list()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.WindowActivate and self.source and self.isVisible():
-            self.source.check_file()  # the user may be back from editing it
-        return super().event(event)
-
     def _open_listed(self, item: QListWidgetItem) -> None:
         self.open(self._listed[self.list.row(item)])
 
     def _notice(self, event: Event) -> None:
-        if type(event) is SourceShown and self.source is None:
+        if type(event) in (SourceShown, RunFinished) and self.source is None:
             self.show_list()
 
     def _drop_source(self) -> None:

@@ -251,3 +251,13 @@ def test_stepping_quickly_through_matches_shows_the_one_that_is_counted(app, cit
     app.wait(lambda: source.opened.citation.place == "line=3")
     app.settle()
     assert [one.current for one in source.findChildren(PassageView) if one.isVisible()] == [2]
+
+
+def test_what_a_sub_agent_read_is_listed(internet, app, provider):
+    address = internet.serve("https://example.org/ships", f"<title>Port</title><p>{PROSE}</p>")
+    delegate = call("delegate", task=f"Read {address}")
+    provider.script(delegate, call("fetch_url", url=address), then=say("Done."))
+    app.window.show_trace()
+    app.window.inspector.panels.tabs.setCurrentWidget(app.window.sources)
+    app.ask(f"What is at {address} ?")
+    app.wait(lambda: app.window.sources.list.count() == 1)
