@@ -18,6 +18,7 @@ from agent_core.documents.blocks import counted
 from agent_core.events import Findings, PythonRan, QueryRan, Reviewed, ToolStarted
 from agent_core.models.history import clip
 from agent_core.steps import finished_steps
+from agent_core.tools.answers import SEE_THE_TABLE
 from agent_core.tools.checking import doubts_in
 from agent_core.tools.comparing import CompareDocumentsTool
 from agent_core.tools.context import AgentContext
@@ -114,7 +115,8 @@ class Supervisor:
     async def _second_query(self) -> SecondQuery | None:
         """For a guided model's answer that rests on tables. It is asked for once."""
         context = self._context
-        is_a_finding = not (context.unsolvable_reason or self._is_beyond_a_query())
+        states_nothing = context.unsolvable_reason or context.execution_result == SEE_THE_TABLE
+        is_a_finding = not (states_nothing or self._is_beyond_a_query())
         is_wanted = is_a_finding and self._limits.review
         if not (is_wanted and (await context.models.capabilities()).guided):
             return None

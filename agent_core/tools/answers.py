@@ -21,7 +21,9 @@ from agent_core.tools.glance import is_seen_whole
 GAP = "{}"
 _WORDS = r'[^{}"\\\n]{0,120}'
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_SCALE_WORD = re.compile(r"(?<=\{\}) (thousand|million|billion)s?\b")
 MOST_ROWS_IN_AN_ANSWER = 12
+SEE_THE_TABLE = "Here is the table."
 MATCHES = 600
 """In characters."""
 
@@ -123,6 +125,13 @@ def answer_from_query(context: AgentContext, ran: QueryRan, answer: str, *, exac
         lines = [header, ["---"] * len(ran.columns), *rows]
         cells = ([" ".join(one.replace("|", "\\|").split()) for one in line] for line in lines)
         finish(context, "\n".join(f"| {' | '.join(line)} |" for line in cells))
+
+
+def without_stray_scale(answer: str, sql: str) -> str:
+    """For a query on tables that state no scale. A model copies "thousand" from its examples."""
+    word = _SCALE_WORD.search(answer)
+    is_stray = word and "/" not in sql and word[1] not in sql.lower()
+    return _SCALE_WORD.sub("", answer) if is_stray else answer
 
 
 def _filled(context: AgentContext, answer: str, result: str, working: str) -> str:

@@ -19,11 +19,12 @@ from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction_job import Job, summary
 from agent_core.tools.glance import tables_for_sql
 from agent_core.tools.offered_tables import offer_extractions
-from agent_core.tools.result import ToolResult
+from agent_core.tools.result import ToolResult, advice
 
 # Let it begin with "Is", and a guided model asks whether a file has the value, and not for it.
 _QUESTION = r'^(What|When|Who|Which|Where|How) [^:="?\\\n]{4,80}\?$'
-HAND_OVER, COMPUTE = "show the table", "sum or count its rows"
+HAND_OVER = "show the table"
+COMPUTE = ("add up a column", "count its rows", "look something up in it")
 
 
 class ExtractTableTool(BaseTool):
@@ -75,7 +76,7 @@ class ExtractTableTool(BaseTool):
         return {
             "path": {"enum": folders} if folders else {},
             "columns": {"type": "array", **columns},
-            "then": {"enum": [COMPUTE] if config.execution.exact else [HAND_OVER, COMPUTE]},
+            "then": {"enum": [*COMPUTE] if config.execution.exact else [HAND_OVER, *COMPUTE]},
         }
 
     @property
@@ -84,9 +85,10 @@ class ExtractTableTool(BaseTool):
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         columns = tuple(map(parse_column, self.columns))
+        message = context.log.of_type(RunStarted)[-1].text
         if self.then:  # a guided model may repeat a column, and can't mend that when it is told
             columns = tuple({column.name.casefold(): column for column in columns}.values())
-            columns = _without_padding(columns, context.log.of_type(RunStarted)[-1].text)
+            columns = _without_padding(columns, message)
         path = str(await context.paths.readable(self.path))
         job = Job(context, Extraction(paths=(path,), columns=columns, row_per=self.row_per))
         # A large folder takes hours. Only a limit that was set for this very run cuts it short.
@@ -95,9 +97,15 @@ class ExtractTableTool(BaseTool):
             rows = await job.run()
         if self.then == HAND_OVER:
             finish(context, f"{tally(rows)} The table can be saved as a workbook.")
-        elif self.then == COMPUTE:  # in the form that its examples have
+        elif self.then in COMPUTE:
             await offer_extractions(context)
-            return ToolResult(summary(job, rows), tables_for_sql(await tables_in_sight(context)))
+            tables = tables_for_sql(await tables_in_sight(context))
+            # As in its examples, the question follows the tables. Far behind, it is forgotten.
+            return ToolResult(
+                summary(job, rows),
+                tables,
+                advice(f"{message}\nThe table is made. Now {self.then}."),
+            )
         return summary(job, rows)
 
 

@@ -27,9 +27,11 @@ from agent_core.schemas import Schema
 from agent_core.tools.answers import (
     GAP,
     MOST_ROWS_IN_AN_ANSWER,
+    SEE_THE_TABLE,
     answer_from_query,
     finish,
     with_a_gap,
+    without_stray_scale,
 )
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.chat_tables import may_hold_data, shown_tables, tables_in_sight
@@ -112,9 +114,11 @@ class QueryTablesTool(BaseTool):
         # A result that only repeats what was filtered for answers nothing.
         is_echo = f"'{printed.splitlines()[-1]}'" in sql and reply["count"] == 1
         if GAP in self.answer and not (unmatched or is_echo):
-            answer_from_query(context, ran, self.answer, exact=config.execution.exact)
+            is_scaled = any(map(_is_scaled, used.values()))
+            answer = self.answer if is_scaled else without_stray_scale(self.answer, sql)
+            answer_from_query(context, ran, answer, exact=config.execution.exact)
             if offered and ran.row_count > MOST_ROWS_IN_AN_ANSWER and not config.execution.exact:
-                finish(context, "Here is the table.")  # it would retell the first rows, badly
+                finish(context, SEE_THE_TABLE)  # it would retell the first rows, badly
         return ToolResult(
             advice(as_data(printed, "query")),  # `QueryRan` is the evidence
             advice(as_data("\n".join(unmatched), "filters") if unmatched else ""),
@@ -166,6 +170,10 @@ def _guesses(catalog: Catalog, used: dict[str, Entry], named: set[str]) -> tuple
         prefix = f"{entry.name}: " * (len(used) > 1)
         guesses += [prefix + guess for guess in (*entry.guesses, *said)]
     return tuple(guesses)
+
+
+def _is_scaled(entry: Entry) -> bool:
+    return any(column.scale != 1 for part in entry.parts for column in part.table.columns)
 
 
 def _has_gaps(document: Document) -> bool:

@@ -323,7 +323,7 @@ async def test_a_reading_that_a_query_disputes_is_worked_out_again(ask, provider
     assert NORTH not in again.text
 
 
-@pytest.mark.parametrize("then", [HAND_OVER, COMPUTE])
+@pytest.mark.parametrize("then", [HAND_OVER, *COMPUTE])
 async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, provider, home, then):
     write_leases(home / "leases", 2)
     provider.script(purpose="extract", then=reader)
@@ -337,7 +337,8 @@ async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, prov
         False,
     )
     assert all({*offered(r)} == {"query_tables", "cannot_answer"} for r in provider.seen()[1:])
-    assert result.answer.startswith("2 files: 2 done" if "table" in then else "2001")
+    assert all(f"(net)?\nThe table is made. Now {then}." in r.last for r in provider.seen()[1:])
+    assert result.answer.startswith("2 files: 2 done" if then == HAND_OVER else "2001")
 
 
 async def test_a_later_question_gets_its_own_passages_of_a_long_text(ask, desk, provider, home):
@@ -400,7 +401,24 @@ async def test_a_long_listing_of_an_extracted_table_is_not_retold(ask, provider,
     write_leases(home / "leases", 13)
     provider.script(purpose="extract", then=reader)
     provider.script(
-        guided("", "extract_table", path="leases", columns=[RENT], then=COMPUTE),
+        guided("", "extract_table", path="leases", columns=[RENT], then=COMPUTE[0]),
         guided("", "query_tables", sql="SELECT * FROM leases_table", answer="They are {}."),
     )
-    assert (await ask("leases", review=False)).answer == "Here is the table."
+    provider.script(purpose="review", then=say('{"sql": "SELECT max(Rent) FROM leases_table"}'))
+    result = await ask("leases")
+    assert (result.answer, result.claims) == ("Here is the table.", ())
+
+
+@pytest.mark.parametrize(
+    ("header", "formula", "said"),
+    [
+        ("Cost", "sum(#2)", "It is 5500."),
+        ("Cost (in thousands)", "sum(#2)", "It is 5500 thousand."),
+        ("Cost", "sum(#2) / 1000", "It is 5.5 thousand."),
+    ],
+)
+async def test_a_scale_is_kept_only_where_there_is_one(ask, provider, home, header, formula, said):
+    (home / "trips.csv").write_text(f"Town,{header}\nKiel,2500\nRiga,3000\n")
+    sql = f"SELECT {formula} FROM trips"
+    provider.script(then=guided("", "query_tables", sql=sql, answer="It is {} thousand."))
+    assert (await ask("trips.csv", review=False)).answer.startswith(said)
