@@ -1,6 +1,7 @@
 """Giving the model its first look at what the user attached."""
 
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +132,16 @@ async def _sample_of(folder: Path, context: AgentContext) -> str:
                 Path(file), context.paths.name_of(Path(file)), effort="quick"
             )
             start = fitting(document.blocks(), GUIDED_SAMPLE)
-            return context.show(excerpt(document, start, "That is only one of the files."))
+            # Only a title, or the size of a picture, may have fitted.
+            if sum(len(block.text) for _, block in start) < GUIDED_SAMPLE // 3:
+                start = list(islice(document.blocks(), len(start) + 1))
+            return context.show(
+                excerpt(
+                    document,
+                    start,
+                    "That is only one of the files. What is written in them can be asked of all.",
+                )
+            )
     return ""
 
 

@@ -1,4 +1,4 @@
-"""Whether a message asks for work on files. A guided model would only say that it had done it."""
+"""What a message asks of a guided model. These are calls of their own, since files distract it."""
 
 from typing import Literal
 
@@ -8,6 +8,7 @@ from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
 from agent_core.models.history import clip
 from agent_core.tools.context import AgentContext
+from agent_core.tools.extraction import COMPUTE, HAND_OVER
 from agent_core.tools.more_tools import CHANGE, WRITE
 from agent_core.tools.needs import has_folders
 
@@ -19,10 +20,22 @@ class _Intent(BaseModel):
     wants: Literal["an answer", "a new document", "a file changed"]
 
 
+class _TableUse(BaseModel):
+    next: Literal[HAND_OVER, *COMPUTE]  # type: ignore[valid-type]
+
+
 async def work_asked_for(context: AgentContext, message: str) -> str | None:
-    """What to ask `more_tools` for. It is a call of its own, since the files would distract."""
+    """What to ask `more_tools` for. The model would only say that it had done the work."""
     if has_folders(context):  # it takes a table of their files for a change to them
         return None
     request = prompt("intent", message=clip(message, LONGEST_MESSAGE))
     intent = await ask_for(_Intent, context, request, "intent")
     return _PURPOSES.get(intent.wants) if intent else None
+
+
+async def use_of_table(context: AgentContext, message: str, *, exact: bool) -> str:
+    """What follows `extract_table`. An exact answer is never the table itself."""
+    request = prompt("table_use", message=clip(message, LONGEST_MESSAGE))
+    use = await ask_for(_TableUse, context, request, "table_use")
+    chosen: str = use.next if use else HAND_OVER
+    return COMPUTE[-1] if exact and chosen == HAND_OVER else chosen

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from agent_core.agents.base import BaseAgent
 from agent_core.agents.calls import CUT_OFF, InvalidCall, build_call, json_object
 from agent_core.agents.conversation import tool_call
-from agent_core.agents.intent import work_asked_for
+from agent_core.agents.intent import use_of_table, work_asked_for
 from agent_core.agents.toolset import aids, described
 from agent_core.assets import asset_text, prompt
 from agent_core.checks.second_query import MISREAD
@@ -93,6 +93,9 @@ class SGRAgent(BaseAgent):
             written = {"current_situation": written[FACTS]}
         if isinstance(function, dict) and isinstance(function.get("tool"), str):
             tool = build_call(function["tool"], function.get("arguments", {}), offered)
+            if model.guided and isinstance(tool, ExtractTableTool):
+                exact = self.config.execution.exact
+                tool.then = await use_of_table(self._context, self.task, exact=exact)
         else:
             problem = CUT_OFF if reply.truncated else prompt("sgr_malformed")
             tool = InvalidCall(name="step", problem=problem)

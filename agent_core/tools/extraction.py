@@ -40,7 +40,7 @@ class ExtractTableTool(BaseTool):
     row_per: str = Field("", description="For several rows from a file, as in: invoice line")
 
     then: SkipJsonSchema[str] = ""
-    """A guided model says whether the table is itself the answer."""
+    """For a guided model: whether the table is itself the answer, or what to do with it."""
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -76,7 +76,6 @@ class ExtractTableTool(BaseTool):
         return {
             "path": {"enum": folders} if folders else {},
             "columns": {"type": "array", **columns},
-            "then": {"enum": [*COMPUTE] if config.execution.exact else [HAND_OVER, *COMPUTE]},
         }
 
     @property
@@ -85,10 +84,8 @@ class ExtractTableTool(BaseTool):
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
         columns = tuple(map(parse_column, self.columns))
-        message = context.log.of_type(RunStarted)[-1].text
-        if self.then:  # a guided model may repeat a column, and can't mend that when it is told
-            columns = tuple({column.name.casefold(): column for column in columns}.values())
-            columns = _without_padding(columns, message)
+        if self.then:
+            columns = _without_padding(columns, context.log.of_type(RunStarted)[-1].text)
         path = str(await context.paths.readable(self.path))
         job = Job(context, Extraction(paths=(path,), columns=columns, row_per=self.row_per))
         # A large folder takes hours. Only a limit that was set for this very run cuts it short.
@@ -97,21 +94,20 @@ class ExtractTableTool(BaseTool):
             rows = await job.run()
         if self.then == HAND_OVER:
             finish(context, f"{tally(rows)} The table can be saved as a workbook.")
-        elif self.then in COMPUTE:
+        elif self.then:  # in the form that its examples have
             await offer_extractions(context)
             tables = tables_for_sql(await tables_in_sight(context))
-            # As in its examples, the question follows the tables. Far behind, it is forgotten.
             return ToolResult(
                 summary(job, rows),
                 tables,
-                advice(f"{message}\nThe table is made. Now {self.then}."),
+                advice(f"Now {self.then}."),
             )
         return summary(job, rows)
 
 
 def _without_padding(columns: tuple[Column, ...], message: str) -> tuple[Column, ...]:
     """Asked for the state, a guided model adds "State Code" and the like until the list is full."""
-    asked, covered, kept = terms_in(message), set[str](), []
+    asked, covered, kept = terms_in(message), set[str](), dict[str, Column]()
     for column in columns:
         name = terms_in(column.name)
         is_named = column.name.casefold() in message.casefold()
@@ -119,5 +115,5 @@ def _without_padding(columns: tuple[Column, ...], message: str) -> tuple[Column,
             continue
         if name <= asked:
             covered |= name | terms_in(column.question)
-        kept.append(column)
-    return tuple(kept)
+        kept.setdefault(column.name.casefold(), column)  # a repeated name has a worse question
+    return tuple(kept.values())

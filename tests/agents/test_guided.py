@@ -327,7 +327,8 @@ async def test_a_reading_that_a_query_disputes_is_worked_out_again(ask, provider
 async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, provider, home, then):
     write_leases(home / "leases", 2)
     provider.script(purpose="extract", then=reader)
-    provider.script(guided("", "extract_table", path="leases", columns=[RENT], then=then))
+    provider.script(guided("", "extract_table", path="leases", columns=[RENT]))
+    provider.script(say(json.dumps({"next": then})), purpose="table_use")
     provider.script(
         guided("", "query_tables", sql="SELECT sum(Rent) FROM leases_table", answer="{}")
     )
@@ -337,8 +338,26 @@ async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, prov
         False,
     )
     assert all({*offered(r)} == {"query_tables", "cannot_answer"} for r in provider.seen()[1:])
-    assert all(f"(net)?\nThe table is made. Now {then}." in r.last for r in provider.seen()[1:])
+    assert all(f"Now {then}." in r.text for r in provider.seen()[1:])
     assert result.answer.startswith("2 files: 2 done" if then == HAND_OVER else "2001")
+
+
+async def test_an_exact_answer_is_never_the_table_itself(ask, provider, home):
+    write_leases(home / "leases", 2)
+    provider.script(purpose="extract", then=reader)
+    provider.script(
+        guided("", "extract_table", path="leases", columns=[RENT]),
+        guided("", "query_tables", sql="SELECT sum(Rent) FROM leases_table", answer="{}"),
+    )
+    assert (await ask("leases", review=False, exact=True)).answer == "2001"
+
+
+async def test_the_sample_of_a_folder_is_more_than_a_title(ask, provider, home):
+    (home / "notes").mkdir()
+    files.word(home / "notes" / "a.docx", "Minutes", "The roof leaks. " * 50, "Closed at noon.")
+    provider.script(then=guided("", "cannot_answer", reason="No."))
+    await ask("notes", review=False)
+    assert ("The roof leaks" in (seen := provider.seen()[0].text), "noon" in seen) == (True, False)
 
 
 async def test_a_later_question_gets_its_own_passages_of_a_long_text(ask, desk, provider, home):
@@ -392,19 +411,22 @@ async def test_columns_that_only_pad_out_what_was_asked_for_are_dropped(
 ):
     write_leases(home / "leases", 1)
     columns = [f"{name}=What is the {name}?" for name in ("Rent", "Rent year", "Start date")]
-    provider.script(guided("", "extract_table", path="leases", columns=columns, then=HAND_OVER))
+    columns.append("Rent=What is its currency?")
+    provider.script(guided("", "extract_table", path="leases", columns=columns))
     await ask("leases", message, review=False)
-    assert [one.name for one in desk.events(ExtractionStarted)[0].extraction.columns] == kept
+    asked = desk.events(ExtractionStarted)[0].extraction.columns
+    assert [one.question for one in asked] == [f"What is the {name}?" for name in kept]
 
 
 async def test_a_long_listing_of_an_extracted_table_is_not_retold(ask, provider, home):
     write_leases(home / "leases", 13)
+    provider.script(say(json.dumps({"next": COMPUTE[-1]})), purpose="table_use")
     provider.script(purpose="extract", then=reader)
     provider.script(
-        guided("", "extract_table", path="leases", columns=[RENT], then=COMPUTE[0]),
+        guided("", "extract_table", path="leases", columns=[RENT]),
         guided("", "query_tables", sql="SELECT * FROM leases_table", answer="They are {}."),
     )
-    provider.script(purpose="review", then=say('{"sql": "SELECT max(Rent) FROM leases_table"}'))
+    provider.script(second("SELECT max(Rent) FROM leases_table"))
     result = await ask("leases")
     assert (result.answer, result.claims) == ("Here is the table.", ())
 

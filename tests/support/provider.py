@@ -25,6 +25,7 @@ SIDE_CALLS = {
     "extract": say("{}"),
     "vision": say("A picture."),
     "skill": say("{}"),
+    "table_use": say('{"next": "show the table"}'),
     "intent": say('{"wants": "an answer"}'),
 }
 
