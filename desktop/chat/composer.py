@@ -162,23 +162,24 @@ class Composer(QFrame):
             self._remove_chip(path, stop_reading=False)
         self._session.send(text, files, self.options, lambda: self.put_back("", files), draft=draft)
 
-    def ask_every_file(self, folder: str) -> None:
+    def ask_every_file(self, so_far: Extraction) -> None:
         from desktop.tables.questions import AskEveryFileDialog
 
         def ask(extraction: Extraction) -> None:
-            if folder in self.chips:
-                self._remove_chip(folder, stop_reading=False)
+            attached = [path for path in extraction.paths if path in self.chips]
+            for path in attached:
+                self._remove_chip(path, stop_reading=False)
             self._session.send(
                 extraction.title,
                 options=self.options,
-                on_refused=lambda: self.put_back("", [folder]),
+                on_refused=lambda: self.put_back("", attached),
                 extraction=extraction,
             )
 
         if self.model_picker.has_none:
             self.model_needed.emit()
             return
-        dialog = AskEveryFileDialog(Extraction(paths=(folder,), columns=()), self)
+        dialog = AskEveryFileDialog(so_far, self)
         dialog.asked.connect(ask)
         dialog.open()
 
@@ -270,7 +271,8 @@ class Composer(QFrame):
         chip.show()
         chip.show_thumbnail(self._bridge)
         if Path(unescaped(path)).is_dir():
-            chip.add_button(self.tr("Ask every file…"), lambda: self.ask_every_file(path))
+            blank = Extraction(paths=(path,), columns=())
+            chip.add_button(self.tr("Ask every file…"), lambda: self.ask_every_file(blank))
         chip.encoding_chosen.connect(lambda encoding: self._read(chip, encoding))
         self._read(chip)
 

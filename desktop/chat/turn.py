@@ -89,6 +89,7 @@ class TurnView(QWidget):
     trace_requested = Signal(str)
     settings_requested = Signal(str)
     continue_requested = Signal()
+    columns_requested = Signal(object)
     password_answered = Signal()
     finished = Signal()
 
@@ -242,6 +243,7 @@ class TurnView(QWidget):
             card.rows.restart(event)
         else:
             card = self.extractions[event.name] = ExtractionCard(self._session, event)
+            card.columns_requested.connect(self.columns_requested)
             self.after_answer.insertWidget(0, card)
 
     def _file_extracted(self, event: FileExtracted) -> None:

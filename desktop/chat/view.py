@@ -157,6 +157,7 @@ class ChatView(QWidget):
         turn.files.view_requested.connect(self.citation_clicked)
         turn.settings_requested.connect(self.settings_requested)
         turn.continue_requested.connect(self._carry_on)
+        turn.columns_requested.connect(self.composer.ask_every_file)
         turn.password_answered.connect(self.composer.setFocus)
         started = turn.started
         turn.question.edited.connect(lambda text: self._ask_again(started, text))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
 from agent_core.events import ExtractionStarted
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 
 
 class ExtractionCard(QFrame):
+    columns_requested = Signal(object)
+    """Its `Extraction`, to edit and ask again."""
+
     def __init__(self, session: Session, started: ExtractionStarted) -> None:
         super().__init__()
         self._session = session
@@ -33,10 +37,12 @@ class ExtractionCard(QFrame):
         self.large: ExtractionWindow | None = None
         self.grid, self.status = TableGrid(session.bridge, CARD_ROWS), Status()
         self.title = ElidedLabel(role="small")
+        self._columns = icon_button("pencil", self.tr("Add or change columns…"), self._edit_columns)
         tools = row(
             Glyph("table", "accent", 18),
             self.title,
             button(self.tr("Open"), self.open, "quiet", "expand"),
+            self._columns,
             icon_button("export", self.tr("Save as xlsx or CSV…"), self._choose_file),
             spacing=4,
         )
@@ -47,6 +53,8 @@ class ExtractionCard(QFrame):
         self.rows.changed.connect(self._show_rows)
         self.rows.failed.connect(self.status.failed)
         self.grid.cell_chosen.connect(self._open_at)
+        session.changed.connect(self._enable_columns)
+        self._enable_columns()
 
     def open(self) -> "ExtractionWindow":
         from desktop.tables.extraction_window import ExtractionWindow
@@ -64,6 +72,12 @@ class ExtractionCard(QFrame):
 
         say(self.tr("Saving…"))
         self.rows.save(target, lambda _: say(self.tr("Saved as {0}").format(target), "success"))
+
+    def _enable_columns(self) -> None:
+        self._columns.setEnabled(not self._session.running)
+
+    def _edit_columns(self) -> None:
+        self.columns_requested.emit(self.rows.extraction)
 
     def _choose_file(self) -> None:
         over = self.large if self.large and self.large.isActiveWindow() else self

@@ -52,6 +52,26 @@ def test_a_folder_becomes_a_table_whose_doubts_are_corrected(app, provider, home
     assert openpyxl.load_workbook(home / "leases.xlsx")["Totals"]["B2"].data_type == "f"
 
 
+def test_a_column_is_added_to_a_finished_table(app, provider, home):
+    def ask_for(name, question):
+        dialog = app.window.findChildren(AskEveryFileDialog)[-1]
+        dialog.editor.lines[-1].name.setText(name)
+        dialog.editor.lines[-1].question.setText(question)
+        app.click("Ask", dialog)
+
+    provider.script(purpose="extract", then=reader)
+    app.drop(write_leases(home / "leases", 2))
+    app.click("Ask every file…")
+    ask_for("Rent", "What is the rent?")
+    [card] = app.finish().extractions.values()
+    app.click("Add or change columns…", card)
+    app.click("Add a column")
+    ask_for("Start", "When does it start?")
+    app.see("2 files: 2 done. 4 cells")
+    asked = ["What is the rent?" in request.text for request in provider.seen("extract")]
+    assert asked == [True, True, False, False]
+
+
 def test_the_trace_nests_a_sub_agent_and_its_query_opens(app, provider, profile, home):
     def nested():
         spans = app.window.trace.timeline.spans
