@@ -22,6 +22,7 @@ _IGNORED = dict.fromkeys(map(ord, "\"'`´‘’‚‛“”„‟«»‹›′*_
 _GAP = _IGNORED | dict.fromkeys(map(ord, "‐‑‒–—―−"), "-")
 _SEPARATORS = dict.fromkeys(map(ord, "|,;:"))
 _ELLIPSIS = re.compile(r"\[?(?:\.\.\.|…)\]?")
+_CUT_END = re.compile(r"^\s*\[(?:\.\.\.|…)\]|\[(?:\.\.\.|…)\]\s*$")
 # Scripts that put no space between words.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af]")
 
@@ -54,6 +55,7 @@ class Haystack:
     def find(self, quote: str, near: int = 0) -> Iterator[Found]:
         """Each occurrence, from the text numbered `near` to the end and then from the start."""
         pivot = self._starts[min(near, len(self._texts))]
+        quote = _CUT_END.sub("", quote)
         parts = [part for part in _ELLIPSIS.split(quote) if _skeleton(part)]
         for start, end in ((pivot, len(self._skeleton)), (0, pivot)):
             yield from self._occurrences(quote, start, end)

@@ -25,6 +25,7 @@ def cite(trail, note):
         ("West | 1200 | 3,5", "West;1200;3,5"),
         ("338\u202f424 km²", "338 424 km2"),
         ("The rent, as set out in the annex, is 90 euros", "The rent … is 90 euros"),
+        ("The rent, as set out in the annex, is 90 euros", "[...] as set out in the[…]"),
         ("月租金为一千欧元整", "租金为一千"),
         ("from 10-20 units", "20 units"),
         ("- 5 apples", "5 apples"),
@@ -58,6 +59,7 @@ def test_a_quote_may_differ_in_its_typesetting(source, quote):
         ("about 10² cells", "about 102 cells"),
         ("first this, then that", "that … this"),
         ("anything", "…"),
+        ("anything", "[…]"),
     ],
 )
 def test_a_changed_digit_word_or_sign_is_no_quote(source, quote):
