@@ -8,7 +8,7 @@ from agent_core.agents.side_calls import ask_for
 from agent_core.assets import prompt
 from agent_core.models.history import clip
 from agent_core.tools.context import AgentContext
-from agent_core.tools.extraction import COMPUTE, HAND_OVER
+from agent_core.tools.extraction import HAND_OVER
 from agent_core.tools.more_tools import CHANGE, WRITE
 from agent_core.tools.needs import has_folders
 
@@ -21,7 +21,8 @@ class _Intent(BaseModel):
 
 
 class _TableUse(BaseModel):
-    next: Literal[HAND_OVER, *COMPUTE]  # type: ignore[valid-type]
+    wants: Literal["one result", "only a table"]
+    question: str
 
 
 async def work_asked_for(context: AgentContext, message: str) -> str | None:
@@ -33,9 +34,8 @@ async def work_asked_for(context: AgentContext, message: str) -> str | None:
     return _PURPOSES.get(intent.wants) if intent else None
 
 
-async def use_of_table(context: AgentContext, message: str, *, exact: bool) -> str:
-    """What follows `extract_table`. An exact answer is never the table itself."""
+async def use_of_table(context: AgentContext, message: str) -> str:
+    """`HAND_OVER`, or the question that is left once the files have become a table."""
     request = prompt("table_use", message=clip(message, LONGEST_MESSAGE))
     use = await ask_for(_TableUse, context, request, "table_use")
-    chosen: str = use.next if use else HAND_OVER
-    return COMPUTE[-1] if exact and chosen == HAND_OVER else chosen
+    return (use.question or message) if use and use.wants == "one result" else HAND_OVER

@@ -94,8 +94,8 @@ class SGRAgent(BaseAgent):
         if isinstance(function, dict) and isinstance(function.get("tool"), str):
             tool = build_call(function["tool"], function.get("arguments", {}), offered)
             if model.guided and isinstance(tool, ExtractTableTool):
-                exact = self.config.execution.exact
-                tool.then = await use_of_table(self._context, self.task, exact=exact)
+                exact = self.config.execution.exact  # its answer is never the table itself
+                tool.then = self.task if exact else await use_of_table(self._context, self.task)
         else:
             problem = CUT_OFF if reply.truncated else prompt("sgr_malformed")
             tool = InvalidCall(name="step", problem=problem)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_core.agents.calls import json_object
+from agent_core.agents.conversation import Conversation
 from agent_core.agents.side_calls import ask
 from agent_core.checks.coverage import coverage
 from agent_core.checks.evidence import Evidence
@@ -17,7 +18,6 @@ from agent_core.events import (
     Column,
     Extraction,
     FileAttached,
-    MessageAdded,
     Notice,
     RunFinished,
 )
@@ -32,6 +32,7 @@ from agent_core.extraction.questions import (
 from agent_core.extraction.rows import tally
 from agent_core.models.failures import TRANSIENT, UNUSABLE
 from agent_core.tools.context import AgentContext
+from agent_core.tools.extraction import guided_summary
 from agent_core.tools.extraction_job import Job, summary
 from agent_core.workers.threads import in_thread
 
@@ -54,8 +55,10 @@ async def extract(context: AgentContext, extraction: Extraction) -> RunFinished:
         context.log.emit(FileAttached(path=path, name=name, whole=False, **about))
     job = Job(context, extraction, context.scope.options.execution.get("max_seconds"))
     rows = await job.run()
-    told = summary(job, rows)  # for the model, should the chat go on
-    context.log.emit(MessageAdded(message={"role": "assistant", "content": told}))
+    guided = not job.halted and (await context.models.capabilities()).guided
+    # For the model, should the chat go on.
+    told = await guided_summary(context, job, rows) if guided else summary(job, rows)
+    Conversation(context.log).nudge(told)
     if job.halted:
         return RunFinished(status="partial", answer=tally(rows), error=job.halted)
     return RunFinished(status="completed", answer=tally(rows))

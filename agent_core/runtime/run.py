@@ -189,7 +189,7 @@ class Run:
                 return await (ask_file if self._parent else extract)(context, self._extraction)
             await self._add_skills(context)
             await together([context.models.endpoint(), attach(self.files, context)])
-            offer_hints(context, self._task())
+            await offer_hints(context, self._task())
             if not self.files and (passages := await passages_for_follow_up(context)):
                 Conversation(self.log).nudge(passages)
             if skill := picked_skill(context):

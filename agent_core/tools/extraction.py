@@ -1,5 +1,6 @@
 """Asking every file the same questions."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -10,7 +11,7 @@ from agent_core.checks.terms import terms_in
 from agent_core.config.agent import AgentConfig
 from agent_core.events import Column, Effects, Extraction, FileAttached, RunStarted
 from agent_core.extraction.columns import TYPES, parse_column
-from agent_core.extraction.rows import tally
+from agent_core.extraction.rows import Row, tally
 from agent_core.schemas import Schema, closed
 from agent_core.tools.answers import finish
 from agent_core.tools.base import BaseTool, Step
@@ -24,7 +25,6 @@ from agent_core.tools.result import ToolResult, advice
 # Let it begin with "Is", and a guided model asks whether a file has the value, and not for it.
 _QUESTION = r'^(What|When|Who|Which|Where|How) [^:="?\\\n]{4,80}\?$'
 HAND_OVER = "show the table"
-COMPUTE = ("add up a column", "count its rows", "look something up in it")
 
 
 class ExtractTableTool(BaseTool):
@@ -40,7 +40,7 @@ class ExtractTableTool(BaseTool):
     row_per: str = Field("", description="For several rows from a file, as in: invoice line")
 
     then: SkipJsonSchema[str] = ""
-    """For a guided model: whether the table is itself the answer, or what to do with it."""
+    """For a guided model: `HAND_OVER`, or the question to answer from the table."""
 
     @field_validator("columns", mode="before")
     @classmethod
@@ -95,14 +95,13 @@ class ExtractTableTool(BaseTool):
         if self.then == HAND_OVER:
             finish(context, f"{tally(rows)} The table can be saved as a workbook.")
         elif self.then:  # in the form that its examples have
-            await offer_extractions(context)
-            tables = tables_for_sql(await tables_in_sight(context))
-            return ToolResult(
-                summary(job, rows),
-                tables,
-                advice(f"Now {self.then}."),
-            )
+            return ToolResult(await guided_summary(context, job, rows), advice(self.then))
         return summary(job, rows)
+
+
+async def guided_summary(context: AgentContext, job: Job, rows: Sequence[Row]) -> ToolResult:
+    await offer_extractions(context)
+    return ToolResult(summary(job, rows), tables_for_sql(await tables_in_sight(context)))
 
 
 def _without_padding(columns: tuple[Column, ...], message: str) -> tuple[Column, ...]:

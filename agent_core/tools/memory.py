@@ -113,7 +113,7 @@ def _as_said(fact: str, messages: list[str]) -> str | None:
     return best.strip() if wanted and shared.get(best, 0) >= SHARE_SAID * len(wanted) else None
 
 
-def offer_hints(context: AgentContext, question: str) -> None:
+async def offer_hints(context: AgentContext, question: str) -> None:
     """Put the memories that bear on `question` before it, unless this chat has them already."""
     if (store := context.scope.memory) is None:
         return
@@ -122,12 +122,14 @@ def offer_hints(context: AgentContext, question: str) -> None:
     def search(shared: int) -> list[Memory]:
         return store.search(question, local_only=context.scope.local_only, limit=50, shared=shared)
 
+    # A guided model would give an episode's answer, about other files, as its own.
+    episodes = 0 if (await context.models.capabilities()).guided else MOST_EPISODES
     relevant = [
         *store.latest(
             local_only=context.scope.local_only, kinds=("preference",), limit=MOST_PREFERENCES
         ),
         *[memory for memory in search(1) if memory.kind == "fact"][:MOST_FACTS],
-        *[m for m in search(SHARED_WITH_EPISODE) if m.kind == "episode"][:MOST_EPISODES],
+        *[m for m in search(SHARED_WITH_EPISODE) if m.kind == "episode"][:episodes],
     ]
     if new := [m for m in relevant if m.id not in known and m.chat != context.log.chat]:
         context.log.emit(_recalled(new, hint=prompt("hints", memories=_listed(new))))

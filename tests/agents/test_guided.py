@@ -16,7 +16,7 @@ from agent_core.events import (
     Reviewed,
     ToolFinished,
 )
-from agent_core.tools.extraction import COMPUTE, HAND_OVER
+from agent_core.storage.memory import Memory
 from tests.support.extraction import RENT, START, extract, reader, write_leases
 from tests.support.prompt_size import weakened
 from tests.support.turns import call, guided, offered, say
@@ -38,6 +38,10 @@ def ask(desk, home):
             return await desk.ask(question, files=[home / file], **options)
 
     return ask
+
+
+def table_use(wants):
+    return say(json.dumps({"wants": wants, "question": "What is their sum?"}))
 
 
 def second(sql):
@@ -323,12 +327,12 @@ async def test_a_reading_that_a_query_disputes_is_worked_out_again(ask, provider
     assert NORTH not in again.text
 
 
-@pytest.mark.parametrize("then", [HAND_OVER, *COMPUTE])
-async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, provider, home, then):
+@pytest.mark.parametrize("wants", ["only a table", "one result"])
+async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, provider, home, wants):
     write_leases(home / "leases", 2)
     provider.script(purpose="extract", then=reader)
     provider.script(guided("", "extract_table", path="leases", columns=[RENT]))
-    provider.script(say(json.dumps({"next": then})), purpose="table_use")
+    provider.script(table_use(wants), purpose="table_use")
     provider.script(
         guided("", "query_tables", sql="SELECT sum(Rent) FROM leases_table", answer="{}")
     )
@@ -338,8 +342,30 @@ async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, prov
         False,
     )
     assert all({*offered(r)} == {"query_tables", "cannot_answer"} for r in provider.seen()[1:])
-    assert all(f"Now {then}." in r.text for r in provider.seen()[1:])
-    assert result.answer.startswith("2 files: 2 done" if then == HAND_OVER else "2001")
+    assert all("What is their sum?" in r.text for r in provider.seen()[1:])
+    assert result.answer.startswith("2 files: 2 done" if "table" in wants else "2001")
+
+
+@pytest.mark.parametrize(("weak", "told"), [(True, "`leases_table`, 2 rows"), (False, '"Rent"')])
+async def test_a_model_is_told_of_a_table_that_the_user_asked_for(desk, provider, home, weak, told):
+    provider.script(purpose="extract", then=reader)
+    provider.script(then=guided("", "cannot_answer", reason="No.") if weak else say("No."))
+    with weakened(desk, weak):
+        await extract(desk, write_leases(home / "leases", 2), RENT)
+        await desk.ask("Which is the highest?", review=False)
+    assert told in provider.seen()[0].text
+
+
+async def test_it_is_offered_facts_but_no_episodes(ask, desk, provider):
+    for kind in ("fact", "episode"):
+        text = f"The net amount of the North: one {kind}."
+        desk.runtime.memory.add(Memory(kind=kind, text=text, chat="earlier"))
+    provider.script(SUM)
+    await ask("sales.csv", "What is the net amount of the North?", review=False)
+    assert ("one fact." in (seen := provider.seen()[0].text), "one episode." in seen) == (
+        True,
+        False,
+    )
 
 
 async def test_an_exact_answer_is_never_the_table_itself(ask, provider, home):
@@ -420,7 +446,7 @@ async def test_columns_that_only_pad_out_what_was_asked_for_are_dropped(
 
 async def test_a_long_listing_of_an_extracted_table_is_not_retold(ask, provider, home):
     write_leases(home / "leases", 13)
-    provider.script(say(json.dumps({"next": COMPUTE[-1]})), purpose="table_use")
+    provider.script(table_use("one result"), purpose="table_use")
     provider.script(purpose="extract", then=reader)
     provider.script(
         guided("", "extract_table", path="leases", columns=[RENT]),

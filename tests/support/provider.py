@@ -25,7 +25,7 @@ SIDE_CALLS = {
     "extract": say("{}"),
     "vision": say("A picture."),
     "skill": say("{}"),
-    "table_use": say('{"next": "show the table"}'),
+    "table_use": say('{"wants": "only a table", "question": ""}'),
     "intent": say('{"wants": "an answer"}'),
 }
 
