@@ -22,6 +22,7 @@ from agent_core.tools.answers import SEE_THE_TABLE
 from agent_core.tools.checking import doubts_in
 from agent_core.tools.comparing import CompareDocumentsTool
 from agent_core.tools.context import AgentContext
+from agent_core.tools.extraction import HAND_OVER, ExtractTableTool
 
 Ruling = Literal["accept", "tighten", "send_back"]
 
@@ -120,8 +121,16 @@ class Supervisor:
         is_wanted = is_a_finding and self._limits.review
         if not (is_wanted and (await context.models.capabilities()).guided):
             return None
-        self._second = self._second or await second_query(context, self._task)
+        self._second = self._second or await second_query(context, self._left_to_answer())
         return self._second
+
+    def _left_to_answer(self) -> str:
+        """The task, without its request for a table if that has been made."""
+        calls = (event for event in self._context.log.own_events if isinstance(event, ToolStarted))
+        left = [
+            one.arguments.get("then") for one in calls if one.name == ExtractTableTool.tool_name
+        ]
+        return str(left[-1]) if left and left[-1] not in (None, HAND_OVER) else self._task
 
     async def _by_second_query(self, answer: str) -> tuple[str, str] | None:
         """Why the answer goes back, and what the model is told. It is never told the result."""

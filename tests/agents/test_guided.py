@@ -368,6 +368,20 @@ async def test_it_is_offered_facts_but_no_episodes(ask, desk, provider):
     )
 
 
+async def test_the_second_query_is_asked_only_what_is_left_to_work_out(ask, provider, home):
+    write_leases(home / "leases", 2)
+    provider.script(purpose="extract", then=reader)
+    provider.script(table_use("one result"), purpose="table_use")
+    provider.script(
+        guided("", "extract_table", path="leases", columns=[RENT]),
+        guided("", "query_tables", sql=(sql := "SELECT max(Rent) FROM leases_table"), answer="{}"),
+        second(sql),
+    )
+    await ask("leases", "Tabulate the rents, and add them up.")
+    asked = provider.seen()[-1].text
+    assert ("What is their sum?" in asked, "Tabulate" in asked) == (True, False)
+
+
 async def test_an_exact_answer_is_never_the_table_itself(ask, provider, home):
     write_leases(home / "leases", 2)
     provider.script(purpose="extract", then=reader)
