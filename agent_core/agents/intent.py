@@ -9,15 +9,15 @@ from agent_core.assets import prompt
 from agent_core.models.history import clip
 from agent_core.tools.context import AgentContext
 from agent_core.tools.extraction import HAND_OVER
-from agent_core.tools.more_tools import CHANGE, WRITE
+from agent_core.tools.more_tools import CHANGE, SLIDES, WRITE
 from agent_core.tools.needs import has_folders
 
 LONGEST_MESSAGE = 400
-_PURPOSES = {"a new document": WRITE, "a file changed": CHANGE}
+_PURPOSES = {"a new document": WRITE, "slides": SLIDES, "a file changed": CHANGE}
 
 
 class _Intent(BaseModel):
-    wants: Literal["an answer", "a new document", "a file changed"]
+    wants: Literal["an answer", "a new document", "slides", "a file changed"]
 
 
 class _TableUse(BaseModel):

@@ -139,6 +139,8 @@ class SGRAgent(BaseAgent):
         spent = {name for name, count in failures.items() if count >= TRIES}
         spent |= {call.name for call in calls if call.error_code == "repeat"}
         tools = [tool for tool in tools if tool.tool_name not in spent - {_FINAL}]
+        if calls and calls[-1].error_code == "doubted":  # it has been given the right figures
+            return [tool for tool in tools if tool.tool_name == calls[-1].name]
         if next_tools := _that_carry_on(calls, tools):
             return [*next_tools, *(tool for tool in tools if tool is CannotAnswerTool)]
         if len(calls) >= TRIES and any(call.status == "error" for call in calls):
@@ -217,7 +219,7 @@ def _that_carry_on(calls: list[ToolFinished], tools: list[type[BaseTool]]) -> li
     if last == ExtractTableTool.tool_name:
         return [tool for tool in tools if issubclass(tool, QueryTablesTool)]
     if last == MoreToolsTool.tool_name:
-        return [tool for tool in tools if not tool.finishes]
+        return [tool for tool in tools if not (tool.finishes or tool is MoreToolsTool)]
     return []
 
 

@@ -111,7 +111,8 @@ def record(context: AgentContext, path: Path, findings: Findings) -> str:
 
 
 def doubts_in(findings: Findings) -> str:
-    return "\n".join(f"- {in_context(claim)}" for claim in findings.doubts[:DOUBTS_NAMED])
+    lines = (f"- {in_context(claim)}" for claim in findings.doubts[:DOUBTS_NAMED])
+    return "\n".join(dict.fromkeys(lines))
 
 
 def _checker(context: AgentContext) -> Path | None:

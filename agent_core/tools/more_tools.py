@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from agent_core.assets import prompt
 from agent_core.config.agent import AgentConfig
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects, ToolStarted
@@ -17,12 +18,14 @@ from agent_core.tools.report import CreateDeckTool, CreateReportTool
 from agent_core.tools.toolkit import CHANGE_TOOLS
 from agent_core.tools.web import ExtractPageContentTool, WebSearchTool
 
-CHANGE, WRITE = "change files", "write or compare documents"
+CHANGE, WRITE, SLIDES = "change files", "write a document", "make slides"
 PURPOSES: dict[str, tuple[type[BaseTool], ...]] = {
     CHANGE: CHANGE_TOOLS,
     "find files": (FindFilesTool, LsTool, GrepTool, ReadFileTool),
     "run Python": (RunPythonTool,),
-    WRITE: (CreateReportTool, CreateDeckTool, CompareDocumentsTool),
+    WRITE: (CreateReportTool,),
+    SLIDES: (CreateDeckTool,),
+    "compare documents": (CompareDocumentsTool,),
     "use the web": (WebSearchTool, ExtractPageContentTool),
     "remember": (RememberTool, SearchMemoryTool),
 }
@@ -44,7 +47,9 @@ class MoreToolsTool(BaseTool):
         tools = [tool for tool in context.reachable_tools if issubclass(tool, PURPOSES[self.to])]
         if not tools:
             raise DeskhandError("None of those tools can be used in this chat. Go on without them.")
-        return "\n".join(signature(tool, terse=True) for tool in tools)
+        # With no example, a guided model pastes in the passages that it has seen.
+        example = [prompt("document_example")] if self.to in (WRITE, SLIDES) else []
+        return "\n".join([*(signature(tool, terse=True) for tool in tools), *example])
 
 
 def was_asked_for(tool: type[BaseTool], context: AgentContext) -> bool:

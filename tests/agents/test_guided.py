@@ -424,9 +424,19 @@ async def test_a_document_with_doubts_goes_back_once_and_is_then_saved(
     result = await ask("costs.md", "Write a memo on freight.")
     assert all("final_answer" not in offered(request) for request in provider.seen())
     assert "In 2024 it is 1,911" in provider.seen()[1].text
+    assert not {"create_deck", "compare_documents", "more_tools"} & {*offered(provider.seen()[0])}
+    assert [*offered(provider.seen()[1])] == ["create_report"]
     assert len(desk.events(FileProduced)) == 1
     assert len(desk.events(FileChecked)[-1].doubts) == doubts
     assert ("Please check" in result.answer, result.claims) == (bool(doubts), ())
+
+
+async def test_slides_are_made_as_a_deck(ask, desk, provider):
+    provider.script(say('{"wants": "slides"}'), purpose="intent")
+    provider.script(guided("", "create_deck", title="Costs", content="## Rent\n- 640 in 2024"))
+    await ask("costs.md", "Present this.")
+    assert "create_report" not in offered(provider.seen()[0])
+    assert desk.events(FileProduced)[0].path.endswith("Costs.pptx")
 
 
 async def test_after_a_change_that_failed_it_cannot_say_that_it_is_done(ask, provider):
