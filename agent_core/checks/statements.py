@@ -21,7 +21,7 @@ _RUNS_ON = re.compile(r"(?:,|\b(?:of|in|to|and|the|a|by|for|was|were|from|at|on|
 _PRONOUN = re.compile(r"\W*(?:Its?|They|Their)\b")
 _SUBJECT = re.compile(r"(.+?) (?:is|are|was|were|ha[sd]|have|grew|rose|fell|led|beat|\w{3,}ed)\b")
 _NO_CLAIM = re.compile(
-    r"[?:]\W*$|^!\[[^\]]*\]\([^)]*\)$"
+    r"[?:]\W*$|^!\[[^\]]*\]\([^)]*\)$|^Chart: \w+$"
     r"|^\W*(?:I|let me|let['’]s|here (?:is|are)|here['’]s|sure|hello|hi|thanks?|thank you|sorry|"
     r"please|consider|try|note that you|feel free|hope|good luck|to sum up)\b"
     r"|\b(?:you (?:should|could|may|might|can)|we (?:should|could|recommend|suggest)|"

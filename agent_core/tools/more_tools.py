@@ -47,9 +47,9 @@ class MoreToolsTool(BaseTool):
         tools = [tool for tool in context.reachable_tools if issubclass(tool, PURPOSES[self.to])]
         if not tools:
             raise DeskhandError("None of those tools can be used in this chat. Go on without them.")
-        # With no example, a guided model pastes in the passages that it has seen.
-        example = [prompt("document_example")] if self.to in (WRITE, SLIDES) else []
-        return "\n".join([*(signature(tool, terse=True) for tool in tools), *example])
+        # Told nothing, a guided model pastes in the passages it has seen. It would copy an example.
+        form = [prompt("document_form")] if self.to in (WRITE, SLIDES) else []
+        return "\n".join([*(signature(tool, terse=True) for tool in tools), *form])
 
 
 def was_asked_for(tool: type[BaseTool], context: AgentContext) -> bool:

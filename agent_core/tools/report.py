@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Literal
 from urllib.parse import quote
 
-from pydantic import Field
+from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agent_core.checks.footnotes import split_footnotes, without_marks
 from agent_core.checks.marks import listed, with_marks
@@ -15,7 +16,7 @@ from agent_core.config.atomic import replacing
 from agent_core.errors import DeskhandError
 from agent_core.events import Claim, Effects, Findings, SourceFetched, ToolFinished
 from agent_core.markdown import DOUBTED, inert, literal
-from agent_core.schemas import Schema
+from agent_core.schemas import Schema, closed
 from agent_core.tools.answers import finish
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.checking import check, doubts_in, record
@@ -24,6 +25,21 @@ from agent_core.tools.made_files import plots_of, under_its_name
 from agent_core.tools.sources import fetched_on
 
 PLACES_NAMED = 6
+_LABEL = {"type": "string", "pattern": r'^[^|"\\\n]{1,40}$'}
+_BAR = closed({"year_or_item": _LABEL, "figure": {"type": "number"}})
+_CHART = closed({"title": _LABEL, "bars": {"type": "array", "items": _BAR, "maxItems": 12}})
+
+
+class _Bar(BaseModel):
+    year_or_item: str
+    figure: float
+
+
+class _Chart(BaseModel):
+    """A guided model's. It would leave one out of the content, or garble its form."""
+
+    title: str
+    bars: list[_Bar]
 
 
 class CreateReportTool(BaseTool):
@@ -34,6 +50,7 @@ class CreateReportTool(BaseTool):
     title: str = Field(pattern=r"\S")
     content: str = Field(pattern=r"\S")
     format: Literal["md", "docx", "pdf"] = "md"
+    chart: SkipJsonSchema[_Chart | None] = None
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
@@ -41,14 +58,16 @@ class CreateReportTool(BaseTool):
 
     @classmethod
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
-        return {"format": {"enum": ["docx", "pdf", "md"]}}
+        return {"chart": _CHART, "format": {"enum": ["docx", "pdf", "md"]}}
 
     @property
     def call_step(self) -> Step:
         return "write", f"the report “{self.title}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        return await _create(context, self.title, self.content, self.format)
+        return await _create(
+            context, self.title, _with_chart(self.content, self.chart), self.format
+        )
 
 
 class CreateDeckTool(BaseTool):
@@ -62,17 +81,30 @@ class CreateDeckTool(BaseTool):
 
     title: str = Field(pattern=r"\S")
     content: str = Field(pattern=r"\S")
+    chart: SkipJsonSchema[_Chart | None] = None
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
         return False
+
+    @classmethod
+    async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
+        return {"chart": _CHART}
 
     @property
     def call_step(self) -> Step:
         return "write", f"the deck “{self.title}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        return await _create(context, self.title, self.content, "pptx")
+        return await _create(context, self.title, _with_chart(self.content, self.chart), "pptx")
+
+
+def _with_chart(content: str, chart: _Chart | None) -> str:
+    if not (chart and chart.bars):
+        return content
+    rows = dict.fromkeys(f"| {bar.year_or_item} | {bar.figure:,.12g} |" for bar in chart.bars)
+    table = "\n".join([f"| | {chart.title} |", "|---|---|", *rows])
+    return f"{content}\n\n## {chart.title}\n\nChart: column\n\n{table}\n"
 
 
 async def _create(context: AgentContext, title: str, content: str, form: str) -> str:

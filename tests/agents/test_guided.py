@@ -431,12 +431,22 @@ async def test_a_document_with_doubts_goes_back_once_and_is_then_saved(
     assert ("Please check" in result.answer, result.claims) == (bool(doubts), ())
 
 
-async def test_slides_are_made_as_a_deck(ask, desk, provider):
-    provider.script(say('{"wants": "slides"}'), purpose="intent")
-    provider.script(guided("", "create_deck", title="Costs", content="## Rent\n- 640 in 2024"))
+@pytest.mark.parametrize(
+    ("wants", "tool", "more"),
+    [("slides", "create_deck", {}), ("a new document", "create_report", {"format": "docx"})],
+)
+async def test_code_draws_the_chart_of_a_document(ask, desk, provider, wants, tool, more):
+    bars = [{"year_or_item": "2023", "figure": 1812}, {"year_or_item": "2024", "figure": 1911}]
+    chart = {"title": "Freight", "bars": bars}
+    provider.script(say(json.dumps({"wants": wants})), purpose="intent")
+    provider.script(guided("", tool, title="Costs", content="## Costs", chart=chart, **more))
     await ask("costs.md", "Present this.")
-    assert "create_report" not in offered(provider.seen()[0])
-    assert desk.events(FileProduced)[0].path.endswith("Costs.pptx")
+    tools = offered(provider.seen()[0])
+    assert {"create_deck", "create_report"} & {*tools} == {tool}
+    assert tools[tool]["chart"]["required"] == [*chart]
+    assert [one.verdict for one in desk.events(FileChecked)[-1].claims] == ["supported"] * 2
+    parts = zipfile.ZipFile(desk.events(FileProduced)[0].path).namelist()
+    assert any(re.search("/(charts|media)/", part) for part in parts)
 
 
 async def test_after_a_change_that_failed_it_cannot_say_that_it_is_done(ask, provider):
