@@ -25,6 +25,7 @@ _OF_A_CHANGE = terms_in("change changes increase decrease growth variance differ
 _OF_A_WORKING = _OF_A_CHANGE - terms_in("net") | terms_in("average mean combined")
 # Each makes another line of a statement out of the one that it stands before.
 _QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other")
+_THE_WHOLE = terms_in("total company group consolidated")
 _NOT = re.compile(r"\bnot\b", re.I)
 _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
 
@@ -32,7 +33,7 @@ _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
 def bind(phrase: Phrase, cells: Cells) -> list[Finding]:
     """What each cell that holds the figure makes of the claim."""
     return [
-        _judge(phrase, spot, rescaled)
+        _judge(phrase, spot, rescaled, cells)
         for spot, rescaled in islice(_spots(phrase, cells), SPOTS_WEIGHED)
     ]
 
@@ -103,7 +104,7 @@ def _spots(phrase: Phrase, cells: Cells) -> Iterator[tuple[Spot, bool]]:
                 yield spot, not (at_scale or is_bare)
 
 
-def _judge(phrase: Phrase, spot: Spot, rescaled: bool) -> Finding:
+def _judge(phrase: Phrase, spot: Spot, rescaled: bool, cells: Cells) -> Finding:
     row = spot.row
     subject = _subject(phrase, row.table.rows)
     fit = weight(subject & row.name.wider) + weight((subject | phrase.own) & spot.column.terms)
@@ -133,7 +134,9 @@ def _judge(phrase: Phrase, spot: Spot, rescaled: bool) -> Finding:
         return replace(_doubt(spot, reason), strength=strength - 0.1)
     if reason := _wrong_way(phrase, spot):  # a table with one period only can't speak against it
         return replace(_doubt(spot, reason), strength=strength + 1)
-    if reason := _open_question(phrase, spot, subject, rescaled):
+    if reason := _open_question(phrase, spot, subject, rescaled) or _named_elsewhere(
+        subject, row, cells
+    ):
         return replace(found, reason=reason, strength=strength - 0.2)
     return replace(found, verdict="supported", reason=_value(spot), strength=strength)
 
@@ -328,6 +331,15 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
         return f"The source has it under {spot.column.text}."
     if _qualifiers(_unexplained(subject, spot.row)) or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."
+    return ""
+
+
+def _named_elsewhere(subject: Terms, row: IndexedRow, cells: Cells) -> str:
+    """ "Europe's assets" has the row Europe of a table of sales, but the assets are another row."""
+    extra = _unexplained(subject, row) - _THE_WHOLE
+    for other in cells.rows_naming(extra) if weight(extra) >= 1 else ():
+        if other.spots and share_of(other.name.terms, extra) >= FULLY_NAMED:
+            return f"The source has it as {row.name.text}, and {other.name.text} is another row."
     return ""
 
 

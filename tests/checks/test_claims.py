@@ -92,6 +92,23 @@ def test_a_part_given_for_the_whole_is_contradicted(tmp_path, answer, question, 
     assert ["2,340" in one.reason for one in doubts] == [True] * is_doubted
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_supported"),
+    [
+        ("The company's total assets were 1,940 in 2024.", False),
+        ("Europe's assets were 730 in 2024.", False),
+        ("Europe brought in 730 in 2024.", True),
+        ("The company's inventories were 415 in 2024.", True),
+    ],
+)
+def test_a_row_that_says_whose_does_not_support_another_quantity(trail, answer, is_supported):
+    trail.file(
+        "sales.csv", "Area,2024,2023\nAsia,1210,990\nEurope,730,640\nTotal Company,1940,1630"
+    )
+    trail.file("balance.csv", "Item,2024,2023\nInventories,415,380\nTotal assets,5120,4870\n")
+    assert (trail.check(answer).claims[0].verdict == "supported") == is_supported
+
+
 def test_a_figure_must_agree_with_its_own_footnote(check):
     found = check('It was $1,488 million.[^1]\n\n[^1]: report.html "Stock compensation | 302"')
     assert [claim.verdict for claim in found.claims] == ["contradicted"]
