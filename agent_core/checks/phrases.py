@@ -157,13 +157,20 @@ def _in_a_row(statement: Statement, amounts: list[Figure], question: str) -> Ite
         yield replace(
             _phrase(figure, statement, wording, before, after),
             earlier=(terms_in(statement.lead), terms_in(question)),
-            years=years_in(heading) or _only(years_in(labels)) or _only(years_in(statement.lead)),
+            years=_years_of_cell(heading, labels) or _only(years_in(statement.lead)),
             scale=measure_in(f"{heading} {labels}").scale
             or measure_in(" ".join(header)).scale
             or measure_in(statement.lead).scale
             or 1,
             is_change=bool(_CHANGE_NAMED.search(wording) or "Δ" in heading),
         )
+
+
+def _years_of_cell(heading: str, labels: str) -> Years:
+    """Under "Sales 2016-2018", the row says which of those years it is."""
+    above, beside = years_in(heading), _only(years_in(labels))
+    is_within = above and beside and min(above) <= min(beside) <= max(above)
+    return beside if is_within else above or beside
 
 
 def _in_a_sentence(statement: Statement, amounts: list[Figure], question: str) -> Iterator[Phrase]:

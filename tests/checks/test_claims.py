@@ -109,6 +109,13 @@ def test_a_row_that_says_whose_does_not_support_another_quantity(trail, answer, 
     assert (trail.check(answer).claims[0].verdict == "supported") == is_supported
 
 
+@pytest.mark.parametrize(("figure", "verdict"), [("640", "supported"), ("730", "contradicted")])
+def test_under_a_span_of_years_the_row_gives_the_year(trail, figure, verdict):
+    trail.file("pl.csv", "Item,2024,2023,2022\nFreight,730,640,515\nRent,118,112,109\n")
+    answer = f"| | Freight 2022-2024 |\n|-|-|\n| 2023 | {figure} |"
+    assert [one.verdict for one in trail.check(answer).claims] == [verdict]
+
+
 def test_a_figure_must_agree_with_its_own_footnote(check):
     found = check('It was $1,488 million.[^1]\n\n[^1]: report.html "Stock compensation | 302"')
     assert [claim.verdict for claim in found.claims] == ["contradicted"]
