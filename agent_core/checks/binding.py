@@ -134,9 +134,7 @@ def _judge(phrase: Phrase, spot: Spot, rescaled: bool, cells: Cells) -> Finding:
         return replace(_doubt(spot, reason), strength=strength - 0.1)
     if reason := _wrong_way(phrase, spot):  # a table with one period only can't speak against it
         return replace(_doubt(spot, reason), strength=strength + 1)
-    if reason := _open_question(phrase, spot, subject, rescaled) or _named_elsewhere(
-        subject, row, cells
-    ):
+    if reason := _open_question(phrase, spot, subject, rescaled, cells):
         return replace(found, reason=reason, strength=strength - 0.2)
     return replace(found, verdict="supported", reason=_value(spot), strength=strength)
 
@@ -300,7 +298,7 @@ def _wrong_way(phrase: Phrase, spot: Spot) -> str:
     return f"It {went}, from {before.text} to {spot.operand.text}."
 
 
-def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -> str:
+def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, cells: Cells) -> str:
     """Why a claim that nothing contradicts is still not known to be right."""
     if phrase.is_negated and not _NOT.search(spot.row.name.text):
         return f"The source has {_value(spot)}."
@@ -331,7 +329,7 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
         return f"The source has it under {spot.column.text}."
     if _qualifiers(_unexplained(subject, spot.row)) or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."
-    return ""
+    return _named_elsewhere(subject, spot.row, cells)
 
 
 def _named_elsewhere(subject: Terms, row: IndexedRow, cells: Cells) -> str:
