@@ -9,6 +9,7 @@ from pydantic import Field
 
 from agent_core.checks.formulas import evaluated
 from agent_core.config.agent import AgentConfig
+from agent_core.documents.tables.scales import SCALE_WORDS
 from agent_core.documents.tables.sheet import plain
 from agent_core.errors import DeskhandError
 from agent_core.events import Effects, MessageAdded, QueryRan, RunStarted, ToolFinished
@@ -21,7 +22,7 @@ from agent_core.tools.glance import is_seen_whole
 GAP = "{}"
 _WORDS = r'[^{}"\\\n]{0,120}'
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-_SCALE_WORD = re.compile(r"(?<=\{\}) (thousand|million|billion)s?\b")
+_SCALE_WORD = re.compile(rf"(?<=\{{\}}) ({SCALE_WORDS})s?\b")
 MOST_ROWS_IN_AN_ANSWER = 12
 SEE_THE_TABLE = "Here is the table."
 MATCHES = 600

@@ -73,3 +73,7 @@ def offered(request):
     schema = request.body["response_format"]["json_schema"]["schema"]
     calls = (one["properties"] for one in schema["properties"]["function"]["anyOf"])
     return {call["tool"]["enum"][0]: call["arguments"]["properties"] for call in calls}
+
+
+def second_query(sql):
+    return say(json.dumps({"sql": sql}))

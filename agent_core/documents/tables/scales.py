@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from agent_core.documents.tables.notation import CURRENCY, MULTIPLES
 
-_WORDS = r"thousand|million|billion|trillion|lakh|crore"
+SCALE_WORDS = r"thousand|million|billion|trillion|lakh|crore"
 _SCALE = re.compile(
-    rf"(?i:(?:\bin|^|[(\[,]|dollars|euros|pounds|shares)\s*|(?=\b(?:{_WORDS})s (?:of|[)])))"
-    rf"(?:{CURRENCY} ?)?(?P<word>(?i:{_WORDS}|mio|mrd|mn|bn))(?i:s|en)?\b"
-    rf"|{CURRENCY} ?(?:in )?(?P<short>(?i:{_WORDS}|mm|mn|mio|bn|[mkb]))s?\b(?! ?\d)"
+    rf"(?i:(?:\bin|^|[(\[,]|dollars|euros|pounds|shares)\s*|(?=\b(?:{SCALE_WORDS})s (?:of|[)])))"
+    rf"(?:{CURRENCY} ?)?(?P<word>(?i:{SCALE_WORDS}|mio|mrd|mn|bn))(?i:s|en)?\b"
+    rf"|{CURRENCY} ?(?:in )?(?P<short>(?i:{SCALE_WORDS}|mm|mn|mio|bn|[mkb]))s?\b(?! ?\d)"
     rf"|(?<![\d,.])(?P<zeros>(?:{CURRENCY} ?['’‘]?|['’‘(]|in )000(?:,000)?)(?![\d,])"
     r"|\b(?P<prefix>[TkKM])(?:EUR|USD|CHF|SEK|NOK|DKK|€)|\b(?P<german>Tsd)\b"
 )

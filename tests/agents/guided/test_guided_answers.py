@@ -9,43 +9,17 @@ from openpyxl.styles import PatternFill
 
 from agent_core.evaluation.desk import files
 from agent_core.events import (
-    ExtractionStarted,
-    FileChecked,
-    FileProduced,
     QueryRan,
     Reviewed,
     ToolFinished,
 )
 from agent_core.storage.memory import Memory
-from tests.support.extraction import RENT, START, extract, reader, write_leases
 from tests.support.prompt_size import weakened
-from tests.support.turns import call, guided, offered, say
+from tests.support.turns import call, guided, offered, say, second_query
 
-COSTS = "| | 2024 | 2023 |\n|-|-|-|\n| Freight | 1,911 | 1,812 |\n| Rent | 640 | 800 |\n"
-SALES = "Region,Amount (net)\n" + "North,100\nSouth,7\n" * 400
 NORTH = "SELECT sum(`Amount (net)`) FROM `sales` WHERE `Region` = 'North'"
 FREIGHT = "Freight was 1,911 in 2024 and 1,812 in 2023."
 SUM = guided("A sum.", "query_tables", sql=NORTH, answer="North sold {}.")
-
-
-@pytest.fixture
-def ask(desk, home):
-    (home / "costs.md").write_text(COSTS)
-    (home / "sales.csv").write_text(SALES)
-
-    async def ask(file, question="What is the amount (net)?", **options):
-        with weakened(desk):
-            return await desk.ask(question, files=[home / file], **options)
-
-    return ask
-
-
-def table_use(wants):
-    return say(json.dumps({"wants": wants, "question": "What is their sum?"}))
-
-
-def second(sql):
-    return say(json.dumps({"sql": sql}))
 
 
 @pytest.mark.parametrize(("exact", "start"), [(False, "Freight rose 5.46%."), (True, "5.46")])
@@ -98,7 +72,7 @@ async def test_a_formula_that_has_no_value_is_an_error(ask, desk, provider, form
 
 
 async def test_a_result_is_the_answer_with_no_further_step(ask, desk, provider):
-    provider.script(SUM, second(NORTH.replace("sum(", "1 * sum(")))
+    provider.script(SUM, second_query(NORTH.replace("sum(", "1 * sum(")))
     result = await ask("sales.csv")
     assert result.answer.startswith("North sold 40,000.")
     assert [claim.verdict for claim in result.claims] == ["supported"]
@@ -119,7 +93,7 @@ async def test_a_result_is_the_answer_with_no_further_step(ask, desk, provider):
     ],
 )
 async def test_a_result_has_no_tick_unless_a_second_query_agrees(ask, provider, sql, verdicts):
-    provider.script(SUM, second(sql))
+    provider.script(SUM, second_query(sql))
     claims = (await ask("sales.csv")).claims
     assert [claim.verdict for claim in claims] == verdicts
     assert ('42800: SELECT sum("Amount (net)")' in claims[0].reason) == claims[0].is_doubted
@@ -128,7 +102,9 @@ async def test_a_result_has_no_tick_unless_a_second_query_agrees(ask, provider, 
 @pytest.mark.parametrize("grouping", ["GROUP BY `Region` ", ""])
 async def test_a_name_that_two_queries_give_is_supported(ask, provider, grouping):
     best = f"SELECT `Region` FROM `sales` {grouping}ORDER BY sum(`Amount (net)`) DESC LIMIT 1"
-    provider.script(guided("", "query_tables", sql=best, answer="{} sold the most."), second(best))
+    provider.script(
+        guided("", "query_tables", sql=best, answer="{} sold the most."), second_query(best)
+    )
     [claim] = (await ask("sales.csv")).claims
     assert (claim.text, claim.verdict) == ("North sold the most.", "supported")
 
@@ -193,7 +169,8 @@ async def test_other_tools_are_asked_for_in_any_language(ask, desk, provider, ho
 
 @pytest.mark.parametrize(("question", "calls"), [("What of fuel?", 1), ("What of Eastwick?", 2)])
 async def test_giving_up_on_a_long_table_waits_for_a_search(ask, provider, home, question, calls):
-    (home / "sales.csv").write_text(f"{SALES}Eastwick,55\n")
+    with (home / "sales.csv").open("a") as sales:
+        sales.write("Eastwick,55\n")
     provider.script(then=guided("", "cannot_answer", reason="It is not there."))
     assert (await ask("sales.csv", question)).unsolvable_reason == "It is not there."
     assert len(provider.seen()) == calls
@@ -203,7 +180,7 @@ async def test_giving_up_on_a_long_table_waits_for_a_search(ask, provider, home,
 async def test_a_second_query_confirms_only_the_figures_that_it_gives(ask, provider):
     sql = "SELECT `Region`, sum(`Amount (net)`) FROM `sales` GROUP BY 1 ORDER BY 2 LIMIT 1"
     first = guided("", "query_tables", sql=sql, answer="{}")
-    provider.script(first, second("SELECT max(`Region`) FROM `sales`"))
+    provider.script(first, second_query("SELECT max(`Region`) FROM `sales`"))
     assert [claim.verdict for claim in (await ask("sales.csv")).claims] == ["unchecked"]
 
 
@@ -226,16 +203,6 @@ async def test_a_column_that_is_sought_in_the_wrong_table_is_placed(desk, home):
     assert "It is in `orders`: JOIN that" in failed.output
 
 
-async def test_an_extracted_date_is_one_of_the_files_own(desk, provider, home):
-    (folder := write_leases(home / "leases", 1)).joinpath("0000.txt").write_text("Due 06/03/2018.")
-    provider.script(purpose="extract", then=reader)
-    with weakened(desk):
-        await extract(desk, folder, START)
-    schema = provider.seen("extract")[0].body["response_format"]["json_schema"]["schema"]
-    value = schema["properties"]["start"]["properties"]["value"]
-    assert value["enum"] == ["", "2018-03-06", "2018-06-03"]
-
-
 async def test_a_file_that_is_sought_by_its_content_is_found(ask, desk, provider, home):
     desk.replies = ["once", "once"]
     provider.script(
@@ -246,7 +213,7 @@ async def test_a_file_that_is_sought_by_its_content_is_found(ask, desk, provider
 
 
 async def test_an_answer_about_what_no_table_has_goes_back(ask, provider):
-    provider.script(SUM, second(NORTH.replace("North", "Atlantis")))
+    provider.script(SUM, second_query(NORTH.replace("North", "Atlantis")))
     provider.script(then=guided("", "final_answer", answer="cannot_answer"))
     assert (await ask("sales.csv", "What is Atlantis's amount (net)?")).unsolvable_reason
     assert "No cell of the tables has “Atlantis”" in provider.seen()[2].last
@@ -260,7 +227,10 @@ async def test_a_sum_of_a_column_that_was_not_asked_for_goes_back_and_is_doubted
 ):
     which = say(json.dumps({"quantity": "tax", "column": column}))
     provider.script(
-        SUM, second(NORTH), which, then=guided("", "query_tables", sql=f"{NORTH} ", answer="{}.")
+        SUM,
+        second_query(NORTH),
+        which,
+        then=guided("", "query_tables", sql=f"{NORTH} ", answer="{}."),
     )
     [claim] = (await ask("sales.csv", "How much tax did the North pay?")).claims
     assert claim.verdict == verdict
@@ -272,7 +242,7 @@ async def test_a_sum_of_a_column_that_was_not_asked_for_goes_back_and_is_doubted
 
 async def test_a_filter_in_the_wrong_case_finds_its_rows(ask, desk, provider):
     sql = NORTH.replace("North", "north")
-    provider.script(guided("", "query_tables", sql=sql, answer="{} was sold."), second(sql))
+    provider.script(guided("", "query_tables", sql=sql, answer="{} was sold."), second_query(sql))
     [claim] = (await ask("sales.csv")).claims
     assert (claim.figure, claim.verdict) == ("40,000", "supported")
     assert "'North'" in desk.events(QueryRan)[0].sql
@@ -288,7 +258,7 @@ async def test_a_long_table_that_was_only_glanced_at_has_to_be_queried(ask, desk
 async def test_an_archives_like_files_are_one_table(ask, provider, home):
     with zipfile.ZipFile(home / "all.zip", "w") as archive:
         for name in ("a.csv", "b.csv"):
-            archive.writestr(name, SALES)
+            archive.write(home / "sales.csv", name)
     provider.script(guided("", "query_tables", sql=NORTH.replace("sales", "all"), answer="{}"))
     assert (await ask("all.zip", exact=True, review=False)).answer == "80000"
     assert "`all`, 1,600 rows" in provider.seen()[0].text
@@ -305,55 +275,13 @@ async def test_rows_are_picked_by_their_fill(desk, home):
     assert "\n905\n" in (await desk.tool(query, files=[home / "claims.xlsx"])).output
 
 
-@pytest.mark.parametrize(("again", "verdict"), [("1,000", "supported"), ("20", "unsupported")])
-async def test_a_cell_that_a_second_reading_disputes_is_doubted(
-    desk, provider, home, again, verdict
-):
-    def reply(seen):
-        return reader(seen) if "`quote`" in seen.last else say(json.dumps({"rent": again}))
-
-    provider.script(purpose="extract", then=reply)
-    with weakened(desk):
-        _, [row] = await extract(desk, write_leases(home / "leases", 1), RENT)
-    assert (row.cells["Rent"].value, row.cells["Rent"].verdict) == (1000, verdict)
-
-
 async def test_a_reading_that_a_query_disputes_is_worked_out_again(ask, provider, home):
     (home / "sales.csv").write_text("Region,Amount (net)\nNorth,100\nSouth,7\nNorth,20\n")
-    provider.script(guided("", "final_answer", answer="North sold 100."), second(NORTH), SUM)
+    provider.script(guided("", "final_answer", answer="North sold 100."), second_query(NORTH), SUM)
     result = await ask("sales.csv")
     assert (result.answer[:15], result.claims[0].verdict) == ("North sold 120.", "supported")
     assert "final_answer" not in offered(again := provider.seen()[2])
     assert NORTH not in again.text
-
-
-@pytest.mark.parametrize("wants", ["only a table", "one result"])
-async def test_it_sees_one_file_of_a_folder_and_may_end_with_the_table(ask, provider, home, wants):
-    write_leases(home / "leases", 2)
-    provider.script(purpose="extract", then=reader)
-    provider.script(guided("", "extract_table", path="leases", columns=[RENT]))
-    provider.script(table_use(wants), purpose="table_use")
-    provider.script(
-        guided("", "query_tables", sql="SELECT sum(Rent) FROM leases_table", answer="{}")
-    )
-    result = await ask("leases", review=False)
-    assert ("1000" in (seen := provider.seen()[0].text.replace(",", "")), "1001" in seen) == (
-        True,
-        False,
-    )
-    assert all({*offered(r)} == {"query_tables", "cannot_answer"} for r in provider.seen()[1:])
-    assert all("What is their sum?" in r.text for r in provider.seen()[1:])
-    assert result.answer.startswith("2 files: 2 done" if "table" in wants else "2001")
-
-
-@pytest.mark.parametrize(("weak", "told"), [(True, "`leases_table`, 2 rows"), (False, '"Rent"')])
-async def test_a_model_is_told_of_a_table_that_the_user_asked_for(desk, provider, home, weak, told):
-    provider.script(purpose="extract", then=reader)
-    provider.script(then=guided("", "cannot_answer", reason="No.") if weak else say("No."))
-    with weakened(desk, weak):
-        await extract(desk, write_leases(home / "leases", 2), RENT)
-        await desk.ask("Which is the highest?", review=False)
-    assert told in provider.seen()[0].text
 
 
 async def test_it_is_offered_facts_but_no_episodes(ask, desk, provider):
@@ -368,38 +296,6 @@ async def test_it_is_offered_facts_but_no_episodes(ask, desk, provider):
     )
 
 
-async def test_the_second_query_is_asked_only_what_is_left_to_work_out(ask, provider, home):
-    write_leases(home / "leases", 2)
-    provider.script(purpose="extract", then=reader)
-    provider.script(table_use("one result"), purpose="table_use")
-    provider.script(
-        guided("", "extract_table", path="leases", columns=[RENT]),
-        guided("", "query_tables", sql=(sql := "SELECT max(Rent) FROM leases_table"), answer="{}"),
-        second(sql),
-    )
-    await ask("leases", "Tabulate the rents, and add them up.")
-    asked = provider.seen()[-1].text
-    assert ("What is their sum?" in asked, "Tabulate" in asked) == (True, False)
-
-
-async def test_an_exact_answer_is_never_the_table_itself(ask, provider, home):
-    write_leases(home / "leases", 2)
-    provider.script(purpose="extract", then=reader)
-    provider.script(
-        guided("", "extract_table", path="leases", columns=[RENT]),
-        guided("", "query_tables", sql="SELECT sum(Rent) FROM leases_table", answer="{}"),
-    )
-    assert (await ask("leases", review=False, exact=True)).answer == "2001"
-
-
-async def test_the_sample_of_a_folder_is_more_than_a_title(ask, provider, home):
-    (home / "notes").mkdir()
-    files.word(home / "notes" / "a.docx", "Minutes", "The roof leaks. " * 50, "Closed at noon.")
-    provider.script(then=guided("", "cannot_answer", reason="No."))
-    await ask("notes", review=False)
-    assert ("The roof leaks" in (seen := provider.seen()[0].text), "noon" in seen) == (True, False)
-
-
 async def test_a_later_question_gets_its_own_passages_of_a_long_text(ask, desk, provider, home):
     filler = [f"Clause {n} is about the upkeep of room {n} and of its windows." for n in range(400)]
     clauses = ["The rent is 900.", *filler[:200], "The deposit is 2,700.", *filler[200:]]
@@ -411,84 +307,6 @@ async def test_a_later_question_gets_its_own_passages_of_a_long_text(ask, desk, 
         result = await desk.ask("And the deposit?")
     assert provider.seen()[-1].last.endswith("And the deposit?")
     assert [claim.verdict for claim in result.claims] == ["supported"]
-
-
-@pytest.mark.parametrize(("again", "doubts"), [("1,911", 0), ("640", 1)])
-async def test_a_document_with_doubts_goes_back_once_and_is_then_saved(
-    ask, desk, provider, again, doubts
-):
-    provider.script(say('{"wants": "a new document"}'), purpose="intent")
-    for figure in ("1,812", again):
-        content = f"Freight was {figure} in 2024."
-        provider.script(guided("", "create_report", title="Memo", content=content, format="docx"))
-    result = await ask("costs.md", "Write a memo on freight.")
-    assert all("final_answer" not in offered(request) for request in provider.seen())
-    assert "In 2024 it is 1,911" in provider.seen()[1].text
-    assert not {"create_deck", "compare_documents", "more_tools"} & {*offered(provider.seen()[0])}
-    assert [*offered(provider.seen()[1])] == ["create_report"]
-    assert len(desk.events(FileProduced)) == 1
-    assert len(desk.events(FileChecked)[-1].doubts) == doubts
-    assert ("Please check" in result.answer, result.claims) == (bool(doubts), ())
-
-
-@pytest.mark.parametrize(
-    ("wants", "tool", "more"),
-    [("slides", "create_deck", {}), ("a new document", "create_report", {"format": "docx"})],
-)
-async def test_code_draws_the_chart_of_a_document(ask, desk, provider, wants, tool, more):
-    bars = [{"year_or_item": "2023", "figure": 1812}, {"year_or_item": "2024", "figure": 1911}]
-    chart = {"title": "Freight", "bars": bars}
-    provider.script(say(json.dumps({"wants": wants})), purpose="intent")
-    provider.script(guided("", tool, title="Costs", content="## Costs", chart=chart, **more))
-    await ask("costs.md", "Present this.")
-    tools = offered(provider.seen()[0])
-    assert {"create_deck", "create_report"} & {*tools} == {tool}
-    assert tools[tool]["chart"]["required"] == [*chart]
-    assert [one.verdict for one in desk.events(FileChecked)[-1].claims] == ["supported"] * 2
-    parts = zipfile.ZipFile(desk.events(FileProduced)[0].path).namelist()
-    assert any(re.search("/(charts|media)/", part) for part in parts)
-
-
-async def test_after_a_change_that_failed_it_cannot_say_that_it_is_done(ask, provider):
-    provider.script(say('{"wants": "a file changed"}'), purpose="intent")
-    provider.script(
-        guided("", "edit_file", path="costs.md", old="Fuel", new="Oil"),
-        guided("", "cannot_answer", reason="It has no fuel."),
-    )
-    assert (await ask("costs.md", "Rename fuel to oil.")).unsolvable_reason
-    assert "final_answer" not in offered(provider.seen()[1])
-
-
-@pytest.mark.parametrize(
-    ("message", "kept"),
-    [
-        ("List each rent, and when it starts.", ["Rent", "Start date"]),
-        ("Put these into a table.", ["Rent", "Rent year", "Start date"]),
-    ],
-)
-async def test_columns_that_only_pad_out_what_was_asked_for_are_dropped(
-    ask, desk, provider, home, message, kept
-):
-    write_leases(home / "leases", 1)
-    columns = [f"{name}=What is the {name}?" for name in ("Rent", "Rent year", "Start date")]
-    columns.append("Rent=What is its currency?")
-    provider.script(guided("", "extract_table", path="leases", columns=columns))
-    await ask("leases", message, review=False)
-    asked = desk.events(ExtractionStarted)[0].extraction.columns
-    assert [one.question for one in asked] == [f"What is the {name}?" for name in kept]
-
-
-async def test_a_long_listing_of_an_extracted_table_is_not_retold(ask, provider, home):
-    write_leases(home / "leases", 13)
-    provider.script(table_use("one result"), purpose="table_use")
-    provider.script(purpose="extract", then=reader)
-    provider.script(
-        guided("", "extract_table", path="leases", columns=[RENT]),
-        guided("", "query_tables", sql="SELECT * FROM leases_table", answer="They are {}."),
-    )
-    provider.script(second("SELECT max(Rent) FROM leases_table"))
-    result = await ask("leases")
-    assert (result.answer, result.claims) == ("Here is the table.", ())
 
 
 @pytest.mark.parametrize(
