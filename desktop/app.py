@@ -29,6 +29,7 @@ from desktop.window import MainWindow
 SWITCH_INTERVAL = 0.0005
 LONGEST_WAIT_FOR_PAINT_MS = 500
 USUAL_GC_THRESHOLD, BUSY_GC_THRESHOLD = gc.get_threshold()[2], 10_000
+ANSWER_DRAWN_MS = 300
 
 
 def run_window(application: QApplication, instance: Instance, launch: Launch) -> int:
@@ -88,6 +89,14 @@ def _defer_full_collections(is_busy: bool) -> None:
     """A full collection holds up the window, for longer the more a long run has made."""
     young, middle, _ = gc.get_threshold()
     gc.set_threshold(young, middle, BUSY_GC_THRESHOLD if is_busy else USUAL_GC_THRESHOLD)
+    if not is_busy:
+        QTimer.singleShot(ANSWER_DRAWN_MS, _collect_if_due)
+
+
+def _collect_if_due() -> None:
+    """An idle window allocates too little to start one, and each run leaves a copy of its chat."""
+    if gc.get_count()[2] > USUAL_GC_THRESHOLD:
+        gc.collect()
 
 
 class _AfterFirstPaint(QObject):
