@@ -36,6 +36,8 @@ WORDINGS = (
     "| Item | {year} |\n|---|---|\n| {Label} | {figure} |",
 )
 FAULTS = ("Wrong year", "Wrong row", "Wrong sign")
+RENAMED = "A row that is not there"
+"""Nothing contradicts these, but they should get no tick. A few are synonyms, and so are true."""
 _FIGURE = re.compile(r"[$€£]?(\(?-?)[$€£]?(\d[\d,]*(?:\.\d+)?)\)?(%?)\)?")
 _YEAR = re.compile(r"(?<!\d)20[012]\d(?!\d)")
 
@@ -109,9 +111,9 @@ def _change(new: Fact, old: Fact) -> Iterator[Case]:
 
 
 def tatqa(data: Path, folder: Path) -> Iterator[tuple[int, Path, list[Case]]]:
-    for number, context in enumerate(
-        json.loads((data / "tatqa/tatqa_dataset_dev.json").read_bytes())
-    ):
+    contexts = json.loads((data / "tatqa/tatqa_dataset_dev.json").read_bytes())
+    labels = sorted({fact.label for one in contexts for fact in _grid_facts(one["table"]["table"])})
+    for number, context in enumerate(contexts):
         grid, draw = context["table"]["table"], random.Random(SEED + number)
         rows = "".join(
             f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in grid
@@ -121,7 +123,32 @@ def tatqa(data: Path, folder: Path) -> Iterator[tuple[int, Path, list[Case]]]:
             f"<html>{prose}<table>{rows}</table></html>", "utf-8"
         )
         asked = [case for question in context["questions"] for case in _answered(question)]
-        yield number, path, [*cases_from(list(_grid_facts(grid)), draw, 3), *asked]
+        facts = list(_grid_facts(grid))
+        cases = [*cases_from(facts, draw, 3), *_renamed(facts, labels, rows + prose, draw)]
+        yield number, path, [*cases, *asked]
+
+
+def _renamed(
+    facts: list[Fact], labels: list[str], text: str, draw: random.Random
+) -> Iterator[Case]:
+    """Under another report's label, which differs in one word that this report lacks."""
+    present = _words(text)
+    for fact in draw.sample(facts, min(3, len(facts))):
+        own = _words(fact.label)
+        alike = [
+            label
+            for label in labels
+            if len(own - (words := _words(label))) == len(words - own) == 1
+            and words & own
+            and words - present
+        ]
+        if alike and not fact.is_negative:
+            said = f"{draw.choice(alike)} was {fact.digits}{fact.suffix} in {fact.year}."
+            yield Case(RENAMED, said, fact.digits)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]{3,}", text.lower()))
 
 
 def _grid_facts(grid: list[list[str]]) -> Iterator[Fact]:
@@ -206,7 +233,7 @@ def figures(data: Path, misses: str | None, folder: Path) -> Iterator[Figure]:
                     )
                     print(f"     {case.kind} {path.stem}: {case.question} {case.text!r} → {found}")
         for (kind, half), count in sorted(counts.items()):
-            most, least = (None, 90) if kind in FAULTS else (3, None)
+            most, least = (None, 90) if kind in FAULTS else (None if kind == RENAMED else 3, None)
             detail = f"{count['doubted']} of {count['all']}; {count['supported']} supported"
             yield Figure(
                 f"{name}, {kind.lower()} doubted, {half}",

@@ -24,7 +24,9 @@ T = TypeVar("T")
 _OF_A_CHANGE = terms_in("change changes increase decrease growth variance difference net")
 _OF_A_WORKING = _OF_A_CHANGE - terms_in("net") | terms_in("average mean combined")
 # Each makes another line of a statement out of the one that it stands before.
-_QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other")
+_QUALIFIERS = terms_in(
+    "deferred gross operating accrued adjusted diluted basic average other beginning"
+)
 _THE_WHOLE = terms_in("total company group consolidated")
 _NOT = re.compile(r"\bnot\b", re.I)
 _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
@@ -329,7 +331,17 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, c
         return f"The source has it under {spot.column.text}."
     if _qualifiers(_unexplained(subject, spot.row)) or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."
-    return _named_elsewhere(subject, spot.row, cells)
+    return _word_swapped(phrase, subject, spot) or _named_elsewhere(subject, spot.row, cells)
+
+
+def _word_swapped(phrase: Phrase, subject: Terms, spot: Spot) -> str:
+    """ "Interest income" has half of the label "Interest expense". So may a true paraphrase."""
+    said = subject.union(phrase.sentence, *phrase.earlier)
+    if weight(_unexplained(subject, spot.row) - _THE_WHOLE) >= 1:
+        for name in (spot.row.name, spot.column):
+            if not name.years and name.terms & subject and weight(name.terms - said) >= 1:
+                return f"The source calls it {name.text}."
+    return ""
 
 
 def _named_elsewhere(subject: Terms, row: IndexedRow, cells: Cells) -> str:

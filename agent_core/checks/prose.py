@@ -12,7 +12,7 @@ from agent_core.checks.findings import Finding, Operand
 from agent_core.checks.phrases import Phrase, phrases_in, years_in
 from agent_core.checks.rows import cell_place
 from agent_core.checks.statements import Statement, is_row, sentence_around
-from agent_core.checks.terms import Terms, share_of, terms_in, weight
+from agent_core.checks.terms import Terms, share_of, swaps_a_word, terms_in, weight
 from agent_core.events import Citation
 
 MATCHES_WEIGHED, PLACES_TRIED = 200, 20
@@ -126,6 +126,7 @@ def _judge(phrase: Phrase, subject: Terms, sentence: Sentence) -> Finding:
         agrees
         and is_in_time
         and source.is_declared
+        and not swaps_a_word(phrase.wording, sentence.statement.text)
         and (not theirs or _has_same_sense(phrase, theirs))
     ):
         return replace(found, verdict="supported", strength=agreement)

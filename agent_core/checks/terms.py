@@ -1,7 +1,7 @@
 """The words that say what a claim is about, in a form in which two wordings can be compared."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from agent_core.checks.dates import MONTHS
@@ -18,6 +18,7 @@ _NON = re.compile(r"\bnon[- ‐‑–](?=[^\W\d])", re.I)
 _YEAR = re.compile(r"(?:fy|cy|f)?(?:19|20)\d\d|fy\d\d")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|y)$")
 _STEM_LENGTH = 7
+_NEIGHBOURS = re.compile(r"(?=\b([^\W\d]+)[ -]([^\W\d]+))")
 
 # Grammar, units, and the words with which any figure is reported.
 _FILLER = """
@@ -62,6 +63,7 @@ _SAME_PHRASES = (
     (re.compile(r"\b(operating|investing|financing) activities\b", re.I), r"\1 cash flow"),
     (re.compile(r"\bcash (?:flows? )?from operations\b", re.I), "operating cash flow"),
     (re.compile(r"\bcapital (?:expenditures?|spend(?:ing)?)\b", re.I), "capex"),
+    (re.compile(r"\bUnited States\b", re.I), "USA"),  # "states" alone is filler
 )
 
 
@@ -96,3 +98,19 @@ def weight(terms: Iterable[str]) -> float:
 def share_of(wanted: Terms, given: Terms) -> float:
     """How much of `wanted` is in `given`."""
     return weight(wanted & given) / weight(wanted) if wanted else 0
+
+
+def swaps_a_word(claim: str, source: str) -> bool:
+    """As "interest income" does, where the source has only "interest expense"."""
+    ours, theirs, said = set(_pairs(claim)), set(_pairs(source)), terms_in(claim)
+    unsaid = {(word, side) for word, side, other in theirs if not other & said}
+    return any((word, side) in unsaid for word, side, _ in ours - theirs)
+
+
+def _pairs(text: str) -> Iterator[tuple[Terms, str, Terms]]:
+    """Each word, with a telling word that stands right before or after it."""
+    for pair in _NEIGHBOURS.findall(text):
+        first, second = map(terms_in, pair)
+        for word, side, other in ((first, "after", second), (second, "before", first)):
+            if word and weight(other) >= 1:
+                yield word, side, other
