@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from agent_core.checks.cells import Cells, IndexedRow, Name, Spot
 from agent_core.checks.findings import Finding, Operand
+from agent_core.checks.near_misses import takes_part_for_year, words_not_there
 from agent_core.checks.numbers import Reading
 from agent_core.checks.phrases import Phrase, currency_in, years_in
 from agent_core.checks.signs import has_wrong_sign, is_debit
@@ -21,13 +22,11 @@ SPOTS_WEIGHED = 200
 
 T = TypeVar("T")
 
-_OF_A_CHANGE = terms_in("change changes increase decrease growth variance difference net")
-_OF_A_WORKING = _OF_A_CHANGE - terms_in("net") | terms_in("average mean combined")
+_OF_A_CHANGE = terms_in("change changes increase decrease growth variance difference")
+_OF_A_WORKING = _OF_A_CHANGE | terms_in("average mean combined")
 # Each makes another line of a statement out of the one that it stands before.
-_QUALIFIERS = terms_in(
-    "deferred gross operating accrued adjusted diluted basic average other beginning"
-)
-_THE_WHOLE = terms_in("total company group consolidated")
+_QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other")
+_SHARE_OF = re.compile(r"(?:%|percent\w*) of\b", re.I)
 _NOT = re.compile(r"\bnot\b", re.I)
 _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
 
@@ -136,8 +135,11 @@ def _judge(phrase: Phrase, spot: Spot, rescaled: bool, cells: Cells) -> Finding:
         return replace(_doubt(spot, reason), strength=strength - 0.1)
     if reason := _wrong_way(phrase, spot):  # a table with one period only can't speak against it
         return replace(_doubt(spot, reason), strength=strength + 1)
-    if reason := _open_question(phrase, spot, subject, rescaled, cells):
+    if reason := _open_question(phrase, spot, subject, rescaled):
         return replace(found, reason=reason, strength=strength - 0.2)
+    if words := words_not_there(phrase, subject, spot, cells):
+        reason = f"The source has it as {_what(spot)}, and does not say “{words}” there."
+        return replace(found, reason=reason, strength=strength, is_near=True)
     return replace(found, verdict="supported", reason=_value(spot), strength=strength)
 
 
@@ -192,7 +194,8 @@ def _rival(phrase: Phrase, spot: Spot, subject: Terms) -> Spot | None:
     if rival_row is row and not (_is_named(spot, subject, phrase) or _has_one_subject(spot)):
         return None
     rivals = [one for one in rival_row.spots if (one.cell.unit == "%") == (spot.cell.unit == "%")]
-    if not rivals and spot.cell.unit == "%":  # it may be a share of that row
+    if not rivals and (spot.cell.unit == "%" or _SHARE_OF.search(rival_row.name.text)):
+        # One is a share of the other, and so has its name.
         return None
     rivals = rivals or rival_row.spots
     own = (subject | phrase.own) - rival_row.name.wider
@@ -300,7 +303,7 @@ def _wrong_way(phrase: Phrase, spot: Spot) -> str:
     return f"It {went}, from {before.text} to {spot.operand.text}."
 
 
-def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, cells: Cells) -> str:
+def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -> str:
     """Why a claim that nothing contradicts is still not known to be right."""
     if phrase.is_negated and not _NOT.search(spot.row.name.text):
         return f"The source has {_value(spot)}."
@@ -323,33 +326,17 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, c
         return "The source does not say for which period."
     said = subject.union(*phrase.earlier, _OF_A_CHANGE if phrase.is_change else ())
     has_rivals = any(not one.years and one.column.terms - spot.column.terms for one in others)
-    if has_rivals and not spot.years and not spot.column.terms & said:
+    is_unsaid = has_rivals and not spot.years and not spot.column.terms & said
+    if is_unsaid:
         return f"The source has it under {spot.column.text}."
+    if takes_part_for_year(phrase, said, spot):
+        return f"The source has it for part of the year: {_what(spot)}."
     if _qualifiers(spot.column.terms - said) and any(
         one.column.terms < spot.column.terms for one in others
     ):
         return f"The source has it under {spot.column.text}."
     if _qualifiers(_unexplained(subject, spot.row)) or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."
-    return _word_swapped(phrase, subject, spot) or _named_elsewhere(subject, spot.row, cells)
-
-
-def _word_swapped(phrase: Phrase, subject: Terms, spot: Spot) -> str:
-    """ "Interest income" has half of the label "Interest expense". So may a true paraphrase."""
-    said = subject.union(phrase.sentence, *phrase.earlier)
-    if weight(_unexplained(subject, spot.row) - _THE_WHOLE) >= 1:
-        for name in (spot.row.name, spot.column):
-            if not name.years and name.terms & subject and weight(name.terms - said) >= 1:
-                return f"The source calls it {name.text}."
-    return ""
-
-
-def _named_elsewhere(subject: Terms, row: IndexedRow, cells: Cells) -> str:
-    """ "Europe's assets" has the row Europe of a table of sales, but the assets are another row."""
-    extra = _unexplained(subject, row) - _THE_WHOLE
-    for other in cells.rows_naming(extra) if weight(extra) >= 1 else ():
-        if other.spots and share_of(other.name.terms, extra) >= FULLY_NAMED:
-            return f"The source has it as {row.name.text}, and {other.name.text} is another row."
     return ""
 
 

@@ -163,6 +163,10 @@ class Cells:
             dict.fromkeys(row for term in sorted(terms) for row in self._by_term.get(term, ()))
         )
 
+    def is_a_label(self, term: str) -> bool:
+        columns = (column for table in self.tables for column in table.columns)
+        return term in self._by_term or any(term in column.terms for column in columns)
+
     def is_in_a_name(self, before: str, number: str, after: str) -> bool:
         """Whether a number and a word beside it are part of a label, as in "Less than 1 year"."""
         pairs = (pair for pair in _PAIR.findall(f"{before}{number}{after}".casefold()))

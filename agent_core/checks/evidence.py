@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from agent_core.checks.numbers import Reading
 from agent_core.checks.printed import printed_tables
+from agent_core.checks.terms import Terms, terms_in
 from agent_core.checks.typed import large, leaves, typed_in_arguments, typed_in_code
 from agent_core.documents.blocks import Block
 from agent_core.documents.document import Document
@@ -41,6 +42,8 @@ from agent_core.queries.results import table_of
 
 Stored = Callable[[str, str, str], Document | None]
 """A document by its id, name and origin, unless it has been deleted."""
+
+OPENING_BLOCKS, OPENING_LENGTH = 40, 1000
 
 _STEP = re.compile(
     r"(?:step|call|result)\W*\d*|python|code|sql|query|comput\w+|calculat\w+", re.IGNORECASE
@@ -91,6 +94,13 @@ class Source:
         if self.document:
             return self.document.table_rows(self.ranges)
         return [(table, list(table.rows)) for table in self.results]
+
+    @cached_property
+    def names(self) -> Terms:
+        """The capitalised words with which it opens. They say whose figures these are."""
+        blocks = islice(self.document.blocks(), OPENING_BLOCKS) if self.document else ()
+        opening = " ".join(block.text for _, block in blocks)[:OPENING_LENGTH]
+        return terms_in(" ".join(word for word in opening.split() if not word.islower()))
 
     def echoes(self, reading: Reading) -> bool:
         """Whether this is, perhaps rounded, a number that the model had typed."""

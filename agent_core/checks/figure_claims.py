@@ -22,7 +22,7 @@ from agent_core.checks.formulas import CONSTANTS, formulas_in
 from agent_core.checks.phrases import Phrase, phrases_in, years_in
 from agent_core.checks.prose import AGREES, hold_to_prose
 from agent_core.checks.statements import Statement
-from agent_core.checks.terms import weight
+from agent_core.checks.terms import SLIGHT_WEIGHT, weight
 from agent_core.workers.threads import checkpoint
 
 PASSES = 3
@@ -45,7 +45,7 @@ class FigureChecker:
         self._formulas = list(formulas_in(text, figures))
         self._formula_of = {one.start: whole for whole in self._formulas for one in whole.operands}
         self._phrases = [
-            phrase
+            replace(phrase, is_operand=phrase.figure.start in self._formula_of)
             for statement in statements
             if (own := [one for one in figures if statement.start <= one.start < statement.end])
             for phrase in phrases_in(statement, own, evidence.question)
@@ -94,7 +94,7 @@ class FigureChecker:
             in_prose = filter(None, (hold_to_prose(phrase, corpus) for corpus in self._corpora))
             prose = max(in_prose, key=_support_first, default=None)
             found = _cell_or_prose(phrase, cell, prose)
-        names_nothing = not phrase.is_asserted or phrase.figure.start in self._formula_of
+        names_nothing = not phrase.is_asserted or phrase.is_operand
         if found.verdict == "contradicted" and names_nothing:
             known = (one.operand for one in in_cells if one.operand)
             return Finding("unchecked", operand=next(known, _as_written(phrase)))
@@ -218,15 +218,17 @@ class FigureChecker:
         is_explained = found.is_traced and (
             found.verdict != "unchecked" or found.strength >= AGREES
         )
-        names_a_value = (
-            figure.is_amount and phrase.is_asserted and figure.start not in self._formula_of
-        )
+        names_a_value = figure.is_amount and phrase.is_asserted and not phrase.is_operand
         if found.by == "arithmetic" or not names_a_value:
             return found
         named = held_to_named_cell(phrase, named_cells(phrase, self._cells))
         if is_explained:
             is_outdone = found.by == "table" and found.verdict != "contradicted"
-            return named if named and is_outdone and named.strength > found.strength else found
+            # "Sales" elsewhere is no better a name for revenue than "Net sales" here.
+            to_beat = found.strength + SLIGHT_WEIGHT * (
+                found.verdict == "supported" or found.is_near
+            )
+            return named if named and is_outdone and named.strength > to_beat else found
         working = expected(phrase, self._operands(phrase, in_its_sentence=True))
         if not working and phrase.is_change:
             working = expected(phrase, self._its_row(phrase))
@@ -243,9 +245,8 @@ class FigureChecker:
 
     def _repeats(self, phrase: Phrase) -> bool:
         """A formula's operand that the text also states."""
-        stated = (one.figure for one in self._phrases if one.figure.start not in self._formula_of)
-        is_operand = phrase.figure.start in self._formula_of
-        return is_operand and any(_are_twins(one, phrase.figure) for one in stated)
+        stated = (one.figure for one in self._phrases if not one.is_operand)
+        return phrase.is_operand and any(_are_twins(one, phrase.figure) for one in stated)
 
 
 def _remoteness(change: Phrase, other: Phrase) -> tuple[bool, int]:
@@ -262,7 +263,8 @@ def _best_cell(findings: Sequence[Finding]) -> Finding | None:
     """A doubt stands only if its cell fits the claim's words better than any that bears it out."""
     decided = [one for one in findings if one.verdict != "unchecked"]
     if not any(one.verdict == "supported" for one in decided):
-        decided = list(findings)
+        near = [one for one in findings if one.is_near]
+        decided = [*near, *decided] if near else list(findings)
     return max(decided, key=lambda one: (one.strength, one.verdict == "supported"), default=None)
 
 

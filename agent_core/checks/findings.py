@@ -36,5 +36,7 @@ class Finding:
     """The same row in other periods, from which a change may be worked out."""
     names_its_row: bool = False
     """The claim has a word of the label of the cell's row."""
+    is_near: bool = False
+    """Only a word of the claim that the source lacks keeps it from being supported."""
     strength: float = 0
     """How well the claim's words fit the place."""

@@ -110,6 +110,8 @@ class Phrase:
     """False in a condition, or right after "not"."""
     is_negated: bool = False
     """Its clause has a "not" before it."""
+    is_operand: bool = False
+    """It stands in a formula."""
 
     @property
     def sentence(self) -> Terms:

@@ -9,10 +9,11 @@ from agent_core.checks.citations import citation_of
 from agent_core.checks.corpus import Corpus, Match
 from agent_core.checks.figures import Figure, figures_in
 from agent_core.checks.findings import Finding, Operand
+from agent_core.checks.near_misses import lacking, swaps_a_word, telling
 from agent_core.checks.phrases import Phrase, phrases_in, years_in
 from agent_core.checks.rows import cell_place
 from agent_core.checks.statements import Statement, is_row, sentence_around
-from agent_core.checks.terms import Terms, share_of, swaps_a_word, terms_in, weight
+from agent_core.checks.terms import Terms, share_of, terms_in, weight
 from agent_core.events import Citation
 
 MATCHES_WEIGHED, PLACES_TRIED = 200, 20
@@ -126,11 +127,27 @@ def _judge(phrase: Phrase, subject: Terms, sentence: Sentence) -> Finding:
         agrees
         and is_in_time
         and source.is_declared
-        and not swaps_a_word(phrase.wording, sentence.statement.text)
+        and not _may_be_another_figure(phrase, subject, sentence)
         and (not theirs or _has_same_sense(phrase, theirs))
     ):
         return replace(found, verdict="supported", strength=agreement)
     return found
+
+
+def _may_be_another_figure(phrase: Phrase, subject: Terms, sentence: Sentence) -> bool:
+    """The claim swaps a word, adds one, or takes the words of the sentence's next figure."""
+    source, theirs = sentence.match.passage.source, sentence.phrase
+    if phrase.is_operand or not (source.document and phrase.figure.is_amount):
+        return False
+    around = _near(sentence.match) | terms_in(f"{sentence.statement.text} {source.name}")
+    if lacking(phrase, subject, around) - source.names:
+        return True
+    if theirs and telling(theirs.own - subject):
+        # The first figure's words are the subject of them all.
+        first, *later = [one.own for one in sentence.phrases if one.figure.is_amount] or [subject]
+        if any(telling(subject & own - theirs.own - first) for own in later):
+            return True
+    return swaps_a_word(phrase.wording, sentence.statement.text)
 
 
 def _has_same_sense(phrase: Phrase, theirs: Phrase) -> bool:

@@ -1,7 +1,7 @@
 """The words that say what a claim is about, in a form in which two wordings can be compared."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 from agent_core.checks.dates import MONTHS
@@ -18,7 +18,7 @@ _NON = re.compile(r"\bnon[- ‐‑–](?=[^\W\d])", re.I)
 _YEAR = re.compile(r"(?:fy|cy|f)?(?:19|20)\d\d|fy\d\d")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|y)$")
 _STEM_LENGTH = 7
-_NEIGHBOURS = re.compile(r"(?=\b([^\W\d]+)[ -]([^\W\d]+))")
+
 
 # Grammar, units, and the words with which any figure is reported.
 _FILLER = """
@@ -40,7 +40,9 @@ _UNTELLING = frozenset(_FILLER.split())
 _SAME = {
     **dict.fromkeys(("sales", "revenues", "turnover"), "revenue"),
     **dict.fromkeys(("profit", "profits", "earnings", "loss", "losses"), "income"),
-    **dict.fromkeys(("cost", "costs", "expenses", "expenditure", "expenditures"), "expense"),
+    **dict.fromkeys(
+        ("cost", "costs", "expenses", "expenditure", "expenditures", "spending"), "expense"
+    ),
     **dict.fromkeys(
         ("buyback", "buybacks", "repurchase", "repurchased", "repurchases"), "purchases treasury"
     ),
@@ -63,6 +65,7 @@ _SAME_PHRASES = (
     (re.compile(r"\b(operating|investing|financing) activities\b", re.I), r"\1 cash flow"),
     (re.compile(r"\bcash (?:flows? )?from operations\b", re.I), "operating cash flow"),
     (re.compile(r"\bcapital (?:expenditures?|spend(?:ing)?)\b", re.I), "capex"),
+    (re.compile(r"\bbought back\b", re.I), "repurchased"),
     (re.compile(r"\bUnited States\b", re.I), "USA"),  # "states" alone is filler
 )
 
@@ -83,34 +86,25 @@ def terms_in(text: str) -> Terms:
     return frozenset(found)
 
 
+def as_written(terms: Terms, text: str) -> str:
+    """Those words of `text`, or else the terms themselves."""
+    words = [word for word in _WORD.findall(text) if terms_in(word) & terms]
+    return ", ".join(dict.fromkeys(words or sorted(terms)))
+
+
 def _stem(word: str) -> str:
     return _ENDING.sub("", word)[:_STEM_LENGTH] if word.isalpha() else word
 
 
+SLIGHT_WEIGHT = 0.25
 _SLIGHT = terms_in("total net balance value number end provided generated")
 
 
 def weight(terms: Iterable[str]) -> float:
     """People add and drop words such as "total" without meaning another row."""
-    return sum(0.25 if term in _SLIGHT else 1 for term in terms)
+    return sum(SLIGHT_WEIGHT if term in _SLIGHT else 1 for term in terms)
 
 
 def share_of(wanted: Terms, given: Terms) -> float:
     """How much of `wanted` is in `given`."""
     return weight(wanted & given) / weight(wanted) if wanted else 0
-
-
-def swaps_a_word(claim: str, source: str) -> bool:
-    """As "interest income" does, where the source has only "interest expense"."""
-    ours, theirs, said = set(_pairs(claim)), set(_pairs(source)), terms_in(claim)
-    unsaid = {(word, side) for word, side, other in theirs if not other & said}
-    return any((word, side) in unsaid for word, side, _ in ours - theirs)
-
-
-def _pairs(text: str) -> Iterator[tuple[Terms, str, Terms]]:
-    """Each word, with a telling word that stands right before or after it."""
-    for pair in _NEIGHBOURS.findall(text):
-        first, second = map(terms_in, pair)
-        for word, side, other in ((first, "after", second), (second, "before", first)):
-            if word and weight(other) >= 1:
-                yield word, side, other

@@ -92,46 +92,6 @@ def test_a_part_given_for_the_whole_is_contradicted(tmp_path, answer, question, 
     assert ["2,340" in one.reason for one in doubts] == [True] * is_doubted
 
 
-@pytest.mark.parametrize(
-    ("answer", "is_supported"),
-    [
-        ("The company's total assets were 1,940 in 2024.", False),
-        ("Europe's assets were 730 in 2024.", False),
-        ("Europe brought in 730 in 2024.", True),
-        ("The company's inventories were 415 in 2024.", True),
-    ],
-)
-def test_a_row_that_says_whose_does_not_support_another_quantity(trail, answer, is_supported):
-    trail.file(
-        "sales.csv", "Area,2024,2023\nAsia,1210,990\nEurope,730,640\nTotal Company,1940,1630"
-    )
-    trail.file("balance.csv", "Item,2024,2023\nInventories,415,380\nTotal assets,5120,4870\n")
-    assert (trail.check(answer).claims[0].verdict == "supported") == is_supported
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "| Item | 2024 | 2023 |\n|-|-|-|\n| {} | 730 | 640 |\n| Rent | 118 | 112 |",
-        "| Year | {} |\n|-|-|\n| 2024 | 730 |\n| 2023 | 640 |",
-        "In 2024, {} reached 730, because of higher rates.",
-    ],
-)
-@pytest.mark.parametrize(
-    ("label", "said", "is_supported"),
-    [
-        ("Accrued interest expense", "Accrued interest income", False),
-        ("United States shipments", "United Kingdom shipments", False),
-        ("Accrued interest expense", "Accrued interest costs", True),
-        ("Accrued interest expense", "Acme's accrued interest expense", True),
-    ],
-)
-def test_a_name_with_a_word_swapped_gets_no_tick(trail, source, label, said, is_supported):
-    trail.file("notes.md", source.format(label))
-    [claim] = trail.check(f"{said} came to 730 in 2024.").claims
-    assert claim.verdict == ("supported" if is_supported else "unchecked")
-
-
 @pytest.mark.parametrize(("figure", "verdict"), [("640", "supported"), ("730", "contradicted")])
 def test_under_a_span_of_years_the_row_gives_the_year(trail, figure, verdict):
     trail.file("pl.csv", "Item,2024,2023,2022\nFreight,730,640,515\nRent,118,112,109\n")

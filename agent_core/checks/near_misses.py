@@ -1,0 +1,86 @@
+"""The right digits under nearly the right words: "online sales", where the source has "sales".
+
+Any word may make it another figure, so only those that are known to be harmless pass. A true
+paraphrase may lose its tick by that, but it is never doubted.
+"""
+
+import re
+from collections.abc import Iterator
+
+from agent_core.checks.cells import Cells, Spot
+from agent_core.checks.dates import MONTHS
+from agent_core.checks.phrases import Phrase
+from agent_core.checks.terms import Terms, as_written, terms_in, weight
+
+# They say that a figure is the whole, where it stands or how it moved, but not which one it is.
+_HARMLESS = terms_in(
+    "consolidated worldwide global overall annual full whole entire level sum worth "
+    "report filing statement sheet 10-K 10-Q after before earlier later ago last now "
+    "increase decrease higher lower less plus minus more including includes used using "
+    "brought hit earned made achieved delivered saw held carries recognized recognised incurred "
+    "remained contributed accounted represented finished closed"
+)
+_OPPOSITES = [
+    terms_in(pair) for pair in ("gross net", "before after", "beginning end", "including excluding")
+]
+_MOVED_TO = re.compile(r"\b(\w+ed|ran) to\W*(?:  |$)")  # before the gap of the figure
+_OF_A_CALCULATION = terms_in(
+    "change growth variance difference average mean combined percentage proportion ratio share"
+)
+_QUARTERS = terms_in("Q1 Q2 Q3 Q4")
+_MONTHS = terms_in(" ".join(names.split()[0] for names in MONTHS))
+_PARTS_OF_A_YEAR = _QUARTERS | _MONTHS | terms_in("quarter H1 H2 half months weeks")
+_INTERIM = re.compile(r"\b(?:(?:three|six|nine|[369])[ -]months?|quarter|Q[1-4]|H[12])\b", re.I)
+_DAY = re.compile(r"\b[A-Z][a-z]{2,8}\.? \d\d?\b|\b\d\d? [A-Z][a-z]{2,8}\b")
+_NEIGHBOURS = re.compile(r"(?=\b([^\W\d]+)[ -]([^\W\d]+))")
+
+
+def words_not_there(phrase: Phrase, subject: Terms, spot: Spot, cells: Cells) -> str:
+    """Those of the claim that neither the cell's row, its column nor its table has."""
+    table = spot.row.table
+    if phrase.is_operand or not table.source.document:
+        return ""  # it has no words of its own, or a model named the result's columns
+    there = spot.row.name.wider | spot.column.wider | table.title
+    extra = lacking(phrase, subject, there) - (_OF_A_CALCULATION - phrase.own)
+    if _is_interim(spot) and not there & _QUARTERS:
+        extra -= _QUARTERS | terms_in("quarter")  # which one depends on when the fiscal year ends
+    if _DAY.search(phrase.statement.text) or (subject - phrase.own) & _MONTHS:
+        extra = frozenset(term for term in extra - _MONTHS if not term.isdigit())
+    owners = {name for name in extra & table.source.names if not cells.is_a_label(name)}
+    return as_written(extra - owners, phrase.statement.text)
+
+
+def takes_part_for_year(phrase: Phrase, said: Terms, spot: Spot) -> bool:
+    is_of_a_year = bool(phrase.years) and not (said | phrase.sentence) & _PARTS_OF_A_YEAR
+    return is_of_a_year and _is_interim(spot)
+
+
+def lacking(phrase: Phrase, subject: Terms, there: Terms) -> Terms:
+    extra, unsaid = subject - there, there - subject
+    opposed = (pair & extra for pair in _OPPOSITES if pair & unsaid)
+    verbs = _MOVED_TO.findall(phrase.wording) + ["spent"] * bool(there & terms_in("expense"))
+    return (telling(extra) - terms_in(" ".join(verbs))).union(*opposed)
+
+
+def telling(terms: Terms) -> Terms:
+    return frozenset(term for term in terms - _HARMLESS if weight([term]) == 1)
+
+
+def swaps_a_word(claim: str, source: str) -> bool:
+    """As "interest income" does, where the source has only "interest expense"."""
+    ours, theirs, said = set(_pairs(claim)), set(_pairs(source)), terms_in(claim)
+    unsaid = {(word, side) for word, side, other in theirs if not other & said}
+    return any((word, side) in unsaid for word, side, _ in ours - theirs)
+
+
+def _pairs(text: str) -> Iterator[tuple[Terms, str, Terms]]:
+    """Each word, with a telling word that stands right before or after it."""
+    for pair in _NEIGHBOURS.findall(text):
+        first, second = map(terms_in, pair)
+        for word, side, other in ((first, "after", second), (second, "before", first)):
+            if word and weight(other) >= 1:
+                yield word, side, other
+
+
+def _is_interim(spot: Spot) -> bool:
+    return any(name.years and _INTERIM.search(name.text) for name in (spot.column, spot.row.name))

@@ -1,0 +1,91 @@
+"""The right digits under nearly the right words get no tick."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_supported"),
+    [
+        ("The company's total assets were 1,940 in 2024.", False),
+        ("Europe's assets were 730 in 2024.", False),
+        ("Europe brought in 730 in 2024.", True),
+        ("The company's inventories were 415 in 2024.", True),
+    ],
+)
+def test_a_row_that_says_whose_does_not_support_another_quantity(trail, answer, is_supported):
+    trail.file(
+        "sales.csv", "Area,2024,2023\nAsia,1210,990\nEurope,730,640\nTotal Company,1940,1630"
+    )
+    trail.file("balance.csv", "Item,2024,2023\nInventories,415,380\nTotal assets,5120,4870\n")
+    assert (trail.check(answer).claims[0].verdict == "supported") == is_supported
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "| Item | 2024 | 2023 |\n|-|-|-|\n| {} | 730 | 640 |\n| Rent | 118 | 112 |",
+        "| Year | {} |\n|-|-|\n| 2024 | 730 |\n| 2023 | 640 |",
+        "In 2024, {} reached 730, because of higher rates.",
+    ],
+)
+@pytest.mark.parametrize(
+    ("label", "said", "is_supported"),
+    [
+        ("Accrued interest expense", "Accrued interest income", False),
+        ("United States shipments", "United Kingdom shipments", False),
+        ("Accrued interest expense", "Accrued interest costs", True),
+        ("Accrued interest expense", "Acme's accrued interest expense", True),
+    ],
+)
+def test_a_name_with_a_word_swapped_gets_no_tick(trail, source, label, said, is_supported):
+    trail.file("notes.md", f"Acme Ltd\n\n{source.format(label)}")
+    [claim] = trail.check(f"{said} came to 730 in 2024.").claims
+    assert claim.verdict == ("supported" if is_supported else "unchecked")
+
+
+REPORT = """Annual report of Acme Ltd
+
+| | 2024 | 2023 |
+|-|-|-|
+| Net sales | 8,410 | 7,960 |
+| % of worldwide sales | 100% | 100% |
+| Gross margin | 41.5% | 40.2% |
+| Income before tax | 930 | 870 |
+| Goodwill | 2,215 | 2,190 |
+
+| | Three months ended March 31, 2024 | Three months ended March 31, 2023 |
+|-|-|-|
+| Freight | 612 | 587 |
+
+The company had 5,310 staff, with 1,240 based in Spain and 4,070 based abroad.
+"""
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("Acme's net sales hit 8,410 in 2024.", "Bolt's net sales hit 8,410 in 2024."),
+        ("Worldwide sales were 8,410 in 2024.", "Online sales were 8,410 in 2024."),
+        ("Sales were 8,410 in 2024.", "Sales in China were 8,410 in 2024."),
+        ("Net sales grew to 8,410 in 2024.", "Net sales grew by 8,410 in 2024."),
+        ("Goodwill was 2,215 in 2024.", "Goodwill impairment was 2,215 in 2024."),
+        ("Goodwill was 2,215 at December 31, 2024.", "Goodwill was 2,215 in June 2024."),
+        ("Gross margin widened to 41.5% in 2024.", "Net margin widened to 41.5% in 2024."),
+        ("Income before tax was 930 in 2024.", "Income after tax was 930 in 2024."),
+        ("Freight was 612 in the first quarter of 2024.", "Freight was 612 in 2024."),
+        ("It had 1,240 staff based in Spain.", "It had 4,070 staff based in Spain."),
+        ("It had 1,240 staff based in Spain.", "It had 1,240 staff based outside Spain."),
+    ],
+)
+def test_a_word_that_makes_it_another_figure_costs_the_tick(trail, right, wrong):
+    trail.file("report.md", REPORT)
+    first = (trail.check(answer).claims[0] for answer in (right, wrong))
+    assert [claim.verdict == "supported" for claim in first] == [True, False]
+
+
+def test_the_word_is_named_and_another_table_raises_no_doubt(trail):
+    trail.file("report.md", REPORT)
+    trail.file("division.csv", "Item,2024,2023\nSales,1130,990\nRent,118,112\n")
+    [claim] = trail.check("Online sales were 8,410 in 2024.").claims
+    assert (claim.verdict, "does not say “Online”" in claim.reason) == ("unchecked", True)
+    assert trail.check("Revenue was 8,410 in 2024.").claims[0].verdict == "supported"
