@@ -100,7 +100,7 @@ class Source:
         """The capitalised words with which it opens. They say whose figures these are."""
         blocks = islice(self.document.blocks(), OPENING_BLOCKS) if self.document else ()
         opening = " ".join(block.text for _, block in blocks)[:OPENING_LENGTH]
-        return terms_in(" ".join(word for word in opening.split() if not word.islower()))
+        return terms_in(" ".join(word for word in opening.split() if word != word.lower()))
 
     def echoes(self, reading: Reading) -> bool:
         """Whether this is, perhaps rounded, a number that the model had typed."""

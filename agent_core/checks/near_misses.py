@@ -5,7 +5,7 @@ paraphrase may lose its tick by that, but it is never doubted.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from agent_core.checks.cells import Cells, Spot
 from agent_core.checks.dates import MONTHS
@@ -17,7 +17,7 @@ _HARMLESS = terms_in(
     "consolidated worldwide global overall annual full whole entire level sum worth "
     "report filing statement sheet 10-K 10-Q after before earlier later ago last now "
     "increase decrease higher lower less plus minus more including includes used using "
-    "brought hit earned made achieved delivered saw held carries recognized recognised incurred "
+    "brought hit earned made achieved delivered saw held carry recognized recognised incurred "
     "remained contributed accounted represented finished closed"
 )
 _OPPOSITES = [
@@ -32,6 +32,11 @@ _MONTHS = terms_in(" ".join(names.split()[0] for names in MONTHS))
 _PARTS_OF_A_YEAR = _QUARTERS | _MONTHS | terms_in("quarter H1 H2 half months weeks")
 _INTERIM = re.compile(r"\b(?:(?:three|six|nine|[369])[ -]months?|quarter|Q[1-4]|H[12])\b", re.I)
 _DAY = re.compile(r"\b[A-Z][a-z]{2,8}\.? \d\d?\b|\b\d\d? [A-Z][a-z]{2,8}\b")
+_TIME_AFTER = re.compile(
+    r"(?: [A-Za-z]+)?(?: ?/ ?| per | an? | each )(hour|day|week|month|quarter|year|annum)\b"
+    r"(?![ -](?:earlier|ago|before|later|on|over))|[ -](hour|day|week|month|year)s?\b(?![ -]o[nv])"
+)
+_TIME_BEFORE = re.compile(r"\b(?:(week|month|quarter|year)ly|(annual))\b", re.I)
 _NEIGHBOURS = re.compile(r"(?=\b([^\W\d]+)[ -]([^\W\d]+))")
 
 
@@ -59,11 +64,46 @@ def lacking(phrase: Phrase, subject: Terms, there: Terms) -> Terms:
     extra, unsaid = subject - there, there - subject
     opposed = (pair & extra for pair in _OPPOSITES if pair & unsaid)
     verbs = _MOVED_TO.findall(phrase.wording) + ["spent"] * bool(there & terms_in("expense"))
-    return (telling(extra) - terms_in(" ".join(verbs))).union(*opposed)
+    telling = extra - _HARMLESS - terms_in(" ".join(verbs))
+    return frozenset(term for term in telling if weight([term]) == 1).union(*opposed)
 
 
-def telling(terms: Terms) -> Terms:
-    return frozenset(term for term in terms - _HARMLESS if weight([term]) == 1)
+def time_unit(phrase: Phrase) -> str:
+    """Of "18 months", "5 a month" or "a monthly rent of 5"."""
+    after = phrase.statement.text[phrase.figure.end - phrase.statement.start :]
+    found = _TIME_AFTER.match(after) or _TIME_BEFORE.search(phrase.wording)
+    unit = (found[1] or found[2]).lower() if found and phrase.figure.is_amount else ""
+    return "year" if unit.startswith("annu") else unit
+
+
+def fits_its_neighbour(subject: Terms, theirs: Phrase, phrases: Sequence[Phrase]) -> bool:
+    """In "12 took the drug and 9 a placebo", the claim has words of the 12, and none of the 9."""
+    alike = [one for one in phrases if _kind(one) == _kind(theirs)]
+    own = _own_words(theirs, alike)
+    for other in alike:
+        words = _own_words(other, alike)
+        # An earlier figure's words may be the subject of this one too.
+        is_earlier = other.figure.start < theirs.figure.start
+        is_unnamed = not subject & own - words if is_earlier else own - words - subject
+        if is_unnamed and own - words and subject & words - own:
+            return True
+    return False
+
+
+def _kind(phrase: Phrase) -> object:
+    figure = phrase.figure
+    if not figure.is_amount:
+        return figure.is_year
+    return figure.is_percentage, phrase.is_change, phrase.years
+
+
+def _own_words(phrase: Phrase, alike: Sequence[Phrase]) -> Terms:
+    """A date's are those since the date before it."""
+    if phrase.figure.is_amount:
+        return phrase.own
+    start = phrase.figure.start
+    since = max((one.figure.end for one in alike if one.figure.end <= start), default=0)
+    return terms_in(phrase.statement.text[since:start])
 
 
 def swaps_a_word(claim: str, source: str) -> bool:

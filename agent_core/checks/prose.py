@@ -9,7 +9,7 @@ from agent_core.checks.citations import citation_of
 from agent_core.checks.corpus import Corpus, Match
 from agent_core.checks.figures import Figure, figures_in
 from agent_core.checks.findings import Finding, Operand
-from agent_core.checks.near_misses import lacking, swaps_a_word, telling
+from agent_core.checks.near_misses import fits_its_neighbour, lacking, swaps_a_word, time_unit
 from agent_core.checks.phrases import Phrase, phrases_in, years_in
 from agent_core.checks.rows import cell_place
 from agent_core.checks.statements import Statement, is_row, sentence_around
@@ -135,19 +135,15 @@ def _judge(phrase: Phrase, subject: Terms, sentence: Sentence) -> Finding:
 
 
 def _may_be_another_figure(phrase: Phrase, subject: Terms, sentence: Sentence) -> bool:
-    """The claim swaps a word, adds one, or takes the words of the sentence's next figure."""
-    source, theirs = sentence.match.passage.source, sentence.phrase
-    if phrase.is_operand or not (source.document and phrase.figure.is_amount):
+    source, theirs, text = sentence.match.passage.source, sentence.phrase, sentence.statement.text
+    if phrase.is_operand or not source.document:
         return False
-    around = _near(sentence.match) | terms_in(f"{sentence.statement.text} {source.name}")
-    if lacking(phrase, subject, around) - source.names:
+    if theirs and fits_its_neighbour(subject, theirs, sentence.phrases):
         return True
-    if theirs and telling(theirs.own - subject):
-        # The first figure's words are the subject of them all.
-        first, *later = [one.own for one in sentence.phrases if one.figure.is_amount] or [subject]
-        if any(telling(subject & own - theirs.own - first) for own in later):
-            return True
-    return swaps_a_word(phrase.wording, sentence.statement.text)
+    there = terms_in(f"{text} {source.name}")
+    # The sentence need not say whose figure it is, but then it must name nobody else.
+    owners = frozenset() if terms_in(text) & source.names - subject else source.names
+    return bool(lacking(phrase, subject, there) - owners) or swaps_a_word(phrase.wording, text)
 
 
 def _has_same_sense(phrase: Phrase, theirs: Phrase) -> bool:
@@ -178,6 +174,8 @@ def _conflict(phrase: Phrase, subject: Terms, theirs: Phrase, sentence: Sentence
         return f"The source says that it {'rose' if theirs.direction > 0 else 'fell'}."
     if phrase.currency and theirs.currency not in ("", phrase.currency):
         return f"The source has it in {theirs.currency}."
+    if time_unit(phrase) and (unit := time_unit(theirs)) not in ("", time_unit(phrase)):
+        return f"In the source, the unit of time is the {unit}."
     if theirs.own and not subject & theirs.own:
         for other in sentence.phrases:
             if (

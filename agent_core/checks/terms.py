@@ -49,6 +49,8 @@ _SAME = {
     **dict.fromkeys(("stockholders", "shareholders", "shareowners"), "shareholder"),
     **dict.fromkeys(("spent", "bought"), "purchases"),
     "taxes": "tax",
+    "monthly": "month",
+    "weekly": "week",
     "oper": "operating",
     "capex": "purchases property plant equipment",
     "pp&e": "property plant equipment",

@@ -89,3 +89,33 @@ def test_the_word_is_named_and_another_table_raises_no_doubt(trail):
     [claim] = trail.check("Online sales were 8,410 in 2024.").claims
     assert (claim.verdict, "does not say “Online”" in claim.reason) == ("unchecked", True)
     assert trail.check("Revenue was 8,410 in 2024.").claims[0].verdict == "supported"
+
+
+LEASE = """Lease between Harbor Ltd (the Landlord) and Pine GmbH (the Tenant)
+
+The base rent is 4,250 per month. The service charge is 610 per quarter.
+
+The Landlord's liability shall not exceed 250,000. The Tenant may give 90 days of notice.
+
+The term begins on 1 March 2025 and ends on 28 February 2030.
+
+In all, 412 spaces are for cars and 398 are for bicycles.
+"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "right", "wrong", "verdict"),
+    [
+        ("The base rent is 4,250 {}.", "a month", "a year", "contradicted"),
+        ("The {} base rent is 4,250.", "monthly", "annual", "contradicted"),
+        ("The Tenant may give 90 {} of notice.", "days", "years", "contradicted"),
+        ("The {}'s liability shall not exceed 250,000.", "Landlord", "Tenant", "unchecked"),
+        ("The term {} on 28 February 2030.", "ends", "begins", "unchecked"),
+        ("The term {} on 1 March 2025.", "begins", "ends", "unchecked"),
+        ("There are 398 spaces for {}.", "bicycles", "cars", "contradicted"),
+    ],
+)
+def test_a_sentence_supports_only_what_it_says_of_that_figure(trail, claim, right, wrong, verdict):
+    trail.file("lease.txt", LEASE)
+    found = [trail.check(claim.format(one)).claims[0].verdict for one in (right, wrong)]
+    assert found == ["supported", verdict]
