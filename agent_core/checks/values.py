@@ -58,6 +58,13 @@ def whole_dates_in(text: str) -> list[str]:
     return sorted({one for one in found if one})
 
 
+def numbers_in(text: str) -> list[str]:
+    """As plain digits, in every reading, with and without a scale such as "million"."""
+    found = (one for token in set(NUMBER.findall(text)) for one in all_readings(token, ""))
+    sizes = {_amount(form) for one in found for form in (one, one.unscaled)}
+    return [plain(size) for size in sorted(sizes)]
+
+
 class ValueChecker:
     """For the one document in `evidence`."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_core.assets import prompt
 from agent_core.checks.terms import terms_in
-from agent_core.checks.values import ValueChecker, parse_value, whole_dates_in
+from agent_core.checks.values import ValueChecker, numbers_in, parse_value, whole_dates_in
 from agent_core.errors import DeskhandError
 from agent_core.events import Claim, Column, ValueType
 from agent_core.extraction.cells import Answers, Cell
@@ -22,6 +22,8 @@ _FORMS: dict[ValueType, str] = {
     "list": "a list, with a quote for each item",
 }
 _NOTHING = re.compile(r"null|n/a|unknown|not (?:in this file|found|stated|given|specified)|", re.I)
+_COUNTS = [str(count) for count in range(100)]
+"""A text may spell these out, or leave them to be counted."""
 _WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported")
 
 
@@ -37,13 +39,17 @@ def request(columns: Sequence[Column], row_per: str, text: str, doubts: str = ""
 def reply_schema(columns: Sequence[Column], row_per: str, only_from: str | None = None) -> Schema:
     """The quote comes first, so that the value is written with it in view.
 
-    With the text `only_from`, a date is one of its own. A small model rewrites 2014 as 2024.
+    With the text `only_from`, a date or a number is one of its own. A small model rewrites 2014
+    as 2024, and 2,778 as 2788.
     """
 
     def answer(column: Column) -> Schema:
         value: Schema = {"type": "string"}
         if column.type == "date" and only_from is not None:
             value["enum"] = ["", *whole_dates_in(only_from)]
+        elif column.type == "number" and only_from is not None:
+            sizes = dict.fromkeys([*numbers_in(only_from), *_COUNTS])
+            value["enum"] = ["", *sizes, *(f"-{size}" for size in sizes)]
         one = closed({"quote": {"type": "string"}, "value": value})
         return {"type": "array", "items": one} if column.type == "list" else one
 

@@ -27,6 +27,18 @@ async def test_an_extracted_date_is_one_of_the_files_own(desk, provider, home):
     assert value["enum"] == ["", "2018-03-06", "2018-06-03"]
 
 
+async def test_an_extracted_number_is_one_of_the_files_own_or_a_count(desk, provider, home):
+    folder = write_leases(home / "leases", 1)
+    (folder / "0000.txt").write_text("Rent: 2,778.96, or 1.204,50 net, of 1.5 million in all.")
+    provider.script(purpose="extract", then=reader)
+    with weakened(desk):
+        await extract(desk, folder, RENT)
+    schema = provider.seen("extract")[0].body["response_format"]["json_schema"]["schema"]
+    allowed = set(schema["properties"]["rent"]["properties"]["value"]["enum"])
+    assert {"", "2778.96", "-2778.96", "1204.5", "1.5", "1500000", "12"} <= allowed
+    assert "2788.96" not in allowed
+
+
 @pytest.mark.parametrize(("again", "verdict"), [("1,000", "supported"), ("20", "unsupported")])
 async def test_a_cell_that_a_second_reading_disputes_is_doubted(
     desk, provider, home, again, verdict
