@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from agent_core.checks.cells import Cells, IndexedRow, Name, Spot
 from agent_core.checks.findings import Finding, Operand
-from agent_core.checks.near_misses import takes_part_for_year, words_not_there
+from agent_core.checks.near_misses import is_one_of_several, takes_part_for_year, words_not_there
 from agent_core.checks.numbers import Reading
 from agent_core.checks.phrases import Phrase, currency_in, years_in
 from agent_core.checks.signs import has_wrong_sign, is_debit
@@ -329,6 +329,8 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
     is_unsaid = has_rivals and not spot.years and not spot.column.terms & said
     if is_unsaid:
         return f"The source has it under {spot.column.text}."
+    if is_one_of_several(phrase, said, spot):
+        return f"The source has it for {spot.row.name.text}, which is one of several such rows."
     if takes_part_for_year(phrase, said, spot):
         return f"The source has it for part of the year: {_what(spot)}."
     if _qualifiers(spot.column.terms - said) and any(

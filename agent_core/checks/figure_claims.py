@@ -160,7 +160,10 @@ class FigureChecker:
         start, operands = phrase.figure.start, dict[float, Operand]()
         # An operand can't be worked out from its own result.
         result = own.result if (own := self._formula_of.get(start)) else None
+        is_in_a_cell = self._found.get(start, NOT_FOUND).is_near
         for other in sorted(self._phrases, key=distance):
+            if is_in_a_cell and self._found.get(other.figure.start, NOT_FOUND).by == "arithmetic":
+                continue
             if len(operands) == MOST_OPERANDS or (in_its_sentence and distance(other)[0]):
                 break
             is_circular = any(

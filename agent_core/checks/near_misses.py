@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_core.checks.cells import Cells, Spot
 from agent_core.checks.dates import MONTHS
-from agent_core.checks.phrases import Phrase
+from agent_core.checks.phrases import Phrase, years_in
 from agent_core.checks.terms import Terms, as_written, terms_in, weight
 
 # They say that a figure is the whole, where it stands or how it moved, but not which one it is.
@@ -23,6 +23,7 @@ _HARMLESS = terms_in(
 _OPPOSITES = [
     terms_in(pair) for pair in ("gross net", "before after", "beginning end", "including excluding")
 ]
+_VERBS_OF = {"spent": "expense", "paid": "expense price", "sold": "sales units quantity"}
 _MOVED_TO = re.compile(r"\b(\w+ed|ran) to\W*(?:  |$)")  # before the gap of the figure
 _OF_A_CALCULATION = terms_in(
     "change growth variance difference average mean combined percentage proportion ratio share"
@@ -60,10 +61,22 @@ def takes_part_for_year(phrase: Phrase, said: Terms, spot: Spot) -> bool:
     return is_of_a_year and _is_interim(spot)
 
 
+def is_one_of_several(phrase: Phrase, said: Terms, spot: Spot) -> bool:
+    """Of the rows "North · Q1" and "North · Q2", neither has the figure for the North."""
+    said |= phrase.sentence
+    keys = spot.row.name.text.split(" · ")
+    named = {key for key in keys if terms_in(key) & said or years_in(key) & phrase.years}
+    others = (row for row in spot.row.table.rows if row is not spot.row and row.spots)
+    return 0 < len(named) < len(keys) and any(
+        named <= set(row.name.text.split(" · ")) for row in others
+    )
+
+
 def lacking(phrase: Phrase, subject: Terms, there: Terms) -> Terms:
     extra, unsaid = subject - there, there - subject
     opposed = (pair & extra for pair in _OPPOSITES if pair & unsaid)
-    verbs = _MOVED_TO.findall(phrase.wording) + ["spent"] * bool(there & terms_in("expense"))
+    verbs = _MOVED_TO.findall(phrase.wording)
+    verbs += [verb for verb, nouns in _VERBS_OF.items() if there & terms_in(nouns)]
     telling = extra - _HARMLESS - terms_in(" ".join(verbs))
     return frozenset(term for term in telling if weight([term]) == 1).union(*opposed)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 from urllib.parse import quote
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from agent_core.checks.footnotes import split_footnotes, without_marks
@@ -16,30 +16,16 @@ from agent_core.config.atomic import replacing
 from agent_core.errors import DeskhandError
 from agent_core.events import Claim, Effects, Findings, SourceFetched, ToolFinished
 from agent_core.markdown import DOUBTED, inert, literal
-from agent_core.schemas import Schema, closed
+from agent_core.schemas import Schema
 from agent_core.tools.answers import finish
 from agent_core.tools.base import BaseTool, Step
 from agent_core.tools.checking import check, doubts_in, record
 from agent_core.tools.context import AgentContext
+from agent_core.tools.document_forms import CHART, SLIDES, TEXT, Chart, DeckContent, with_chart
 from agent_core.tools.made_files import plots_of, under_its_name
 from agent_core.tools.sources import fetched_on
 
 PLACES_NAMED = 6
-_LABEL = {"type": "string", "pattern": r'^[^|"\\\n]{1,40}$'}
-_BAR = closed({"year_or_item": _LABEL, "figure": {"type": "number"}})
-_CHART = closed({"title": _LABEL, "bars": {"type": "array", "items": _BAR, "maxItems": 12}})
-
-
-class _Bar(BaseModel):
-    year_or_item: str
-    figure: float
-
-
-class _Chart(BaseModel):
-    """A guided model's. It would leave one out of the content, or garble its form."""
-
-    title: str
-    bars: list[_Bar]
 
 
 class CreateReportTool(BaseTool):
@@ -50,7 +36,7 @@ class CreateReportTool(BaseTool):
     title: str = Field(pattern=r"\S")
     content: str = Field(pattern=r"\S")
     format: Literal["md", "docx", "pdf"] = "md"
-    chart: SkipJsonSchema[_Chart | None] = None
+    chart: SkipJsonSchema[Chart | None] = None
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
@@ -58,16 +44,14 @@ class CreateReportTool(BaseTool):
 
     @classmethod
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
-        return {"chart": _CHART, "format": {"enum": ["docx", "pdf", "md"]}}
+        return {"content": TEXT, "chart": CHART, "format": {"enum": ["docx", "pdf", "md"]}}
 
     @property
     def call_step(self) -> Step:
         return "write", f"the report “{self.title}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        return await _create(
-            context, self.title, _with_chart(self.content, self.chart), self.format
-        )
+        return await _create(context, self.title, with_chart(self.content, self.chart), self.format)
 
 
 class CreateDeckTool(BaseTool):
@@ -80,8 +64,8 @@ class CreateDeckTool(BaseTool):
     tool_effects = Effects(writes=True, origin="model")
 
     title: str = Field(pattern=r"\S")
-    content: str = Field(pattern=r"\S")
-    chart: SkipJsonSchema[_Chart | None] = None
+    content: DeckContent = Field(pattern=r"\S")
+    chart: SkipJsonSchema[Chart | None] = None
 
     @classmethod
     def is_needed(cls, context: AgentContext) -> bool:
@@ -89,22 +73,14 @@ class CreateDeckTool(BaseTool):
 
     @classmethod
     async def choices(cls, context: AgentContext, config: AgentConfig) -> dict[str, Schema]:
-        return {"chart": _CHART}
+        return {"content": SLIDES, "chart": CHART}
 
     @property
     def call_step(self) -> Step:
         return "write", f"the deck “{self.title}”"
 
     async def __call__(self, context: AgentContext, config: AgentConfig) -> str:
-        return await _create(context, self.title, _with_chart(self.content, self.chart), "pptx")
-
-
-def _with_chart(content: str, chart: _Chart | None) -> str:
-    if not (chart and chart.bars):
-        return content
-    rows = dict.fromkeys(f"| {bar.year_or_item} | {bar.figure:,.12g} |" for bar in chart.bars)
-    table = "\n".join([f"| | {chart.title} |", "|---|---|", *rows])
-    return f"{content}\n\n## {chart.title}\n\nChart: column\n\n{table}\n"
+        return await _create(context, self.title, with_chart(self.content, self.chart), "pptx")
 
 
 async def _create(context: AgentContext, title: str, content: str, form: str) -> str:

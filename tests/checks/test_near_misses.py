@@ -119,3 +119,25 @@ def test_a_sentence_supports_only_what_it_says_of_that_figure(trail, claim, righ
     trail.file("lease.txt", LEASE)
     found = [trail.check(claim.format(one)).claims[0].verdict for one in (right, wrong)]
     assert found == ["supported", verdict]
+
+
+def test_a_total_does_not_vouch_for_its_own_part(trail):
+    trail.file("sales.csv", "Item,2024,2023\nSales,412,436\nRent,118,112\n")
+    answer = (
+        "Online sales were 412 in 2024. Sales were 412 in 2024 and 436 in 2023, a total of 848."
+    )
+    verdicts = [claim.verdict for claim in trail.check(answer).claims]
+    assert verdicts == ["unchecked", *["supported"] * 3]
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("The North's revenue was 618.", "unchecked"),
+        ("The North's revenue was 618 in Q1.", "supported"),
+        ("The South's revenue was 582.", "supported"),
+    ],
+)
+def test_one_of_a_groups_rows_is_not_the_group(trail, answer, verdict):
+    trail.file("sales.csv", "Region,Quarter,Revenue\nNorth,Q1,618\nNorth,Q2,654\nSouth,Q1,582\n")
+    assert trail.check(answer).claims[0].verdict == verdict

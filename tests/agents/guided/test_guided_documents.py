@@ -57,3 +57,12 @@ async def test_after_a_change_that_failed_it_cannot_say_that_it_is_done(ask, pro
     )
     assert (await ask("costs.md", "Rename fuel to oil.")).unsolvable_reason
     assert "final_answer" not in offered(provider.seen()[1])
+
+
+async def test_a_deck_is_written_as_a_few_slides_and_repeats_are_dropped(ask, desk, provider):
+    slide = {"heading": "Rent", "points": ["Rent was 640.", "Rent was 640."]}
+    provider.script(say('{"wants": "slides"}'), purpose="intent")
+    provider.script(guided("", "create_deck", title="Costs", content=[slide, slide]))
+    await ask("costs.md", "Present this.")
+    assert offered(provider.seen()[0])["create_deck"]["content"]["maxItems"] == 5
+    assert desk.events(FileChecked)[-1].text == "## Rent\n\n- Rent was 640."
