@@ -59,10 +59,14 @@ def whole_dates_in(text: str) -> list[str]:
 
 
 def numbers_in(text: str) -> list[str]:
-    """As plain digits, in every reading, with and without a scale such as "million"."""
+    """In every reading, with and without a scale such as "million", and with and without commas.
+
+    A model that may not write the comma of 2,525 ends the number at 2.
+    """
     found = (one for token in set(NUMBER.findall(text)) for one in all_readings(token, ""))
     sizes = {_amount(form) for one in found for form in (one, one.unscaled)}
-    return [plain(size) for size in sorted(sizes)]
+    forms = (form for size in sorted(sizes) for form in (plain(size), f"{size:,.15g}"))
+    return list(dict.fromkeys(forms))
 
 
 class ValueChecker:

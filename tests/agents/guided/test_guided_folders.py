@@ -35,7 +35,7 @@ async def test_an_extracted_number_is_one_of_the_files_own_or_a_count(desk, prov
         await extract(desk, folder, RENT)
     schema = provider.seen("extract")[0].body["response_format"]["json_schema"]["schema"]
     allowed = set(schema["properties"]["rent"]["properties"]["value"]["enum"])
-    assert {"", "2778.96", "-2778.96", "1204.5", "1.5", "1500000", "12"} <= allowed
+    assert {"", "2,778.96", "-2778.96", "1204.5", "1.5", "1500000", "12"} <= allowed
     assert "2788.96" not in allowed
 
 
