@@ -8,6 +8,7 @@ from agent_core.agents.calls import json_object
 from agent_core.agents.side_calls import ask
 from agent_core.assets import prompt
 from agent_core.checks.second_query import SecondQuery, has_words
+from agent_core.checks.terms import terms_in
 from agent_core.errors import DeskhandError
 from agent_core.events import QueryRan, SourceShown
 from agent_core.queries.catalog import Catalog
@@ -35,7 +36,10 @@ async def second_query(context: AgentContext, question: str) -> SecondQuery | No
     second = await _run(context, reply["sql"])
     added_up = _ADDED_UP.match(ran[-1].sql if ran else second.sql)
     if added_up and not has_words(question, added_up[1]):
-        return replace(second, no_column=await _without_a_column(context, tables, question))
+        column = added_up[1].strip('"')
+        guessed = "" if terms_in(column) & terms_in(question) else column
+        missing = await _without_a_column(context, tables, question)
+        return replace(second, no_column=missing, guessed_column=guessed)
     return second
 
 

@@ -15,6 +15,7 @@ from agent_core.events import Claim, Findings
 
 MOST_ROWS = 12
 MISREAD = "A query gives something else"
+_UNCONFIRMED = "The figure is there, but no second query confirms that it is the one asked for."
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class SecondQuery:
     """The texts that it sought, and that no cell has."""
     no_column: str = ""
     """The quantity that the question asks for, if no column seems to hold it."""
+    guessed_column: str = ""
+    """The one that was added up, if the question has none of its words."""
 
     def lacks(self, question: str) -> str:
         """What the question asks about, if that is in none of the tables."""
@@ -61,6 +64,10 @@ def with_second_query(findings: Findings, second: SecondQuery) -> Findings:
     text, claims = findings.text, list(findings.claims)
     if second.no_column:
         claims = _doubting(findings, f"No column seems to hold “{second.no_column}”.")
+    elif second.guessed_column and not second.disputes(text):
+        # The same model would make the same guess twice.
+        reason = f"It is from the column {second.guessed_column}, which the question does not name."
+        claims = [_unconfirmed(one, reason) for one in claims]
     elif second.says_anything and second.agrees_with(text):
         reason = f"A second query gives the same: {second.sql}"
         claims = [
@@ -94,10 +101,9 @@ def _confirmed(claim: Claim, reason: str) -> Claim:
     return claim.model_copy(update={"verdict": "supported", "by": "computed", "reason": reason})
 
 
-def _unconfirmed(claim: Claim) -> Claim:
+def _unconfirmed(claim: Claim, reason: str = _UNCONFIRMED) -> Claim:
     if claim.verdict != "supported":
         return claim
-    reason = "The figure is there, but no second query confirms that it is the one asked for."
     return claim.model_copy(update={"verdict": "unchecked", "reason": reason})
 
 

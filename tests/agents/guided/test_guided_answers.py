@@ -220,7 +220,7 @@ async def test_an_answer_about_what_no_table_has_goes_back(ask, provider):
 
 
 @pytest.mark.parametrize(
-    ("column", "verdict"), [("Amount (net)", "supported"), ("none", "unsupported")]
+    ("column", "verdict"), [("Amount (net)", "unchecked"), ("none", "unsupported")]
 )
 async def test_a_sum_of_a_column_that_was_not_asked_for_goes_back_and_is_doubted(
     ask, desk, provider, column, verdict
