@@ -326,8 +326,7 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
         return "The source does not say for which period."
     said = subject.union(*phrase.earlier, _OF_A_CHANGE if phrase.is_change else ())
     has_rivals = any(not one.years and one.column.terms - spot.column.terms for one in others)
-    is_unsaid = has_rivals and not spot.years and not spot.column.terms & said
-    if is_unsaid:
+    if has_rivals and not spot.years and not spot.column.terms & said:
         return f"The source has it under {spot.column.text}."
     if is_one_of_several(phrase, said, spot):
         return f"The source has it for {spot.row.name.text}, which is one of several such rows."

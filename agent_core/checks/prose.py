@@ -174,7 +174,7 @@ def _conflict(phrase: Phrase, subject: Terms, theirs: Phrase, sentence: Sentence
         return f"The source says that it {'rose' if theirs.direction > 0 else 'fell'}."
     if phrase.currency and theirs.currency not in ("", phrase.currency):
         return f"The source has it in {theirs.currency}."
-    if time_unit(phrase) and (unit := time_unit(theirs)) not in ("", time_unit(phrase)):
+    if (stated := time_unit(phrase)) and (unit := time_unit(theirs)) not in ("", stated):
         return f"In the source, the unit of time is the {unit}."
     if theirs.own and not subject & theirs.own:
         for other in sentence.phrases:

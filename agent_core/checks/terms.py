@@ -19,7 +19,6 @@ _YEAR = re.compile(r"(?:fy|cy|f)?(?:19|20)\d\d|fy\d\d")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|(?<!s)s|e|y)$")
 _STEM_LENGTH = 7
 
-
 # Grammar, units, and the words with which any figure is reported.
 _FILLER = """
 a an the and or but nor of in on at to for from by with as per into over under than then that this
