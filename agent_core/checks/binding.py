@@ -26,6 +26,7 @@ _OF_A_CHANGE = terms_in("change changes increase decrease growth variance differ
 _OF_A_WORKING = _OF_A_CHANGE | terms_in("average mean combined")
 # Each makes another line of a statement out of the one that it stands before.
 _QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other")
+_THE_WHOLE = terms_in("total company group consolidated")
 _SHARE_OF = re.compile(r"(?:%|percent\w*) of\b", re.I)
 _NOT = re.compile(r"\bnot\b", re.I)
 _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
@@ -135,7 +136,7 @@ def _judge(phrase: Phrase, spot: Spot, rescaled: bool, cells: Cells) -> Finding:
         return replace(_doubt(spot, reason), strength=strength - 0.1)
     if reason := _wrong_way(phrase, spot):  # a table with one period only can't speak against it
         return replace(_doubt(spot, reason), strength=strength + 1)
-    if reason := _open_question(phrase, spot, subject, rescaled):
+    if reason := _open_question(phrase, spot, subject, rescaled, cells):
         return replace(found, reason=reason, strength=strength - 0.2)
     if words := words_not_there(phrase, subject, spot, cells):
         reason = f"The source has it as {_what(spot)}, and does not say “{words}” there."
@@ -303,7 +304,7 @@ def _wrong_way(phrase: Phrase, spot: Spot) -> str:
     return f"It {went}, from {before.text} to {spot.operand.text}."
 
 
-def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -> str:
+def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, cells: Cells) -> str:
     """Why a claim that nothing contradicts is still not known to be right."""
     if phrase.is_negated and not _NOT.search(spot.row.name.text):
         return f"The source has {_value(spot)}."
@@ -338,6 +339,16 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
         return f"The source has it under {spot.column.text}."
     if _qualifiers(_unexplained(subject, spot.row)) or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."
+    # A document's rows are held to every word, by `words_not_there`.
+    return "" if spot.row.table.source.document else _named_elsewhere(subject, spot.row, cells)
+
+
+def _named_elsewhere(subject: Terms, row: IndexedRow, cells: Cells) -> str:
+    """ "Europe's assets" has the row Europe of a table of sales, but the assets are another row."""
+    extra = _unexplained(subject, row) - _THE_WHOLE
+    for other in cells.rows_naming(extra) if weight(extra) >= 1 else ():
+        if other.spots and share_of(other.name.terms, extra) >= FULLY_NAMED:
+            return f"The source has it as {row.name.text}, and {other.name.text} is another row."
     return ""
 
 
