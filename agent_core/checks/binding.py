@@ -13,20 +13,24 @@ from agent_core.checks.near_misses import is_one_of_several, takes_part_for_year
 from agent_core.checks.numbers import Reading
 from agent_core.checks.phrases import Phrase, currency_in, years_in
 from agent_core.checks.signs import has_wrong_sign, is_debit
-from agent_core.checks.terms import Terms, share_of, terms_in, weight
+from agent_core.checks.terms import (
+    FULLY_NAMED,
+    NAMED,
+    OF_A_CHANGE,
+    OF_A_WORKING,
+    Terms,
+    share_of,
+    terms_in,
+    weight,
+)
 from agent_core.documents.tables.scales import scale_name
 
-NAMED, FULLY_NAMED = 0.5, 0.75
-"""Shares of a label's words."""
 SPOTS_WEIGHED = 200
 
 T = TypeVar("T")
 
-_OF_A_CHANGE = terms_in("change changes increase decrease growth variance difference")
-_OF_A_WORKING = _OF_A_CHANGE | terms_in("average mean combined")
 # Each makes another line of a statement out of the one that it stands before.
 _QUALIFIERS = terms_in("deferred gross operating accrued adjusted diluted basic average other")
-_THE_WHOLE = terms_in("total company group consolidated")
 _SHARE_OF = re.compile(r"(?:%|percent\w*) of\b", re.I)
 _NOT = re.compile(r"\bnot\b", re.I)
 _EARLY_YEAR_END = re.compile(r"\b(?:jan|feb)", re.I)
@@ -43,7 +47,7 @@ def bind(phrase: Phrase, cells: Cells) -> list[Finding]:
 def named_cells(phrase: Phrase, cells: Cells) -> list[Spot]:
     """The cells of the row that the claim's words name, if those say nothing else."""
     for subject in (phrase.own, *phrase.earlier):
-        subject -= _OF_A_WORKING if phrase.is_change else frozenset()
+        subject -= OF_A_WORKING if phrase.is_change else frozenset()
         rows = [
             row
             for row in cells.rows_naming(subject)
@@ -122,7 +126,7 @@ def _judge(phrase: Phrase, spot: Spot, rescaled: bool, cells: Cells) -> Finding:
         strength=fit,
     )
     is_named = _is_named(spot, subject, phrase)
-    if phrase.is_change and not _OF_A_CHANGE & (row.name.wider | spot.column.wider):
+    if phrase.is_change and not OF_A_CHANGE & (row.name.wider | spot.column.wider):
         is_named = False
     elif _has_its_unit(phrase, spot) and (
         rival := _rival(phrase, spot, subject) or _whole_meant(phrase, spot)
@@ -136,7 +140,7 @@ def _judge(phrase: Phrase, spot: Spot, rescaled: bool, cells: Cells) -> Finding:
         return replace(_doubt(spot, reason), strength=strength - 0.1)
     if reason := _wrong_way(phrase, spot):  # a table with one period only can't speak against it
         return replace(_doubt(spot, reason), strength=strength + 1)
-    if reason := _open_question(phrase, spot, subject, rescaled, cells):
+    if reason := _open_question(phrase, spot, subject, rescaled):
         return replace(found, reason=reason, strength=strength - 0.2)
     if words := words_not_there(phrase, subject, spot, cells):
         reason = f"The source has it as {_what(spot)}, and does not say “{words}” there."
@@ -304,7 +308,7 @@ def _wrong_way(phrase: Phrase, spot: Spot) -> str:
     return f"It {went}, from {before.text} to {spot.operand.text}."
 
 
-def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, cells: Cells) -> str:
+def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -> str:
     """Why a claim that nothing contradicts is still not known to be right."""
     if phrase.is_negated and not _NOT.search(spot.row.name.text):
         return f"The source has {_value(spot)}."
@@ -325,7 +329,7 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, c
         and not phrase.years & years_in(spot.row.table.table.title)
     ):
         return "The source does not say for which period."
-    said = subject.union(*phrase.earlier, _OF_A_CHANGE if phrase.is_change else ())
+    said = subject.union(*phrase.earlier, OF_A_CHANGE if phrase.is_change else ())
     has_rivals = any(not one.years and one.column.terms - spot.column.terms for one in others)
     if has_rivals and not spot.years and not spot.column.terms & said:
         return f"The source has it under {spot.column.text}."
@@ -339,16 +343,6 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool, c
         return f"The source has it under {spot.column.text}."
     if _qualifiers(_unexplained(subject, spot.row)) or _says_more(subject, spot.row):
         return "The claim says more than the row's label does."
-    # A document's rows are held to every word, by `words_not_there`.
-    return "" if spot.row.table.source.document else _named_elsewhere(subject, spot.row, cells)
-
-
-def _named_elsewhere(subject: Terms, row: IndexedRow, cells: Cells) -> str:
-    """ "Europe's assets" has the row Europe of a table of sales, but the assets are another row."""
-    extra = _unexplained(subject, row) - _THE_WHOLE
-    for other in cells.rows_naming(extra) if weight(extra) >= 1 else ():
-        if other.spots and share_of(other.name.terms, extra) >= FULLY_NAMED:
-            return f"The source has it as {row.name.text}, and {other.name.text} is another row."
     return ""
 
 

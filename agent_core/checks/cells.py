@@ -72,7 +72,7 @@ class IndexedRow:
         others = [
             f"{cell.value:%B %d %Y}" if isinstance(cell.value, date) else cell.text
             for cell, column in zip(row.cells, columns, strict=True)
-            if cell.text != row.label and (cell.amount is None or _is_year(cell, column))
+            if cell.text != row.label and (cell.amount is None or is_year(cell, column))
         ]
         unlabelled = "total" if row.role in ("total", "subtotal") else " ".join(others)
         return Name.of(row.label or unlabelled, " ".join([row.section, *others]))
@@ -82,7 +82,7 @@ class IndexedRow:
         return [
             Spot(self, index, cell)
             for index, cell in enumerate(self.row.cells)
-            if cell.amount is not None and not _is_year(cell, self.table.table.columns[index])
+            if cell.amount is not None and not is_year(cell, self.table.table.columns[index])
         ]
 
 
@@ -216,7 +216,7 @@ def _column_name(column: Column) -> Name:
     return Name(text, name.terms, name.wider, years)
 
 
-def _is_year(cell: Cell, column: Column) -> bool:
+def is_year(cell: Cell, column: Column) -> bool:
     named = re.search(r"(?i)\b(?:year|fy|season|jahr|année|año)\b", column.name) and not years_in(
         column.name
     )

@@ -66,8 +66,8 @@ class Source:
     results: Sequence[Table] = ()
     """Of a query, or as Python printed them."""
     step: int | None = None
-    computed: bool = False
-    """It is the output of code that can be run again."""
+    code: Sequence[str] = ()
+    """What it is the output of. Python's variables last, so its earlier calls come first."""
     is_declared: bool = True
     """False for the result of a tool that does not say where its words come from."""
     is_read_by_code: bool = False
@@ -76,6 +76,10 @@ class Source:
     """As in `Citation`."""
     typed: list[float] = field(default_factory=list)
     runs: set[str] = field(default_factory=set)
+
+    @property
+    def computed(self) -> bool:
+        return bool(self.code)
 
     @property
     def is_web(self) -> bool:
@@ -129,6 +133,7 @@ class Evidence:
         self._opened: set[str] = set()
         self._caveats: dict[str, str] = {}
         """By the name of a table or a result that Python could load."""
+        self._python: list[str] = []
         self._python_caveat = ""
         for event in events:
             self._apply(event)
@@ -240,7 +245,8 @@ class Evidence:
         self.used_sources = True
         number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
         printed = [Block(f"step={number}", event.printed)]
-        step = Source("run_python", extra=printed, step=event.seq, computed=True)
+        self._python.append(event.code)
+        step = Source("run_python", extra=printed, step=event.seq, code=self._python.copy())
         step.typed = self._typed.copy()
         # It holds for later calls too, since variables last.
         used = " ".join([event.code, *event.opened])
@@ -253,7 +259,7 @@ class Evidence:
         self.used_sources = True
         number = self._calls[event.span][0] if event.span in self._calls else len(self._calls)
         printed = [Block(f"step={number}", event.printed)]
-        step = Source("query_tables", extra=printed, step=event.seq, computed=True)
+        step = Source("query_tables", extra=printed, step=event.seq, code=[event.sql])
         step.results = [table_of(event, f"step={number}")]
         step.caveat = self._caveats[PurePath(event.result).name] = "; ".join(event.caveats)
         written = any(table.origin in self._written for table in event.tables)

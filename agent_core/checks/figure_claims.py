@@ -21,6 +21,7 @@ from agent_core.checks.findings import Finding, Operand
 from agent_core.checks.formulas import CONSTANTS, formulas_in
 from agent_core.checks.phrases import Phrase, phrases_in, years_in
 from agent_core.checks.prose import AGREES, hold_to_prose
+from agent_core.checks.scope import Scope
 from agent_core.checks.statements import Statement
 from agent_core.checks.terms import SLIGHT_WEIGHT, weight
 from agent_core.workers.threads import checkpoint
@@ -41,6 +42,7 @@ class FigureChecker:
         self._cells = Cells([*reversed(evidence.steps), *reversed(evidence.documents)])
         self._corpora = [Corpus(reversed(evidence.steps)), Corpus(reversed(evidence.documents))]
         self._said, self._noted = Corpus([evidence.said]), Corpus([evidence.noted])
+        self._scope = Scope(text, evidence)
         figures = [one for one in figures_in(text) if not self._is_label(text, one)]
         self._formulas = list(formulas_in(text, figures))
         self._formula_of = {one.start: whole for whole in self._formulas for one in whole.operands}
@@ -88,11 +90,12 @@ class FigureChecker:
     # Looking up
 
     def _look_up(self, phrase: Phrase) -> Finding:
-        in_cells = bind(phrase, self._cells) if phrase.figure.is_amount else []
+        held = partial(self._scope.hold, phrase)
+        in_cells = list(map(held, bind(phrase, self._cells))) if phrase.figure.is_amount else []
         found = cell = _best_cell(in_cells)
         if not (found and found.verdict == "supported"):
             in_prose = filter(None, (hold_to_prose(phrase, corpus) for corpus in self._corpora))
-            prose = max(in_prose, key=_support_first, default=None)
+            prose = max(map(held, in_prose), key=_support_first, default=None)
             found = _cell_or_prose(phrase, cell, prose)
         names_nothing = not phrase.is_asserted or phrase.is_operand
         if found.verdict == "contradicted" and names_nothing:

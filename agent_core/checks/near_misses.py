@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from agent_core.checks.cells import Cells, Spot
 from agent_core.checks.dates import MONTHS
 from agent_core.checks.phrases import Phrase, years_in
-from agent_core.checks.terms import Terms, as_written, terms_in, weight
+from agent_core.checks.terms import OF_A_WORKING, Terms, as_written, terms_in, weight
 
 # They say that a figure is the whole, where it stands or how it moved, but not which one it is.
 _HARMLESS = terms_in(
@@ -25,9 +25,7 @@ _OPPOSITES = [
 ]
 _VERBS_OF = {"spent": "expense", "paid": "expense price", "sold": "sales units quantity"}
 _MOVED_TO = re.compile(r"\b(\w+ed|ran) to\W*(?:  |$)")  # before the gap of the figure
-_OF_A_CALCULATION = terms_in(
-    "change growth variance difference average mean combined percentage proportion ratio share"
-)
+_OF_A_CALCULATION = OF_A_WORKING | terms_in("percentage proportion ratio share")
 _QUARTERS = terms_in("Q1 Q2 Q3 Q4")
 _MONTHS = terms_in(" ".join(names.split()[0] for names in MONTHS))
 _PARTS_OF_A_YEAR = _QUARTERS | _MONTHS | terms_in("quarter H1 H2 half months weeks")
@@ -45,7 +43,7 @@ def words_not_there(phrase: Phrase, subject: Terms, spot: Spot, cells: Cells) ->
     """Those of the claim that neither the cell's row, its column nor its table has."""
     table = spot.row.table
     if phrase.is_operand or not table.source.document:
-        return ""  # it has no words of its own, or a model named the result's columns
+        return ""  # it has no words of its own, or it is a result, which `Scope` holds to its code
     there = spot.row.name.wider | spot.column.wider | table.title
     extra = lacking(phrase, subject, there) - (_OF_A_CALCULATION - phrase.own)
     if _is_interim(spot) and not there & _QUARTERS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from agent_core.checks.figures import Figure
 from agent_core.checks.statements import Statement, cells_of
-from agent_core.checks.terms import Terms, terms_in
+from agent_core.checks.terms import Terms, terms_in, weight
 from agent_core.documents.tables.scales import measure_in
 
 Years = frozenset[int]
@@ -112,6 +112,11 @@ class Phrase:
     """Its clause has a "not" before it."""
     is_operand: bool = False
     """It stands in a formula."""
+
+    @property
+    def subject(self) -> Terms:
+        """The nearest words that say what it is of."""
+        return next((terms for terms in (self.own, *self.earlier) if weight(terms) >= 1), self.own)
 
     @property
     def sentence(self) -> Terms:

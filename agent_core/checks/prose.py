@@ -75,9 +75,7 @@ class Sentence:
 def hold_to_prose(phrase: Phrase, corpus: Corpus) -> Finding | None:
     """None if the figure is not there at all."""
     lookup = corpus.look_up(phrase.figure)
-    subject = next(
-        (terms for terms in (phrase.own, *phrase.earlier) if weight(terms) >= 1), phrase.own
-    )
+    subject = phrase.subject
     matches = sorted(
         islice(lookup.matches, MATCHES_WEIGHED),
         key=lambda one: (-share_of(subject, _near(one)), not one.exact),

@@ -97,6 +97,10 @@ def _stem(word: str) -> str:
     return _ENDING.sub("", word)[:_STEM_LENGTH] if word.isalpha() else word
 
 
+NAMED, FULLY_NAMED = 0.5, 0.75
+"""Shares of a label's words."""
+OF_A_CHANGE = terms_in("change changes increase decrease growth variance difference")
+OF_A_WORKING = OF_A_CHANGE | terms_in("average mean combined")
 SLIGHT_WEIGHT = 0.25
 _SLIGHT = terms_in("total net balance value number end provided generated")
 

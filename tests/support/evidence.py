@@ -7,7 +7,7 @@ from agent_core.checks.pipeline import check_answer
 from agent_core.documents.blocks import Block, Facts, counted
 from agent_core.documents.document import Document, write_document
 from agent_core.documents.helper import ingest
-from agent_core.events import PythonRan, RunStarted, SourceShown
+from agent_core.events import PythonRan, QueryRan, RunStarted, SourceShown
 from agent_core.tools.result import advice
 from tests.support.calls import call_events
 
@@ -48,6 +48,13 @@ class Trail:
 
     def python(self, code, printed):
         self.tool("run_python", advice(printed), PythonRan(code=code, printed=printed, backend=""))
+
+    def query(self, sql, columns, *rows):
+        printed = "\n".join(" | ".join(map(str, row)) for row in (columns, *rows))
+        kinds = tuple("text" if isinstance(cell, str) else "number" for cell in rows[0])
+        shape = {"columns": columns, "kinds": kinds, "rows": rows, "row_count": len(rows)}
+        ran = QueryRan(sql=sql, printed=printed, result="result.parquet", **shape)
+        self.tool("query_tables", advice(printed), ran)
 
     def tool(self, name, output, *within, **arguments):
         span = f"call{len(self.events)}"

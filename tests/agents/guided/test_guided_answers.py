@@ -242,7 +242,7 @@ async def test_a_sum_of_a_column_that_was_not_asked_for_goes_back_and_is_doubted
 
 async def test_a_filter_in_the_wrong_case_finds_its_rows(ask, desk, provider):
     sql = NORTH.replace("North", "north")
-    provider.script(guided("", "query_tables", sql=sql, answer="{} was sold."), second_query(sql))
+    provider.script(guided("", "query_tables", sql=sql, answer="North sold {}."), second_query(sql))
     [claim] = (await ask("sales.csv")).claims
     assert (claim.figure, claim.verdict) == ("40,000", "supported")
     assert "'North'" in desk.events(QueryRan)[0].sql
