@@ -19,6 +19,7 @@ from agent_core.cli.signals import ending_by
 from agent_core.config.profile import Profile
 from agent_core.errors import DeskhandError, explain
 from desktop.bridge import Bridge
+from desktop.garbage import defer_full_collections
 from desktop.instance import Instance, Launch
 from desktop.remembered import Remembered
 from desktop.theme import theme
@@ -28,8 +29,6 @@ from desktop.window import MainWindow
 # The window's thread gets the interpreter back this soon while the core's thread is busy.
 SWITCH_INTERVAL = 0.0005
 LONGEST_WAIT_FOR_PAINT_MS = 500
-USUAL_GC_THRESHOLD, BUSY_GC_THRESHOLD = gc.get_threshold()[2], 10_000
-ANSWER_DRAWN_MS = 300
 
 
 def run_window(application: QApplication, instance: Instance, launch: Launch) -> int:
@@ -81,22 +80,8 @@ def open_window(application: QApplication, launch: Launch) -> MainWindow:
     gc.freeze()
     gc.enable()
     bridge.call(lambda _: gc.freeze(), window, on_error=lambda _: None)
-    window.activity.changed.connect(lambda: _defer_full_collections(bool(window.activity.running)))
+    window.activity.changed.connect(lambda: defer_full_collections(bool(window.activity.running)))
     return window
-
-
-def _defer_full_collections(is_busy: bool) -> None:
-    """A full collection holds up the window, for longer the more a long run has made."""
-    young, middle, _ = gc.get_threshold()
-    gc.set_threshold(young, middle, BUSY_GC_THRESHOLD if is_busy else USUAL_GC_THRESHOLD)
-    if not is_busy:
-        QTimer.singleShot(ANSWER_DRAWN_MS, _collect_if_due)
-
-
-def _collect_if_due() -> None:
-    """An idle window allocates too little to start one, and each run leaves a copy of its chat."""
-    if gc.get_count()[2] > USUAL_GC_THRESHOLD:
-        gc.collect()
 
 
 class _AfterFirstPaint(QObject):
