@@ -8,6 +8,7 @@ from typing import Any
 from agent_core.agents.actions import together
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import excerpt, first_look, fits_whole, fitting
+from agent_core.documents.words import subject_of
 from agent_core.errors import DeskhandError
 from agent_core.events import FileAttached, RunStarted, SourceShown
 from agent_core.queries.catalog import Catalog
@@ -80,7 +81,7 @@ async def passages_for_follow_up(context: AgentContext) -> str:
     document = context.services.library.stored(last.document, last.name, last.origin)
     if document is None or is_seen_whole(document, model.reading_budget):
         return ""
-    best = await context.services.finder.best_passages(document, question, room, 0)
+    best = await context.services.finder.best_passages(document, subject_of(question), room, 0)
     return f"{context.show(best.excerpt())}\n\n{question}" if best.blocks else ""
 
 

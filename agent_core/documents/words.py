@@ -15,6 +15,16 @@ _STOP_WORDS = re.compile(
     "what|when|where|which|who|why|with",
     re.I,
 )
+_FORM_OF_A_REQUEST = re.compile(
+    r"\b(?:please|(?:can|could) you|i (?:need|want)|me|my|about"
+    r"|write|make|create|draft|prepare|put together"
+    r"|(?:an?|one) (?:short |brief |one-page )?(?:report|summary|note|overview|document)"
+    r"|(?:short |brief |one-page )?(?:memo|deck|presentation|briefing)"
+    r"|(?:(?:two|three|four|five|\d+) )?slides?|(?:(?:bar|line|pie) )?(?:chart|graph)s?"
+    r"|word (?:document|file)|docx|pptx|powerpoint"
+    r"|(?:over |during |across )?the (?:last|past|latest) (?:\w+ ){0,2}(?:years|quarters))\b",
+    re.I,
+)
 TOKENIZER = "tokenize='porter unicode61 remove_diacritics 2'"
 
 
@@ -62,8 +72,19 @@ def without_name(query: str, name: str) -> str:
     def unless_named(word: re.Match[str]) -> str:
         return "" if word[1][0].isupper() and word[1].casefold() in name else word[0]
 
-    rest = re.sub(r"\b([^\W\d_]{3,})\b(?:['’]s?\b)? ?", unless_named, query)
-    return rest if any(not _STOP_WORDS.fullmatch(term) for term in _all_terms(rest)) else query
+    return _if_telling(re.sub(r"\b([^\W\d_]{3,})\b(?:['’]s?\b)? ?", unless_named, query), query)
+
+
+def subject_of(message: str) -> str:
+    """Less the words for what to make of it: "a memo with a chart", "the last three years".
+
+    They are rare in a report, so they would outweigh the subject, which is on many pages.
+    """
+    return _if_telling(" ".join(_FORM_OF_A_REQUEST.sub(" ", message).split()), message)
+
+
+def _if_telling(rest: str, whole: str) -> str:
+    return rest if any(not _STOP_WORDS.fullmatch(term) for term in _all_terms(rest)) else whole
 
 
 def any_of(query: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from agent_core.documents.document import Document
 from agent_core.documents.excerpts import as_data, excerpt, fits_whole, fitting
+from agent_core.documents.words import subject_of
 from agent_core.events import RunStarted
 from agent_core.queries.catalog import Catalog
 from agent_core.tools.context import AgentContext
@@ -36,7 +37,8 @@ async def glance(context: AgentContext, document: Document, budget: int) -> Tool
         first = fitting(document.blocks(), int(budget * SAMPLE_SHARE))
         shown = excerpt(document, first, "Those are only the first rows.")
     else:
-        room, question = int(budget * PASSAGES_SHARE), context.log.of_type(RunStarted)[-1].text
+        room = int(budget * PASSAGES_SHARE)
+        question = subject_of(context.log.of_type(RunStarted)[-1].text)
         if question:
             document = await with_every_page(context, document)
         best = question and await context.services.finder.best_passages(document, question, room, 0)

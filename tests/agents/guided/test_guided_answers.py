@@ -152,6 +152,17 @@ async def test_a_long_text_is_shown_by_its_best_passages(ask, provider, home):
     assert offered(provider.seen()[0])["read_file"]["path"]["enum"] == ["rules.txt"]
 
 
+async def test_passages_are_chosen_by_the_subject_of_a_request(ask, provider, home):
+    routine = "".join(f"Rule {n} concerns the canteen.\n\n" for n in range(400))
+    form = "".join(
+        f"Write memo {n} over the last three years, with a chart.\n\n" for n in range(150)
+    )
+    (home / "rules.txt").write_text(f"{form}{routine}Parking costs 4 euros a day.\n\n{routine}")
+    provider.script(then=guided("", "final_answer", answer="Done."))
+    await ask("rules.txt", "Write a memo on parking over the last three years, with a chart.")
+    assert "4 euros" in str(provider.seen()[0].body["messages"])
+
+
 async def test_other_tools_are_asked_for_in_any_language(ask, desk, provider, home):
     desk.replies = ["once"]
     provider.script(
