@@ -35,7 +35,7 @@ from agent_core.file_names import escaped
 from agent_core.workers.child import report
 
 # Raise this when readers change what they yield, so that files are read again.
-READERS_VERSION = 14
+READERS_VERSION = 15
 # Their members may hold keys unseen, and a member that is read gets a copy of its own.
 _PACKED = ("zip", "tar", "compressed", "eml", "msg")
 

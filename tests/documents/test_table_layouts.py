@@ -176,6 +176,15 @@ def test_two_spellings_of_one_value_are_pointed_out(home):
     assert load_table(home / "t.csv").guesses == ["“North” and “north.” count as different"]
 
 
+@pytest.mark.parametrize("upper", ["", ",Fiscal,Fiscal,Change\n"])
+def test_a_footnote_mark_among_the_years_is_no_figure(home, upper):
+    rows = "Item,2024,2023 (1),(2)\nShoes,410,380,8%\nHats,95,90,6%\nBags,61,70,-13%\n"
+    (home / "t.csv").write_text(upper + rows)
+    table = load_table(home / "t.csv")
+    assert [column.tiers[-1] for column in table.columns[1:3]] == ["2024", "2023 (1)"]
+    assert [row.label for row in table.rows] == ["Shoes", "Hats", "Bags"]
+
+
 def test_years_head_columns_of_words_too(home):
     (home / "t.csv").write_text("Cup,2023,2024\nParis,won,lost\nRome,lost,lost\n")
     assert load_table(home / "t.csv").header == ["Cup", "2023", "2024"]

@@ -24,6 +24,7 @@ from agent_core.documents.tables.sheet import Span, plain
 SEARCHED_ROWS = 100
 _COMPARED_ROWS = 30
 _MOST_TIERS = 5
+_NOTE_MARK = re.compile(r"\(\d\)")
 
 
 def find_header(rows: Sequence[Cells], gaps: set[int], merged: set[int]) -> tuple[int, list[int]]:
@@ -33,7 +34,7 @@ def find_header(rows: Sequence[Cells], gaps: set[int], merged: set[int]) -> tupl
     """
     first = _first_full_row(rows)
     below = rows[first + 1 :][:_COMPARED_ROWS]
-    if not _is_header(rows[first], below):
+    if not _is_header(_without_note_marks(rows[first]), below):
         return first, []
     header = [first]
     while len(header) < _MOST_TIERS and (upper := header[0] - 1) >= 0 and header[0] not in gaps:
@@ -41,11 +42,18 @@ def find_header(rows: Sequence[Cells], gaps: set[int], merged: set[int]) -> tupl
             break
         header.insert(0, upper)
     while len(header) < _MOST_TIERS and (lower := header[-1] + 1) < len(rows) - 1:
-        rest = rows[lower + 1 :][:_COMPARED_ROWS]
-        if not _is_lower_tier(rows[lower], [rows[n] for n in header], rest, header[-1] in merged):
+        row, rest = _without_note_marks(rows[lower]), rows[lower + 1 :][:_COMPARED_ROWS]
+        if not _is_lower_tier(row, [rows[n] for n in header], rest, header[-1] in merged):
             break
         header.append(lower)
     return header[-1] + 1, header
+
+
+def _without_note_marks(row: Cells) -> Cells:
+    """Among years, "(2)" is the mark of a footnote that has wrapped, and not minus two."""
+    if sum(bool(year_of(cell)) for cell in row) < 2:
+        return row
+    return ["" if _NOTE_MARK.fullmatch(plain(cell)) else cell for cell in row]
 
 
 def _first_full_row(rows: Sequence[Cells]) -> int:
