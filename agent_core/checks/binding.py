@@ -9,7 +9,12 @@ from typing import TypeVar
 
 from agent_core.checks.cells import Cells, IndexedRow, Name, Spot
 from agent_core.checks.findings import Finding, Operand
-from agent_core.checks.near_misses import is_one_of_several, takes_part_for_year, words_not_there
+from agent_core.checks.near_misses import (
+    is_in_an_unnamed_column,
+    is_one_of_several,
+    takes_part_for_year,
+    words_not_there,
+)
 from agent_core.checks.numbers import Reading
 from agent_core.checks.phrases import Phrase, currency_in, years_in
 from agent_core.checks.signs import has_wrong_sign, is_debit
@@ -331,7 +336,8 @@ def _open_question(phrase: Phrase, spot: Spot, subject: Terms, rescaled: bool) -
         return "The source does not say for which period."
     said = subject.union(*phrase.earlier, OF_A_CHANGE if phrase.is_change else ())
     has_rivals = any(not one.years and one.column.terms - spot.column.terms for one in others)
-    if has_rivals and not spot.years and not spot.column.terms & said:
+    is_unnamed = has_rivals and not spot.years and not spot.column.terms & said
+    if is_unnamed or is_in_an_unnamed_column(said | phrase.sentence, spot):
         return f"The source has it under {spot.column.text}."
     if is_one_of_several(phrase, said, spot):
         return f"The source has it for {spot.row.name.text}, which is one of several such rows."

@@ -20,6 +20,7 @@ _HARMLESS = terms_in(
     "brought hit earned made achieved delivered saw held carry recognized recognised incurred "
     "remained contributed accounted represented finished closed"
 )
+_LEGAL_FORMS = terms_in("inc corp corporation ltd plc")
 _OPPOSITES = [
     terms_in(pair) for pair in ("gross net", "before after", "beginning end", "including excluding")
 ]
@@ -51,7 +52,7 @@ def words_not_there(phrase: Phrase, subject: Terms, spot: Spot, cells: Cells) ->
     if _DAY.search(phrase.statement.text) or (subject - phrase.own) & _MONTHS:
         extra = frozenset(term for term in extra - _MONTHS if not term.isdigit())
     owners = {name for name in extra & table.source.names if not cells.is_a_label(name)}
-    return as_written(extra - owners, phrase.statement.text)
+    return as_written(extra - owners, f"{phrase.statement.text} {phrase.statement.lead}")
 
 
 def takes_part_for_year(phrase: Phrase, said: Terms, spot: Spot) -> bool:
@@ -68,6 +69,23 @@ def is_one_of_several(phrase: Phrase, said: Terms, spot: Spot) -> bool:
     return 0 < len(named) < len(keys) and any(
         named <= set(row.name.text.split(" · ")) for row in others
     )
+
+
+def is_in_an_unnamed_column(said: Terms, spot: Spot) -> bool:
+    """Of the columns "2024 Europe" and "2024 Asia", neither has the figure for 2024."""
+    beside = [
+        one.column.terms
+        for one in spot.row.spots
+        if one.column.years == spot.column.years
+        and one.amount != spot.amount
+        and (one.cell.unit == "%") == (spot.cell.unit == "%")
+    ]
+    if not (spot.column.years and beside) or _is_interim(spot):
+        return False
+    own = spot.column.terms - frozenset.intersection(*beside)
+    own -= _HARMLESS | _LEGAL_FORMS | spot.row.table.title
+    telling = {term for term in own if weight([term]) == 1}
+    return bool(telling) and not telling & said
 
 
 def lacking(phrase: Phrase, subject: Terms, there: Terms) -> Terms:

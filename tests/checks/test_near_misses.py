@@ -141,3 +141,19 @@ def test_a_total_does_not_vouch_for_its_own_part(trail):
 def test_one_of_a_groups_rows_is_not_the_group(trail, answer, verdict):
     trail.file("sales.csv", "Region,Quarter,Revenue\nNorth,Q1,618\nNorth,Q2,654\nSouth,Q1,582\n")
     assert trail.check(answer).claims[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_supported"),
+    [
+        ("Revenue was 618 in 2024.", False),
+        ("| Year | Revenue |\n|-|-|\n| 2024 | 618 |", False),
+        ("Revenue in Europe was 618 in 2024.", True),
+        ("Revenue was 1,272 in 2024.", True),
+    ],
+)
+def test_one_of_a_years_columns_is_not_the_year(trail, answer, is_supported):
+    header = "| | 2024 Europe | 2024 Asia | 2024 Consolidated |\n|-|-|-|-|"
+    rows = "| Revenue | 618 | 654 | 1,272 |\n| Rent | 118 | 112 | 230 |"
+    trail.file("report.md", f"Annual report of Acme Ltd\n\n{header}\n{rows}")
+    assert (trail.check(answer).claims[0].verdict == "supported") == is_supported
