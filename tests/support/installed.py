@@ -97,7 +97,7 @@ class Installed:
             call("query_tables", sql="SELECT sum(Net) AS net FROM costs"),
             call("create_report", title="Costs", content=CHART, format="docx"),
             *[call("run_python", code=edit)] * edits,
-            say("The net total is 2,487."),
+            say("Net costs were 2,487."),
         )
         result = self._ask(provider, "Sum it, then raise fuel.", "costs.xlsx")
         assert [(one["by"], one["verdict"]) for one in result["claims"]] == [("table", "supported")]
